@@ -1,0 +1,1 @@
+"""A Protocol Buffers runtime in which the schema is data."""

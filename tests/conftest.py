@@ -1,0 +1,5 @@
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=30)
+settings.register_profile("thorough", database=None, deadline=None, max_examples=2000)
+settings.load_profile("seeded")
