@@ -1,0 +1,1 @@
+"""Generic tools that work on a message of any type."""
