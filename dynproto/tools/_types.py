@@ -5,8 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from dynproto._suggest import did_you_mean
+from dynproto.wire import read_records
+
 if TYPE_CHECKING:
-    from dynproto import Descriptor, DescriptorPool, FieldDescriptor
+    from dynproto import Descriptor, DescriptorPool, EnumDescriptor, FieldDescriptor
+
+_DEPENDENCY_NUMBER = 3  # in FileDescriptorProto
+_NAMES_LISTED = 5
 
 
 def is_any(descriptor: Descriptor) -> bool:
@@ -38,3 +44,50 @@ def message_types(pool: DescriptorPool) -> Iterator[Descriptor]:
             yield descriptor
             entries = {field.message_type for field in descriptor.fields if field.is_map}
             pending += [each for each in list(descriptor.nested_types)[::-1] if each not in entries]
+
+
+def find_message_type(pool: DescriptorPool, name: str) -> Descriptor:
+    """Return the type with this full name, or the only one whose name ends so; else KeyError."""
+    types = {descriptor.full_name: descriptor for descriptor in message_types(pool)}
+    if name.removeprefix(".") in types:
+        return types[name.removeprefix(".")]
+    matches = sorted(full_name for full_name in types if full_name.endswith(f".{name}"))
+    if len(matches) == 1:
+        return types[matches[0]]
+    if matches:
+        more = ", ..." if len(matches) > _NAMES_LISTED else ""
+        raise KeyError(
+            f"{name!r} is ambiguous; which of {', '.join(matches[:_NAMES_LISTED])}{more}?"
+        )
+    short_names = [descriptor.name for descriptor in types.values()]
+    hint = did_you_mean(name, types if "." in name else [*types, *short_names])
+    raise KeyError(f"no message type is named {name!r}{hint}")
+
+
+def missing_imports(pool: DescriptorPool) -> list[str]:
+    """Return the names of the files that are imported but not in the pool."""
+    imported = {
+        file.serialized_pb[record.payload_start : record.payload_end].decode(errors="replace")
+        for file in pool.files
+        for record in read_records(file.serialized_pb)
+        if record.number == _DEPENDENCY_NUMBER
+    }
+    return sorted(imported - {file.name for file in pool.files})
+
+
+def is_placeholder(descriptor: Descriptor | EnumDescriptor) -> bool:
+    """Tell whether a type only stands in for one that its pool lacks."""
+    try:
+        descriptor.file.pool.FindFileContainingSymbol(descriptor.full_name)
+    except KeyError:
+        return True
+    return False
+
+
+def unresolved_fields(pool: DescriptorPool) -> Iterator[FieldDescriptor]:
+    """Yield the fields whose message or enum type the pool lacks."""
+    for descriptor in message_types(pool):
+        for field in map(value_field, descriptor.fields):
+            field_type = field.message_type or field.enum_type
+            if field_type is not None and is_placeholder(field_type):
+                yield field

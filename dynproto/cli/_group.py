@@ -1,0 +1,85 @@
+"""The command group, and the one place where exceptions become messages and exit codes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from dynproto import Error
+from dynproto.cli._output import TROUBLE, report
+
+# What a shell reports for a process that SIGPIPE or SIGINT ended.
+_CLOSED_PIPE = 141
+_INTERRUPTED = 130
+
+_COMMANDS = ("decode", "encode", "get", "diff", "sizes", "compat", "schema", "generate")
+
+
+class _Commands(click.Group):
+    """Imports a command's module only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"dynproto.cli._{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args and not ctx.resilient_parsing:
+            args = ["--help"]
+        with _brief_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _brief_errors():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _brief_errors() -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.Exit:
+        raise
+    except BrokenPipeError:
+        # Python flushes stdout at exit, and would complain of the same pipe again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_CLOSED_PIPE)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "dynproto"
+        _fail(f"{' '.join(error.format_message().split())}\nTry '{command} --help'.")
+    except (click.ClickException, Error) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("out of memory")
+    except Exception as error:  # noqa: BLE001 - Python's own status, 1, would read as a finding
+        _fail(f"unexpected {type(error).__name__}: {error}")
+
+
+def _fail(message: str) -> NoReturn:
+    report("error", message)
+    sys.exit(TROUBLE)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dynproto", prog_name="dynproto")
+def main() -> None:
+    """Read, write and compare Protocol Buffers data, with any schema or with none.
+
+    \b
+    Examples:
+      dynproto decode model.onnx
+      dynproto get 'graph.node[*].op_type' model.onnx
+      dynproto decode feed.bin --schema feed.proto --to json
+    """
