@@ -1,0 +1,110 @@
+"""What all descriptors share: options, comments, and the way back to their serialized form."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from dynproto.descriptor import _hooks
+from dynproto.descriptor._fault import Fault
+from dynproto.descriptor._records import ElementRecord, Options
+from dynproto.wire import LENGTH_DELIMITED, read_records
+
+if TYPE_CHECKING:
+    from dynproto.descriptor._descriptors import FileDescriptor
+
+
+class Element:
+    """The base of every descriptor. Descriptors are immutable, and compare by identity."""
+
+    # The record of this kind's options, which is named as in descriptor.proto.
+    _OPTIONS: ClassVar[type[Options]]
+
+    if TYPE_CHECKING:
+
+        @property
+        def name(self) -> str: ...
+        @property
+        def _record(self) -> ElementRecord: ...
+
+    @property
+    def has_options(self) -> bool:
+        return self._record.options is not None
+
+    def GetOptions(self) -> Any:
+        """Return a new options message, with the custom options that this pool knows."""
+        options_type = self._home.pool._options_type(self._OPTIONS.__name__)
+        return _hooks.message_class(options_type).FromString(self._record.options or b"")
+
+    @property
+    def leading_comments(self) -> str:
+        """The comment just above the element in its source, or "" where the schema has none."""
+        return self._home._comments.get(self._path, "")
+
+    @property
+    def _home(self) -> "FileDescriptor":
+        raise NotImplementedError
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        """The field numbers and indexes that lead here from the FileDescriptorProto."""
+        raise NotImplementedError
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: Mapping[int, object]) -> Self:
+        return self
+
+
+class Symbol(Element):
+    """A descriptor that has a full name: anything but a file."""
+
+    _KIND: ClassVar[str]
+
+    if TYPE_CHECKING:
+
+        @property
+        def full_name(self) -> str: ...
+        @property
+        def file(self) -> "FileDescriptor": ...
+
+    @property
+    def _home(self) -> "FileDescriptor":
+        return self.file
+
+    @property
+    def _kind_with_article(self) -> str:
+        return f"an {self._KIND}" if self._KIND.startswith("e") else f"a {self._KIND}"
+
+    def _fault(self, reason: str, part: str = "name") -> Fault:
+        return Fault(reason, self.full_name, self._record, part)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.full_name}>"
+
+
+def copy_to_proto(element: Element, proto: Any, proto_name: str) -> None:
+    """Replace the content of `proto`, a dynproto or Google message, with the element's."""
+    data = element._home.serialized_pb
+    path = element._path
+    for number, position in zip(path[::2], path[1::2], strict=True):
+        records = read_records(data)
+        matches = (r for r in records if r.number == number and r.wire_type == LENGTH_DELIMITED)
+        found = next(islice(matches, position, None))
+        data = data[found.payload_start : found.payload_end]
+    expect_proto(proto, proto_name)
+    proto.ParseFromString(data)
+
+
+def expect_proto(proto: object, proto_name: str) -> None:
+    found = getattr(getattr(proto, "DESCRIPTOR", None), "full_name", type(proto).__name__)
+    if found != f"google.protobuf.{proto_name}":
+        raise TypeError(f"expected a google.protobuf.{proto_name}, got {found}")
+
+
+def complete(element: Element, **attributes: object) -> None:
+    """Set attributes of a frozen descriptor that is not published yet.
+
+    Descriptors refer to each other in cycles, so no constructor can take them all.
+    """
+    element.__dict__.update(attributes)

@@ -1,0 +1,63 @@
+"""The numbers that descriptor.proto gives to types, labels and editions, and a schema's limits."""
+
+TYPE_DOUBLE = 1
+TYPE_FLOAT = 2
+TYPE_INT64 = 3
+TYPE_UINT64 = 4
+TYPE_INT32 = 5
+TYPE_FIXED64 = 6
+TYPE_FIXED32 = 7
+TYPE_BOOL = 8
+TYPE_STRING = 9
+TYPE_GROUP = 10
+TYPE_MESSAGE = 11
+TYPE_BYTES = 12
+TYPE_UINT32 = 13
+TYPE_ENUM = 14
+TYPE_SFIXED32 = 15
+TYPE_SFIXED64 = 16
+TYPE_SINT32 = 17
+TYPE_SINT64 = 18
+
+SCALAR_TYPES = {
+    "double": TYPE_DOUBLE,
+    "float": TYPE_FLOAT,
+    "int64": TYPE_INT64,
+    "uint64": TYPE_UINT64,
+    "int32": TYPE_INT32,
+    "fixed64": TYPE_FIXED64,
+    "fixed32": TYPE_FIXED32,
+    "bool": TYPE_BOOL,
+    "string": TYPE_STRING,
+    "bytes": TYPE_BYTES,
+    "uint32": TYPE_UINT32,
+    "sfixed32": TYPE_SFIXED32,
+    "sfixed64": TYPE_SFIXED64,
+    "sint32": TYPE_SINT32,
+    "sint64": TYPE_SINT64,
+}
+SCALAR_NAMES = {number: name for name, number in SCALAR_TYPES.items()}
+UNPACKABLE_TYPES = frozenset((TYPE_STRING, TYPE_GROUP, TYPE_MESSAGE, TYPE_BYTES))
+INTEGER_RANGES = {
+    **dict.fromkeys((TYPE_INT32, TYPE_SINT32, TYPE_SFIXED32), range(-(2**31), 2**31)),
+    **dict.fromkeys((TYPE_INT64, TYPE_SINT64, TYPE_SFIXED64), range(-(2**63), 2**63)),
+    **dict.fromkeys((TYPE_UINT32, TYPE_FIXED32), range(2**32)),
+    **dict.fromkeys((TYPE_UINT64, TYPE_FIXED64), range(2**64)),
+}
+
+LABEL_OPTIONAL = 1
+LABEL_REQUIRED = 2
+LABEL_REPEATED = 3
+
+EDITION_PROTO2 = 998
+EDITION_PROTO3 = 999
+EDITION_2023 = 1000
+EDITION_2024 = 1001
+EDITION_UNSTABLE = 9999
+
+VISIBILITY_LOCAL = 1
+VISIBILITY_EXPORT = 2
+
+MAX_INT32 = 2**31 - 1
+MAX_NESTING = 31
+TOO_DEEPLY_NESTED = f"types are nested more than {MAX_NESTING} levels deep"

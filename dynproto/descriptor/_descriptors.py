@@ -1,0 +1,323 @@
+"""The descriptors of files, messages, oneofs, enums and services.
+
+Only a pool makes them. The linker fills in children and references before it publishes the file,
+and mappings are made on first use.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from attrs import field as attribute
+from attrs import frozen
+
+from dynproto._errors import DecodeError
+from dynproto.descriptor import _records
+from dynproto.descriptor._base import Element, Symbol, copy_to_proto
+from dynproto.descriptor._collections import index
+from dynproto.descriptor._features import CLOSED, Features
+from dynproto.descriptor._reader import read
+
+if TYPE_CHECKING:
+    from dynproto.descriptor._field import FieldDescriptor
+    from dynproto.descriptor._pool import DescriptorPool
+
+_Named = TypeVar("_Named", bound=Symbol)
+
+
+def _by_name(items: Iterable[_Named], owner: str, kind: str) -> Mapping[str, _Named]:
+    return index([(item.name, item) for item in items], f"{owner} has no {kind}")
+
+
+@frozen(slots=False, eq=False, repr=False)
+class FileDescriptor(Element):
+    """One .proto file. Its `leading_comments` are those above the syntax or edition line."""
+
+    _OPTIONS = _records.FileOptions
+
+    name: str
+    package: str
+    pool: "DescriptorPool"
+    serialized_pb: bytes
+    dependencies: Sequence["FileDescriptor"]
+    public_dependencies: Sequence["FileDescriptor"]
+    _record: _records.FileRecord
+    _edition: int
+    _features: Features
+    _is_placeholder: bool = False
+    _message_types: Sequence["Descriptor"] = ()
+    _enum_types: Sequence["EnumDescriptor"] = ()
+    _extensions: Sequence["FieldDescriptor"] = ()
+    _services: Sequence["ServiceDescriptor"] = ()
+
+    @cached_property
+    def message_types_by_name(self) -> Mapping[str, "Descriptor"]:
+        return _by_name(self._message_types, self.name, "message")
+
+    @cached_property
+    def enum_types_by_name(self) -> Mapping[str, "EnumDescriptor"]:
+        return _by_name(self._enum_types, self.name, "enum")
+
+    @cached_property
+    def extensions_by_name(self) -> Mapping[str, "FieldDescriptor"]:
+        return _by_name(self._extensions, self.name, "extension")
+
+    @cached_property
+    def services_by_name(self) -> Mapping[str, "ServiceDescriptor"]:
+        return _by_name(self._services, self.name, "service")
+
+    def CopyToProto(self, proto: Any) -> None:
+        """Replace the content of a FileDescriptorProto, dynproto's or Google's."""
+        copy_to_proto(self, proto, "FileDescriptorProto")
+
+    @cached_property
+    def _comments(self) -> dict[tuple[int, ...], str]:
+        try:
+            locations = read(_records.SourceInfoRecord, self._record.source_code_info).location
+        except DecodeError:
+            return {}
+        return {tuple(at.path): at.leading_comments for at in locations if at.leading_comments}
+
+    @property
+    def leading_comments(self) -> str:
+        return self._comments.get((12,)) or self._comments.get((14,), "")
+
+    @property
+    def _home(self) -> "FileDescriptor":
+        return self
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        return ()
+
+    def __repr__(self) -> str:
+        return f"<FileDescriptor {self.name!r}>"
+
+
+@frozen(slots=False, eq=False, repr=False)
+class Descriptor(Symbol):
+    """A message type."""
+
+    _OPTIONS = _records.MessageOptions
+    _KIND = "message"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    containing_type: "Descriptor | None"
+    _index: int
+    _record: _records.MessageRecord
+    _features: Features
+    _is_map_entry: bool = False
+    _is_message_set: bool = False
+    _is_placeholder: bool = False
+    fields: Sequence["FieldDescriptor"] = ()
+    oneofs: Sequence["OneofDescriptor"] = ()
+    nested_types: Sequence["Descriptor"] = ()
+    enum_types: Sequence["EnumDescriptor"] = ()
+    extensions: Sequence["FieldDescriptor"] = ()
+
+    @property
+    def extension_ranges(self) -> list[tuple[int, int]]:
+        """The numbers left to extensions, as (first, one past the last)."""
+        return [(span.start, span.end) for span in self._record.extension_range]
+
+    @property
+    def is_extendable(self) -> bool:
+        return bool(self._record.extension_range)
+
+    @cached_property
+    def fields_by_name(self) -> Mapping[str, "FieldDescriptor"]:
+        return _by_name(self.fields, self.full_name, "field")
+
+    @cached_property
+    def fields_by_number(self) -> Mapping[int, "FieldDescriptor"]:
+        pairs = [(field.number, field) for field in self.fields]
+        return index(pairs, f"{self.full_name} has no field number")
+
+    @cached_property
+    def fields_by_camelcase_name(self) -> Mapping[str, "FieldDescriptor"]:
+        pairs = [(field.camelcase_name, field) for field in self.fields]
+        return index(pairs, f"{self.full_name} has no field")
+
+    @cached_property
+    def oneofs_by_name(self) -> Mapping[str, "OneofDescriptor"]:
+        return _by_name(self.oneofs, self.full_name, "oneof")
+
+    @cached_property
+    def nested_types_by_name(self) -> Mapping[str, "Descriptor"]:
+        return _by_name(self.nested_types, self.full_name, "nested message")
+
+    @cached_property
+    def enum_types_by_name(self) -> Mapping[str, "EnumDescriptor"]:
+        return _by_name(self.enum_types, self.full_name, "enum")
+
+    @cached_property
+    def enum_values_by_name(self) -> Mapping[str, "EnumValueDescriptor"]:
+        values = (value for enum in self.enum_types for value in enum.values)
+        return _by_name(values, self.full_name, "enum value")
+
+    @cached_property
+    def extensions_by_name(self) -> Mapping[str, "FieldDescriptor"]:
+        return _by_name(self.extensions, self.full_name, "extension")
+
+    @cached_property
+    def _reserved_names(self) -> frozenset[str]:
+        return frozenset(self._record.reserved_name)
+
+    def EnumValueName(self, enum: str, value: int) -> str:
+        """Return the name of a number in one of this message's nested enums."""
+        return self.enum_types_by_name[enum].values_by_number[value].name
+
+    def CopyToProto(self, proto: Any) -> None:
+        """Replace the content of a DescriptorProto, dynproto's or Google's."""
+        copy_to_proto(self, proto, "DescriptorProto")
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        parent = self.containing_type
+        return (*parent._path, 3, self._index) if parent else (4, self._index)
+
+
+@frozen(slots=False, eq=False, repr=False)
+class OneofDescriptor(Symbol):
+    """A oneof. A proto3 `optional` field has one to itself."""
+
+    _OPTIONS = _records.OneofOptions
+    _KIND = "oneof"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    containing_type: Descriptor
+    index: int
+    _record: _records.OneofRecord
+    _features: Features
+    fields: Sequence["FieldDescriptor"] = ()
+
+    @property
+    def _is_synthetic(self) -> bool:
+        return any(field._record.proto3_optional for field in self.fields[:1])
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        return (*self.containing_type._path, 8, self.index)
+
+
+@frozen(slots=False, eq=False, repr=False)
+class EnumDescriptor(Symbol):
+    """An enum type. The placeholder for a missing one is open and has no values."""
+
+    _OPTIONS = _records.EnumOptions
+    _KIND = "enum"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    containing_type: Descriptor | None
+    _index: int
+    _record: _records.EnumRecord
+    _features: Features
+    _is_placeholder: bool = False
+    values: Sequence["EnumValueDescriptor"] = ()
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether a field of this type refuses undeclared numbers."""
+        return self._features.enum_type == CLOSED
+
+    @cached_property
+    def values_by_name(self) -> Mapping[str, "EnumValueDescriptor"]:
+        return _by_name(self.values, self.full_name, "value")
+
+    @cached_property
+    def values_by_number(self) -> Mapping[int, "EnumValueDescriptor"]:
+        """The first value declared with each number."""
+        pairs = [(value.number, value) for value in self.values]
+        return index(pairs, f"{self.full_name} has no value numbered")
+
+    def CopyToProto(self, proto: Any) -> None:
+        """Replace the content of an EnumDescriptorProto, dynproto's or Google's."""
+        copy_to_proto(self, proto, "EnumDescriptorProto")
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        parent = self.containing_type
+        return (*parent._path, 4, self._index) if parent else (5, self._index)
+
+
+@frozen(slots=False, eq=False, repr=False)
+class EnumValueDescriptor(Symbol):
+    """A value of an enum. Its `full_name` makes it a sibling of the enum, not a child."""
+
+    _OPTIONS = _records.EnumValueOptions
+    _KIND = "enum value"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    type: EnumDescriptor
+    index: int
+    number: int
+    _record: _records.EnumValueRecord
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        return (*self.type._path, 2, self.index)
+
+
+@frozen(slots=False, eq=False, repr=False)
+class ServiceDescriptor(Symbol):
+    """An RPC service."""
+
+    _OPTIONS = _records.ServiceOptions
+    _KIND = "service"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    index: int
+    _record: _records.ServiceRecord
+    methods: Sequence["MethodDescriptor"] = ()
+
+    @cached_property
+    def methods_by_name(self) -> Mapping[str, "MethodDescriptor"]:
+        return _by_name(self.methods, self.full_name, "method")
+
+    def FindMethodByName(self, name: str) -> "MethodDescriptor":
+        return self.methods_by_name[name]
+
+    def CopyToProto(self, proto: Any) -> None:
+        """Replace the content of a ServiceDescriptorProto, dynproto's or Google's."""
+        copy_to_proto(self, proto, "ServiceDescriptorProto")
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        return (6, self.index)
+
+
+@frozen(slots=False, eq=False, repr=False)
+class MethodDescriptor(Symbol):
+    """A method of a service."""
+
+    _OPTIONS = _records.MethodOptions
+    _KIND = "method"
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    containing_service: ServiceDescriptor
+    index: int
+    client_streaming: bool
+    server_streaming: bool
+    _record: _records.MethodRecord
+    input_type: Descriptor = attribute(init=False)
+    output_type: Descriptor = attribute(init=False)
+
+    def CopyToProto(self, proto: Any) -> None:
+        """Replace the content of a MethodDescriptorProto, dynproto's or Google's."""
+        copy_to_proto(self, proto, "MethodDescriptorProto")
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        return (*self.containing_service._path, 2, self.index)

@@ -1,0 +1,154 @@
+"""The descriptor of a field or an extension."""
+
+from functools import cached_property
+from typing import Any
+
+from attrs import field as attribute
+from attrs import frozen
+
+from dynproto.descriptor import _constants
+from dynproto.descriptor._base import Symbol
+from dynproto.descriptor._defaults import ZEROS, Scalar
+from dynproto.descriptor._descriptors import (
+    Descriptor,
+    EnumDescriptor,
+    FileDescriptor,
+    OneofDescriptor,
+)
+from dynproto.descriptor._features import VERIFY, Features
+from dynproto.descriptor._names import json_name_of
+from dynproto.descriptor._reader import read
+from dynproto.descriptor._records import FieldOptions, FieldRecord
+
+
+@frozen(slots=False, eq=False, repr=False)
+class FieldDescriptor(Symbol):
+    """A field or an extension, with syntax and features resolved into plain facts.
+
+    A message field that is delimited on the wire has the type TYPE_GROUP in every edition.
+    """
+
+    _OPTIONS = FieldOptions
+    _KIND = "field"
+
+    TYPE_DOUBLE = _constants.TYPE_DOUBLE
+    TYPE_FLOAT = _constants.TYPE_FLOAT
+    TYPE_INT64 = _constants.TYPE_INT64
+    TYPE_UINT64 = _constants.TYPE_UINT64
+    TYPE_INT32 = _constants.TYPE_INT32
+    TYPE_FIXED64 = _constants.TYPE_FIXED64
+    TYPE_FIXED32 = _constants.TYPE_FIXED32
+    TYPE_BOOL = _constants.TYPE_BOOL
+    TYPE_STRING = _constants.TYPE_STRING
+    TYPE_GROUP = _constants.TYPE_GROUP
+    TYPE_MESSAGE = _constants.TYPE_MESSAGE
+    TYPE_BYTES = _constants.TYPE_BYTES
+    TYPE_UINT32 = _constants.TYPE_UINT32
+    TYPE_ENUM = _constants.TYPE_ENUM
+    TYPE_SFIXED32 = _constants.TYPE_SFIXED32
+    TYPE_SFIXED64 = _constants.TYPE_SFIXED64
+    TYPE_SINT32 = _constants.TYPE_SINT32
+    TYPE_SINT64 = _constants.TYPE_SINT64
+
+    CPPTYPE_INT32 = 1
+    CPPTYPE_INT64 = 2
+    CPPTYPE_UINT32 = 3
+    CPPTYPE_UINT64 = 4
+    CPPTYPE_DOUBLE = 5
+    CPPTYPE_FLOAT = 6
+    CPPTYPE_BOOL = 7
+    CPPTYPE_ENUM = 8
+    CPPTYPE_STRING = 9
+    CPPTYPE_MESSAGE = 10
+
+    LABEL_OPTIONAL = _constants.LABEL_OPTIONAL
+    LABEL_REQUIRED = _constants.LABEL_REQUIRED
+    LABEL_REPEATED = _constants.LABEL_REPEATED
+
+    name: str
+    full_name: str
+    file: FileDescriptor
+    index: int
+    number: int
+    is_extension: bool
+    is_repeated: bool
+    extension_scope: Descriptor | None
+    containing_oneof: OneofDescriptor | None
+    _record: FieldRecord
+    _features: Features
+    containing_type: Descriptor = attribute(init=False)
+    type: int = attribute(init=False)
+    message_type: Descriptor | None = attribute(init=False)
+    enum_type: EnumDescriptor | None = attribute(init=False)
+    is_map: bool = attribute(init=False)
+    is_packed: bool = attribute(init=False)
+    is_required: bool = attribute(init=False)
+    has_presence: bool = attribute(init=False)
+    _declared_default: Scalar | None = attribute(init=False)
+
+    @property
+    def cpp_type(self) -> int:
+        return _CPP_TYPES[self.type]
+
+    @cached_property
+    def json_name(self) -> str:
+        declared = self._record.json_name
+        return json_name_of(self.name) if declared is None else declared
+
+    @property
+    def camelcase_name(self) -> str:
+        name = json_name_of(self.name)
+        return name[:1].lower() + name[1:]
+
+    @property
+    def has_default_value(self) -> bool:
+        return self._declared_default is not None
+
+    @property
+    def default_value(self) -> Any:
+        """What the field reads as when unset: [] if it is repeated, None if it is a message."""
+        if self._declared_default is not None:
+            return self._declared_default
+        if self.is_repeated:
+            return []
+        if self.enum_type is not None:
+            return self.enum_type.values[0].number if self.enum_type.values else 0
+        return ZEROS.get(self.type)
+
+    @property
+    def _checks_utf8(self) -> bool:
+        return self.type == _constants.TYPE_STRING and self._features.utf8_validation == VERIFY
+
+    @property
+    def _is_closed_enum(self) -> bool:
+        return self.enum_type is not None and self.enum_type.is_closed
+
+    @property
+    def _is_redacted(self) -> bool:
+        options = self._record.options
+        return options is not None and bool(read(FieldOptions, options).debug_redact)
+
+    @property
+    def _path(self) -> tuple[int, ...]:
+        if not self.is_extension:
+            return (*self.containing_type._path, 2, self.index)
+        scope = self.extension_scope
+        return (*scope._path, 6, self.index) if scope else (7, self.index)
+
+
+_CPP_TYPES = {
+    field_type: cpp_type
+    for cpp_type, field_types in {
+        FieldDescriptor.CPPTYPE_INT32: ("INT32", "SINT32", "SFIXED32"),
+        FieldDescriptor.CPPTYPE_INT64: ("INT64", "SINT64", "SFIXED64"),
+        FieldDescriptor.CPPTYPE_UINT32: ("UINT32", "FIXED32"),
+        FieldDescriptor.CPPTYPE_UINT64: ("UINT64", "FIXED64"),
+        FieldDescriptor.CPPTYPE_DOUBLE: ("DOUBLE",),
+        FieldDescriptor.CPPTYPE_FLOAT: ("FLOAT",),
+        FieldDescriptor.CPPTYPE_BOOL: ("BOOL",),
+        FieldDescriptor.CPPTYPE_ENUM: ("ENUM",),
+        FieldDescriptor.CPPTYPE_STRING: ("STRING", "BYTES"),
+        FieldDescriptor.CPPTYPE_MESSAGE: ("MESSAGE", "GROUP"),
+    }.items()
+    for field_type in [getattr(_constants, f"TYPE_{name}") for name in field_types]
+}

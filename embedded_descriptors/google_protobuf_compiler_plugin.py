@@ -1,0 +1,26 @@
+"""A serialized FileDescriptorProto, written by `dynproto schema --to python`."""
+
+DYNPROTO_FORMAT = 1
+NAME = "google/protobuf/compiler/plugin.proto"
+SERIALIZED = (
+    b"\x0a%google/protobuf/compiler/plugin.proto\x12\x18google.protobuf.compiler\x1a google/protob"
+    b"uf/descriptor.proto\x22c\x0a\x07Version\x12\x14\x0a\x05major\x18\x01 \x01(\x05R\x05major\x12"
+    b"\x14\x0a\x05minor\x18\x02 \x01(\x05R\x05minor\x12\x14\x0a\x05patch\x18\x03 \x01(\x05R\x05pat"
+    b"ch\x12\x16\x0a\x06suffix\x18\x04 \x01(\x09R\x06suffix\x22\xcf\x02\x0a\x14CodeGeneratorReques"
+    b"t\x12(\x0a\x10file_to_generate\x18\x01 \x03(\x09R\x0efileToGenerate\x12\x1c\x0a\x09parameter"
+    b"\x18\x02 \x01(\x09R\x09parameter\x12C\x0a\x0aproto_file\x18\x0f \x03(\x0b2$.google.protobuf."
+    b"FileDescriptorProtoR\x09protoFile\x12\x5c\x0a\x17source_file_descriptors\x18\x11 \x03(\x0b2$"
+    b".google.protobuf.FileDescriptorProtoR\x15sourceFileDescriptors\x12L\x0a\x10compiler_version"
+    b"\x18\x03 \x01(\x0b2!.google.protobuf.compiler.VersionR\x0fcompilerVersion\x22\x85\x04\x0a"
+    b"\x15CodeGeneratorResponse\x12\x14\x0a\x05error\x18\x01 \x01(\x09R\x05error\x12-\x0a\x12suppo"
+    b"rted_features\x18\x02 \x01(\x04R\x11supportedFeatures\x12\x27\x0a\x0fminimum_edition\x18\x03"
+    b" \x01(\x05R\x0eminimumEdition\x12\x27\x0a\x0fmaximum_edition\x18\x04 \x01(\x05R\x0emaximumEd"
+    b"ition\x12H\x0a\x04file\x18\x0f \x03(\x0b24.google.protobuf.compiler.CodeGeneratorResponse.Fi"
+    b"leR\x04file\x1a\xb1\x01\x0a\x04File\x12\x12\x0a\x04name\x18\x01 \x01(\x09R\x04name\x12\x27"
+    b"\x0a\x0finsertion_point\x18\x02 \x01(\x09R\x0einsertionPoint\x12\x18\x0a\x07content\x18\x0f "
+    b"\x01(\x09R\x07content\x12R\x0a\x13generated_code_info\x18\x10 \x01(\x0b2\x22.google.protobuf"
+    b".GeneratedCodeInfoR\x11generatedCodeInfo\x22W\x0a\x07Feature\x12\x10\x0a\x0cFEATURE_NONE\x10"
+    b"\x00\x12\x1b\x0a\x17FEATURE_PROTO3_OPTIONAL\x10\x01\x12\x1d\x0a\x19FEATURE_SUPPORTS_EDITIONS"
+    b"\x10\x02Br\x0a\x1ccom.google.protobuf.compilerB\x0cPluginProtosZ)google.golang.org/protobuf/"
+    b"types/pluginpb\xaa\x02\x18Google.Protobuf.Compiler"
+)
