@@ -61,3 +61,10 @@ VISIBILITY_EXPORT = 2
 MAX_INT32 = 2**31 - 1
 MAX_NESTING = 31
 TOO_DEEPLY_NESTED = f"types are nested more than {MAX_NESTING} levels deep"
+
+
+def edition_name(edition: int) -> str:
+    if edition in (EDITION_PROTO2, EDITION_PROTO3):
+        return f"proto{edition - EDITION_PROTO2 + 2}"
+    names = {EDITION_2023: "2023", EDITION_2024: "2024", EDITION_UNSTABLE: "UNSTABLE"}
+    return f"edition {names.get(edition, f'number {edition}')}"

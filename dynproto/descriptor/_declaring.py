@@ -1,7 +1,7 @@
 """The linker's first pass: make a descriptor for each record, and claim its full name."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from dynproto.descriptor._base import Symbol, complete
 from dynproto.descriptor._collections import DescriptorSequence
@@ -25,18 +25,23 @@ from dynproto.descriptor._features import EXPANDED, PACKED, Features, inherit
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._reader import read
 from dynproto.descriptor._records import (
+    ElementRecord,
     EnumOptions,
     EnumRecord,
+    ExtensionRangeOptions,
     FieldOptions,
     FieldRecord,
+    FileOptions,
     MessageOptions,
     MessageRecord,
     OneofOptions,
     OneofRecord,
+    Options,
     ServiceRecord,
 )
 from dynproto.descriptor._tables import Draft
 
+MAX_NAME_LENGTH = 65535
 _MAX_PACKAGE_LENGTH = 511
 _MAX_PACKAGE_PARTS = 101
 _NOTHING: DescriptorSequence[Any] = DescriptorSequence()
@@ -45,6 +50,14 @@ _NOTHING: DescriptorSequence[Any] = DescriptorSequence()
 def is_name(name: str) -> bool:
     """Whether a descriptor may have this name. Unlike in source, a digit may come first."""
     return name.isascii() and (name.isidentifier() or (name != "" and f"_{name}".isidentifier()))
+
+
+class OptionHolder(NamedTuple):
+    """A record that has options, their kind, and the full name of the element that it is in."""
+
+    record: ElementRecord
+    kind: type[Options]
+    element: str
 
 
 class Declarations:
@@ -56,7 +69,7 @@ class Declarations:
         self.enums: list[EnumDescriptor] = []
         self.extensions: list[FieldDescriptor] = []
         self.symbols: dict[str, Symbol] = {}
-        self._draft = draft
+        self.draft = draft
         record = file._record
         prefix = f"{file.package}." if file.package else ""
         self._claim_package()
@@ -69,6 +82,17 @@ class Declarations:
         )
         self._check_against_other_files()
         draft.symbols.update(self.symbols)
+
+    def option_holders(self) -> Iterator[OptionHolder]:
+        if self.file._record.options is not None:
+            yield OptionHolder(self.file._record, FileOptions, "")
+        for name, symbol in self.symbols.items():
+            if symbol._record.options is not None:
+                yield OptionHolder(symbol._record, symbol._OPTIONS, name)
+        for message in self.messages:
+            for record in message._record.extension_range:
+                if record.options is not None:
+                    yield OptionHolder(record, ExtensionRangeOptions, message.full_name)
 
     def _claim_package(self) -> None:
         file = self.file
@@ -84,11 +108,11 @@ class Declarations:
             raise Fault(reason, "", file._record, "package")
         for count in range(1, len(parts) + 1):
             package = ".".join(parts[:count])
-            if taken := self._draft.find_symbol(package):
+            if taken := self.draft.find_symbol(package):
                 reason = f"this package is already {_describe(taken)}"
                 raise Fault(reason, package, file._record, "package")
-            if not self._draft.find_package(package):
-                self._draft.packages[package] = file
+            if not self.draft.find_package(package):
+                self.draft.packages[package] = file
 
     def _claim(self, symbols: Sequence[Symbol]) -> None:
         claimed = self.symbols
@@ -101,7 +125,7 @@ class Declarations:
                 raise _redefinition(symbol, first)
 
     def _check_against_other_files(self) -> None:
-        draft, names = self._draft, self.symbols.keys()
+        draft, names = self.draft, self.symbols.keys()
         tables = (draft.symbols, draft.packages, draft.published.symbols, draft.published.packages)
         if all(names.isdisjoint(table.keys()) for table in tables):
             return

@@ -1,9 +1,8 @@
 """Turns the text of a declared default into its value."""
 
-import math
 import re
-import struct
 
+from dynproto._floats import round_to_float32
 from dynproto.descriptor._constants import (
     INTEGER_RANGES,
     SCALAR_NAMES,
@@ -50,7 +49,7 @@ def _parse(text: str, field_type: int) -> Scalar:
     if field_type in INTEGER_RANGES:
         return _parse_integer(text.lstrip(), INTEGER_RANGES[field_type])
     number = float.fromhex(text) if "x" in text.lower() else float(text)
-    return to_float32(number) if field_type == TYPE_FLOAT else number
+    return round_to_float32(number) if field_type == TYPE_FLOAT else number
 
 
 def _parse_integer(text: str, allowed: range) -> int:
@@ -69,12 +68,3 @@ def _unescape(escape: re.Match[bytes]) -> bytes:
     if octal or hexadecimal:
         return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
     return bytes([_ESCAPED_BYTES[letter[0]]])
-
-
-def to_float32(number: float) -> float:
-    """Round to the nearest 32-bit float, which is infinite past the largest."""
-    try:
-        rounded: float = struct.unpack("<f", struct.pack("<f", number))[0]
-    except OverflowError:
-        return math.copysign(math.inf, number)
-    return rounded

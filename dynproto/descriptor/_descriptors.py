@@ -71,6 +71,10 @@ class FileDescriptor(Element):
         copy_to_proto(self, proto, "FileDescriptorProto")
 
     @cached_property
+    def _optimize_for(self) -> int:
+        return read(_records.FileOptions, self._record.options).optimize_for
+
+    @cached_property
     def _comments(self) -> dict[tuple[int, ...], str]:
         try:
             locations = read(_records.SourceInfoRecord, self._record.source_code_info).location

@@ -3,6 +3,8 @@
 from dynproto._errors import SchemaError
 from dynproto.descriptor._records import Record
 
+_KEPT_AT_EACH_END = 1000
+
 
 class Fault(Exception):
     """A defect of `record`, in its attribute `part`. It never leaves dynproto.
@@ -19,9 +21,18 @@ class Fault(Exception):
         self.part = part
 
     def in_file(self, file_name: str) -> SchemaError:
-        return SchemaError(self.reason, file=printable(file_name), element=printable(self.element))
+        return SchemaError(
+            shortened(self.reason), file=printable(file_name), element=printable(self.element)
+        )
 
 
 def printable(name: str) -> str:
     """Return a name from a schema with whatever a terminal would act on escaped."""
-    return name if name.isprintable() else repr(name)
+    return shortened(name if name.isprintable() else repr(name))
+
+
+def shortened(text: str) -> str:
+    """Cut the middle out of a text that quotes an enormous name."""
+    if len(text) <= 2 * _KEPT_AT_EACH_END:
+        return text
+    return f"{text[:_KEPT_AT_EACH_END]}...{text[-_KEPT_AT_EACH_END:]}"

@@ -105,15 +105,13 @@ class _Resolver:
             raise extension._fault("an extension must name the message that it extends")
         extendee = self.message(extension, extension._record.extendee, "extendee")
         self.link_field(extension, extendee)
-        key = (extendee, extension.number)
-        rival = self._draft.extensions.get(key) or self._draft.published.extensions.get(key)
-        if rival:
+        if rival := self._draft.find_extension(extendee, extension.number):
             raise extension._fault(
                 f"number {extension.number} of {extendee.full_name} is already used by "
                 f"{rival.full_name} in {printable(rival.file.name)}",
                 "number",
             )
-        self._draft.extensions[key] = extension
+        self._draft.extensions[extendee, extension.number] = extension
 
     def link_field(self, field: FieldDescriptor, owner: Descriptor) -> None:
         record, features, is_repeated = field._record, field._features, field.is_repeated

@@ -29,6 +29,8 @@ class RangeRecord(ElementRecord):
 
     start = 0
     end = 0
+    # The options before a compiler stripped the declarations, which importers must still obey.
+    source_options: bytes | None = None
 
 
 class FieldRecord(ElementRecord):

@@ -33,6 +33,10 @@ class Draft(Tables):
     def find_package(self, name: str) -> FileDescriptor | None:
         return self.packages.get(name) or self.published.packages.get(name)
 
+    def find_extension(self, message: Descriptor, number: int) -> FieldDescriptor | None:
+        key = (message, number)
+        return self.extensions.get(key) or self.published.extensions.get(key)
+
     def publish(self) -> None:
         self.published.placeholders.update(self.placeholders)
         self.published.packages.update(self.packages)

@@ -1,0 +1,112 @@
+"""The rules for options and features: where each may be set, and in which editions."""
+
+from dynproto._errors import DecodeError
+from dynproto._limits import DEFAULT_DEPTH, too_deep
+from dynproto.descriptor import _records
+from dynproto.descriptor._constants import EDITION_2023, edition_name
+from dynproto.descriptor._declaring import Declarations, OptionHolder
+from dynproto.descriptor._descriptors import Descriptor
+from dynproto.descriptor._fault import Fault
+from dynproto.descriptor._features import overrides
+from dynproto.descriptor._field import FieldDescriptor
+from dynproto.descriptor._reader import read
+from dynproto.descriptor._records import EnumValueOptions, FieldOptions, SupportRecord
+from dynproto.wire import LENGTH_DELIMITED, START_GROUP, VARINT, read_records
+
+# The number of each kind of element in OptionTargetType, and its name.
+_TARGETS = {
+    _records.FileOptions: (1, "a file"),
+    _records.ExtensionRangeOptions: (2, "an extension range"),
+    _records.MessageOptions: (3, "a message"),
+    _records.FieldOptions: (4, "a field"),
+    _records.OneofOptions: (5, "a oneof"),
+    _records.EnumOptions: (6, "an enum"),
+    _records.EnumValueOptions: (7, "an enum value"),
+    _records.ServiceOptions: (8, "a service"),
+    _records.MethodOptions: (9, "a method"),
+}
+
+
+def check_options(declared: Declarations) -> None:
+    checker = _Checker(declared)
+    for holder in declared.option_holders():
+        try:
+            checker.check(holder)
+        except DecodeError as error:
+            raise _fault(holder, f"its options are malformed: {error.reason}") from None
+
+
+class _Checker:
+    def __init__(self, declared: Declarations) -> None:
+        self._draft = declared.draft
+        self._file = declared.file
+        self._edition = declared.file._edition
+        self._has_custom_options = bool(self._draft.extensions or self._draft.published.extensions)
+
+    def check(self, holder: OptionHolder) -> None:
+        data = holder.record.options or b""
+        options = read(holder.kind, data)
+        if options.features is not None:
+            if self._edition < EDITION_2023:
+                raise _fault(holder, "features are only for editions")
+            for name, value in overrides(options).items():
+                if value == 0:
+                    raise _fault(holder, f"the feature {name} cannot be set to its UNKNOWN value")
+        if isinstance(options, FieldOptions) and options.feature_support is not None:
+            _check_support(holder, read(SupportRecord, options.feature_support))
+        if self._has_custom_options or self._edition >= EDITION_2023:
+            name = holder.kind.__name__
+            own = self._draft.find_symbol(f"google.protobuf.{name}")
+            message = own if isinstance(own, Descriptor) else self._file.pool._options_type(name)
+            self._check_uses(holder, message, bytes(data), 0)
+
+    def _check_uses(
+        self, holder: OptionHolder, message: Descriptor, data: bytes, depth: int
+    ) -> None:
+        """Check every field that is set in `data`, at any depth."""
+        if depth > DEFAULT_DEPTH:
+            raise DecodeError(too_deep(DEFAULT_DEPTH))
+        for number, wire_type, value, _, start, end, _ in read_records(data):
+            field = message.fields_by_number.get(number)
+            field = field or self._draft.find_extension(message, number)
+            if field is None:
+                continue
+            if field._record.options:
+                self._check_use(holder, field, read(FieldOptions, field._record.options))
+            if field.message_type is not None and wire_type in (LENGTH_DELIMITED, START_GROUP):
+                self._check_uses(holder, field.message_type, data[start:end], depth + 1)
+            elif field.enum_type is not None and wire_type == VARINT:
+                if chosen := field.enum_type.values_by_number.get(value):
+                    support = read(EnumValueOptions, chosen._record.options).feature_support
+                    self._check_lifetime(holder, chosen.full_name, support)
+
+    def _check_use(self, holder: OptionHolder, field: FieldDescriptor, rules: FieldOptions) -> None:
+        target, noun = _TARGETS[holder.kind]
+        if rules.targets and target not in rules.targets:
+            raise _fault(holder, f"the option {field.full_name} cannot be set on {noun}")
+        self._check_lifetime(holder, field.full_name, rules.feature_support)
+
+    def _check_lifetime(self, holder: OptionHolder, name: str, support: bytes | None) -> None:
+        lifetime = read(SupportRecord, support)
+        introduced, removed = lifetime.edition_introduced, lifetime.edition_removed
+        if introduced is not None and self._edition < introduced:
+            raise _fault(holder, f"{name} needs {edition_name(introduced)}")
+        if removed is not None and self._edition >= removed:
+            advice = f": {lifetime.removal_error!r}" if lifetime.removal_error else ""
+            raise _fault(holder, f"{name} was removed in {edition_name(removed)}{advice}")
+
+
+def _check_support(holder: OptionHolder, support: SupportRecord) -> None:
+    introduced, deprecated = support.edition_introduced, support.edition_deprecated
+    removed = support.edition_removed
+    stages = [edition for edition in (introduced, deprecated, removed) if edition is not None]
+    if stages != sorted(stages) or (removed is not None and deprecated == removed):
+        raise _fault(holder, "feature_support must go from introduced to deprecated to removed")
+    if (deprecated is None) != (support.deprecation_warning is None):
+        raise _fault(holder, "edition_deprecated and deprecation_warning need each other")
+    if (removed is None) != (support.removal_error is None) and removed != (introduced or 0):
+        raise _fault(holder, "edition_removed and removal_error need each other")
+
+
+def _fault(holder: OptionHolder, reason: str) -> Fault:
+    return Fault(reason, holder.element, holder.record, "options")
