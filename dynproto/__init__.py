@@ -1,1 +1,74 @@
 """A Protocol Buffers runtime in which the schema is data."""
+
+from dynproto._engine import ENGINE  # isort: skip - it must run before the engine is imported
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from dynproto import _wiring
+from dynproto._errors import DecodeError, EncodeError, Error, SchemaError
+from dynproto.descriptor import (
+    Descriptor,
+    DescriptorPool,
+    EnumDescriptor,
+    EnumValueDescriptor,
+    FieldDescriptor,
+    FileDescriptor,
+    MethodDescriptor,
+    OneofDescriptor,
+    ServiceDescriptor,
+    default_pool,
+)
+from dynproto.reflection import DynamicMessage, GetMessageClass, UnknownFieldSet
+
+__all__ = [
+    "ENGINE",
+    "DecodeError",
+    "Descriptor",
+    "DescriptorPool",
+    "DynamicMessage",
+    "EncodeError",
+    "EnumDescriptor",
+    "EnumValueDescriptor",
+    "Error",
+    "FieldDescriptor",
+    "FileDescriptor",
+    "GetMessageClass",
+    "MethodDescriptor",
+    "OneofDescriptor",
+    "SchemaError",
+    "ServiceDescriptor",
+    "UnknownFieldSet",
+    "default_pool",
+    "fuzz",
+    "json_format",
+    "load",
+    "read_delimited",
+    "schema",
+    "text_format",
+    "tools",
+    "write_delimited",
+]
+
+_wiring.connect()
+
+if _TYPE_CHECKING:
+    from dynproto import fuzz, json_format, schema, text_format, tools
+    from dynproto.reflection._delimited import read_delimited, write_delimited
+    from dynproto.schema import load
+else:
+    _HOMES = {
+        "load": "schema",
+        "read_delimited": "reflection._delimited",
+        "write_delimited": "reflection._delimited",
+    }
+
+    def __getattr__(name):
+        """Load what is not the core on first use."""
+        if name not in __all__:
+            raise AttributeError(f"module 'dynproto' has no attribute {name!r}")
+        module = _import_module(f"dynproto.{_HOMES.get(name, name)}")
+        return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
+
+    def __dir__():
+        return __all__

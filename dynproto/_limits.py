@@ -1,7 +1,7 @@
 """The limits on a message's size and depth, shared by every format."""
 
 import sys
-from _thread import RLock
+from _thread import allocate_lock
 from collections.abc import Callable
 from operator import index
 from typing import TypeVar
@@ -13,7 +13,6 @@ DEPTH_CEILING = 1000
 _FRAMES_PER_LEVEL = 10
 
 _Result = TypeVar("_Result")
-_headroom_lock = RLock()
 
 
 def depth_limit(max_recursion_depth: int) -> int:
@@ -31,6 +30,31 @@ def too_deep(limit: int) -> str:
     return f"nesting depth exceeds {limit} levels; raise max_recursion_depth to allow more"
 
 
+class _Headroom:
+    """Raises Python's recursion limit for as long as any thread is inside."""
+
+    def __init__(self) -> None:
+        self._lock = allocate_lock()
+        self._inside = 0
+        self._usual_limit = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._usual_limit = sys.getrecursionlimit()
+                sys.setrecursionlimit(self._usual_limit + DEPTH_CEILING * _FRAMES_PER_LEVEL)
+            self._inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                sys.setrecursionlimit(self._usual_limit)
+
+
+headroom = _Headroom()
+
+
 def with_headroom(function: Callable[..., _Result], *arguments: object) -> _Result:
     """Call a function that bounds its own depth, however little Python stack is left.
 
@@ -40,10 +64,5 @@ def with_headroom(function: Callable[..., _Result], *arguments: object) -> _Resu
         return function(*arguments)
     except RecursionError:
         pass
-    with _headroom_lock:
-        usual = sys.getrecursionlimit()
-        sys.setrecursionlimit(usual + DEPTH_CEILING * _FRAMES_PER_LEVEL)
-        try:
-            return function(*arguments)
-        finally:
-            sys.setrecursionlimit(usual)
+    with headroom:
+        return function(*arguments)

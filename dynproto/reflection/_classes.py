@@ -1,0 +1,130 @@
+"""DynamicMessage, and the thin subclass of it that each type gets on first use."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping, MutableSequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from dynproto.descriptor import Descriptor
+from dynproto.reflection._assigning import assign
+from dynproto.reflection._enums import EnumType
+from dynproto.reflection._layout import Layout, building_lock, container_classes, layout_of
+from dynproto.reflection._maps import Map
+from dynproto.reflection._message import Message, unknown_bytes
+from dynproto.reflection._repeated import Repeated, RepeatedMessages, RepeatedScalars
+from dynproto.reflection._store import make_accessor
+from dynproto.reflection._unknown import UnknownFields
+from dynproto.reflection.well_known import mixin_for
+
+container_classes.update(map=Map, messages=RepeatedMessages, scalars=RepeatedScalars)
+MutableSequence.register(Repeated)
+MutableMapping.register(Map)
+
+
+class _TakesDescriptor(type):
+    def __call__(cls, descriptor: Descriptor, /, **values: Any) -> Any:
+        return GetMessageClass(descriptor)(**values)
+
+
+class MessageClass(_TakesDescriptor):
+    """The type of every message class."""
+
+    __call__ = type.__call__  # type: ignore[assignment]
+
+    def __repr__(cls) -> str:
+        return f"<class '{cls.DESCRIPTOR.full_name}'>"  # type: ignore[attr-defined]
+
+
+class DynamicMessage(Message, metaclass=_TakesDescriptor):
+    """A message of any type: `DynamicMessage(descriptor, **fields)` makes one.
+
+    Fields are attributes, unless a method has their name. An unset child reads as empty and becomes
+    present when it is written to. Whatever is assigned is copied.
+    """
+
+    __module__ = "dynproto"
+    __slots__ = ()
+    DESCRIPTOR: ClassVar[Descriptor]
+
+    if TYPE_CHECKING:
+
+        def __init__(self, descriptor: Descriptor = ..., /, **values: Any) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+
+class UnknownFieldSet(UnknownFields):
+    """The fields of a message that its schema does not declare, as they are at this moment."""
+
+    __module__ = "dynproto"
+    __slots__ = ()
+
+    def __init__(self, message: DynamicMessage) -> None:
+        if not isinstance(message, DynamicMessage):
+            raise TypeError(f"UnknownFieldSet takes a message, not {type(message).__name__}")
+        self._read(unknown_bytes(message), message._layout_.is_message_set)
+
+
+class _NestedClass:
+    """A class attribute that makes a nested type's class when it is first read."""
+
+    __slots__ = ("_descriptor",)
+
+    def __init__(self, descriptor: Descriptor) -> None:
+        self._descriptor = descriptor
+
+    def __get__(self, instance: object, owner: object = None) -> type[Any]:
+        return GetMessageClass(self._descriptor)
+
+
+def GetMessageClass(descriptor: Descriptor) -> type[Any]:
+    """Return the one class of a message type, a subclass of DynamicMessage."""
+    if not isinstance(descriptor, Descriptor):
+        raise TypeError(f"expected a dynproto message descriptor, not {type(descriptor).__name__}")
+    layout = layout_of(descriptor)
+    if layout.cls is None:
+        with building_lock:
+            layout.cls = layout.cls or _make_class(layout)
+    cls: type[Any] = layout.cls
+    return cls
+
+
+def _make_class(layout: Layout) -> type:
+    layout.update()
+    descriptor = layout.descriptor
+    mixin = mixin_for(descriptor)
+    bases = (mixin, DynamicMessage) if mixin else (DynamicMessage,)
+    layout.convert_python = getattr(mixin, "_assign_python", None)
+    namespace = {
+        name: member
+        for name, member in _members(layout).items()
+        if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
+    }
+    namespace.update(__module__="dynproto", __slots__=(), DESCRIPTOR=descriptor, _layout_=layout)
+    return MessageClass(descriptor.name, bases, namespace)
+
+
+_METHODS = frozenset(["DESCRIPTOR", *(name for name in vars(Message) if name[0] != "_")])
+
+
+def _is_reserved(name: str) -> bool:
+    """Methods win over fields, and so do the _sunder_ and __dunder__ names of the machinery."""
+    return name in _METHODS or (name[0] == name[-1] == "_" and bool(name.strip("_")))
+
+
+def _members(layout: Layout) -> dict[str, Any]:
+    """Return the class attributes that a schema asks for; a later one wins over an earlier."""
+    descriptor = layout.descriptor
+    members: dict[str, Any] = {}
+    for field in (*descriptor.fields, *descriptor.extensions):
+        members[f"{field.name.upper()}_FIELD_NUMBER"] = field.number
+    for extension in descriptor.extensions:
+        members[extension.name] = extension
+    for nested in descriptor.nested_types:
+        members[nested.name] = _NestedClass(nested)
+    for enum in descriptor.enum_types:
+        members[enum.name] = EnumType(enum)
+        members.update((value.name, value.number) for value in enum.values)
+    for name, declared in layout.by_name.items():
+        members[name] = make_accessor(layout, declared, assign)
+    return members

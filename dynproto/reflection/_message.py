@@ -1,0 +1,246 @@
+"""The methods that every message has, on both engines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+from dynproto._errors import DecodeError, EncodeError
+from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE, depth_limit
+from dynproto.reflection import _hooks
+from dynproto.reflection._assigning import assign, fill
+from dynproto.reflection._copying import absorb, clone, copy_as, is_foreign_twin, swap
+from dynproto.reflection._extensions import Extensions
+from dynproto.reflection._faults import incomplete, too_large
+from dynproto.reflection._layout import Field
+from dynproto.reflection._lookup import NoSuchFieldError, find_extension, find_field, find_oneof
+from dynproto.reflection._store import MessageStore
+from dynproto.reflection._walking import discard_unknown, missing_fields
+
+if TYPE_CHECKING:
+    from dynproto.descriptor import FieldDescriptor
+    from dynproto.reflection._lookup import FieldKey
+
+    _Buffer = bytes | bytearray | memoryview
+
+
+def _limit(max_recursion_depth: Any) -> Any:
+    return DEFAULT_DEPTH if max_recursion_depth is DEFAULT_DEPTH else depth_limit(max_recursion_depth)
+
+
+def _immutable(serialized: Any) -> bytes:
+    """Return the bytes of any buffer, copying all but `bytes` itself."""
+    is_bytes = type(serialized) is bytes
+    size = len(serialized) if is_bytes else memoryview(serialized).nbytes
+    if size > MAX_MESSAGE_SIZE:
+        raise DecodeError(too_large(size))
+    return serialized if is_bytes else memoryview(serialized).tobytes()  # type: ignore[no-any-return]
+
+
+def _field_for(message: MessageStore, key: Any) -> Field:
+    field = message._layout_.by_name.get(key) if type(key) is str else None
+    return find_field(message._layout_, key) if field is None else field
+
+
+def _chosen(message: MessageStore, members: tuple[Field, ...]) -> Field | None:
+    for field in members:
+        if message._present_(field) is not None:
+            return field
+    return None
+
+
+def _has(message: MessageStore, field: Field) -> bool:
+    if not field.has_presence:
+        advice = "test its length" if field.is_container else "compare it with its zero value"
+        raise NoSuchFieldError(f"{field.descriptor.full_name} does not have presence; {advice}")
+    return message._present_(field) is not None
+
+
+def _copy_of(message: MessageStore, other: Any, method: str) -> MessageStore:
+    copy = copy_as(message._layout_, other)
+    if copy is None:
+        expected = message._layout_.descriptor.full_name
+        raise TypeError(f"{method} takes a {expected}, not {_type_name(other)}")
+    return copy
+
+
+def _type_name(value: Any) -> Any:
+    cls = type(value)
+    return getattr(getattr(cls, "DESCRIPTOR", None), "full_name", cls.__name__)
+
+
+class Message(MessageStore):
+    """Reflective access, whole-message operations and the binary format."""
+
+    __slots__ = ()
+
+    def __init__(self, /, **values: Any) -> None:
+        if values:
+            fill(self, values)
+
+    def GetField(self, key: FieldKey) -> Any:
+        """Return a field by name, number or descriptor, exactly as its attribute does."""
+        return self._get_(_field_for(self, key))
+
+    def SetField(self, key: FieldKey, value: Any) -> None:
+        """Assign to a field, copying a message, list or map. On an error nothing changes."""
+        assign(self, _field_for(self, key), value)
+
+    def HasField(self, field_name: FieldKey) -> bool:
+        """Say whether a field with presence, or any member of a oneof, is set."""
+        members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
+        if members is not None:
+            return _chosen(self, members) is not None
+        return _has(self, _field_for(self, field_name))
+
+    def ClearField(self, field_name: FieldKey) -> None:
+        """Unset a field or a oneof. A child or container that is held keeps its values."""
+        members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
+        field = _field_for(self, field_name) if members is None else _chosen(self, members)
+        self._touch_()
+        if field is not None:
+            self._drop_(field)
+
+    def WhichOneof(self, oneof_group: str) -> str | None:
+        """Return the name of the member that is set, or None."""
+        members = self._layout_.oneofs.get(oneof_group) or find_oneof(self._layout_, oneof_group)
+        field = _chosen(self, members)
+        return None if field is None else field.name
+
+    def ListFields(self) -> list[tuple[FieldDescriptor, Any]]:
+        """Return the fields and extensions that are present, with their values, by number."""
+        return self._described_()
+
+    @property
+    def Extensions(self) -> Extensions:
+        if not self._layout_.is_extendable:
+            raise AttributeError(f"{self._layout_.descriptor.full_name} has no extension ranges")
+        return Extensions(self)
+
+    def HasExtension(self, field_descriptor: FieldDescriptor) -> bool:
+        return _has(self, find_extension(self._layout_, field_descriptor))
+
+    def ClearExtension(self, field_descriptor: FieldDescriptor) -> None:
+        self.ClearField(find_extension(self._layout_, field_descriptor).descriptor)
+
+    def SetInParent(self) -> None:
+        """Make an unset child present, though it is empty."""
+        self._touch_()
+
+    def Clear(self) -> None:
+        """Unset everything. Children and containers that are held keep their values."""
+        self._touch_()
+        self._clear_(False)
+
+    def DiscardUnknownFields(self) -> None:
+        self._touch_()
+        discard_unknown(self)
+
+    def MergeFrom(self, other_msg: Any) -> None:
+        """Overwrite scalars, merge children, append to lists and replace map entries by key."""
+        absorb(self, _copy_of(self, other_msg, "MergeFrom"))
+
+    def CopyFrom(self, other_msg: Any) -> None:
+        """Replace the content with a copy of a message of the same full name."""
+        if other_msg is not self:
+            copy = _copy_of(self, other_msg, "CopyFrom")
+            self._clear_(True)
+            absorb(self, copy)
+
+    def Swap(self, other: Self) -> None:
+        """Exchange content with a message of the same descriptor, copying nothing."""
+        if not isinstance(other, MessageStore) or other._layout_ is not self._layout_:
+            name = self._layout_.descriptor.full_name
+            raise TypeError(f"Swap takes a {name} of the same pool, not this {_type_name(other)}")
+        swap(self, other)
+
+    def IsInitialized(self, errors: list[str] | None = None) -> bool:
+        """Say whether every required field is set, at any depth. Missing paths go to `errors`."""
+        missing = self.FindInitializationErrors()
+        if errors is not None:
+            errors.extend(missing)
+        return not missing
+
+    def FindInitializationErrors(self) -> list[str]:
+        """Return the paths of the required fields that are not set."""
+        return [] if self._is_known_complete_() else missing_fields(self)
+
+    def ByteSize(self, *, max_recursion_depth: int = DEPTH_CEILING) -> int:
+        """Return the serialized size, whether or not the required fields are set."""
+        return self._encoded_size_(depth_limit(max_recursion_depth))
+
+    def SerializeToString(
+        self, deterministic: bool | None = None, *, max_recursion_depth: int = DEFAULT_DEPTH
+    ) -> bytes:
+        """Serialize, or raise EncodeError with the paths of missing required fields."""
+        data = self._encode_(bool(deterministic), _limit(max_recursion_depth), True)
+        if data is not None:
+            return data
+        missing = self.FindInitializationErrors()
+        if missing:
+            raise incomplete(self._layout_, missing)
+        return self.SerializePartialToString(deterministic, max_recursion_depth=max_recursion_depth)
+
+    def SerializePartialToString(
+        self, deterministic: bool | None = None, *, max_recursion_depth: int = DEFAULT_DEPTH
+    ) -> bytes:
+        """Serialize, whether or not the required fields are set."""
+        return self._encode_(bool(deterministic), _limit(max_recursion_depth), False) or b""
+
+    @classmethod
+    def FromString(cls, s: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH) -> Self:
+        """Parse a new message, or raise DecodeError. Required fields may be missing."""
+        message = cls.__new__(cls)
+        _parse(message, s, max_recursion_depth, False)
+        return message  # type: ignore[no-any-return]
+
+    def ParseFromString(
+        self, serialized: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH
+    ) -> int:
+        """Replace the content and return the bytes read. On DecodeError nothing changes."""
+        return _parse(self, serialized, max_recursion_depth, True)
+
+    def MergeFromString(
+        self, serialized: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH
+    ) -> int:
+        """Merge in bytes and return how many were read. On DecodeError nothing changes."""
+        return _parse(self, serialized, max_recursion_depth, False)
+
+    def __contains__(self, field_name: FieldKey) -> bool:
+        return self.HasField(field_name)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, MessageStore):
+            twin: MessageStore = other
+            if twin._layout_ is self._layout_:
+                return twin is self or self._equals_(twin)
+        if not is_foreign_twin(self._layout_, other):
+            return NotImplemented
+        try:
+            return self._equals_(_copy_of(self, other, "=="))
+        except (DecodeError, EncodeError):
+            return False
+
+    def __str__(self) -> str:
+        return _hooks.to_str(self)
+
+    def __repr__(self) -> str:
+        return _hooks.to_repr(self)
+
+    def __copy__(self) -> Any:
+        return clone(self)
+
+    def __deepcopy__(self, memo: object = None) -> Any:
+        return clone(self)
+
+    def __reduce__(self) -> Any:
+        return _hooks.reduce_message(self)
+
+
+def _parse(message: MessageStore, serialized: Any, max_recursion_depth: Any, replace: bool) -> int:
+    data = _immutable(serialized)
+    message._merge_bytes_(data, _limit(max_recursion_depth), replace)
+    return len(data)
+
+
+def unknown_bytes(message: MessageStore) -> bytes:
+    return message._unknown_()
