@@ -12,6 +12,7 @@ _INTEGER = re.compile(r"([1-9][0-9]*)|(0[0-7]*)|0[xX]([0-9A-Fa-f]+)").fullmatch
 _FLOAT = re.compile(
     r"(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 ).fullmatch
+_FLOAT_NAMES = ("inf", "infinity", "nan")
 _BASES = {1: 10, 2: 8, 3: 16}
 # Enough for any finite double, and few enough that converting them takes no time.
 _MOST_DIGITS = 400
@@ -49,14 +50,30 @@ def parse_float(token: str) -> float:
     return float(token)
 
 
+def parse_text_float(token: str) -> float:
+    """Return the value of a float in the text format, which adds an `f` suffix and names."""
+    bare = token.lower()
+    if bare != "inf":
+        bare = bare.removesuffix("f")
+    if bare not in _FLOAT_NAMES and _FLOAT(bare) is None:
+        raise ValueError(f"expected a decimal number, found {describe(token)}")
+    return float(bare)
+
+
+def check_number(token: str) -> None:
+    """Refuse a token that is neither an integer nor a float of the text format."""
+    if _INTEGER(token) is None:
+        parse_text_float(token)
+
+
 def unescape(token: str, *, surrogates: bool = False) -> bytes:
     r"""Return the bytes of a quoted string token.
 
-    With `surrogates`, `\ud83d\ude00` is one character and a lone half is let through, as protoc
-    has it; the text format forbids both. Bytes that `surrogateescape` decoded are restored.
+    With `surrogates`, as protoc has it, `\ud83d\ude00` is one character, a lone half is let
+    through, and bytes that `surrogateescape` decoded are restored. The text format forbids these.
     """
     try:
-        data = token[1:-1].encode("utf-8", "surrogateescape")
+        data = token[1:-1].encode("utf-8", "surrogateescape" if surrogates else "strict")
     except UnicodeEncodeError:
         raise ValueError("a string holds a lone surrogate, which is not a character") from None
     if "\\" not in token:

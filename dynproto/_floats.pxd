@@ -1,0 +1,1 @@
+cpdef double round_to_float32(double value) noexcept
