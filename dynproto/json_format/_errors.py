@@ -1,0 +1,92 @@
+"""The exceptions of the JSON format, and how they quote their input."""
+
+from collections.abc import Mapping
+from json import dumps
+from numbers import Number
+
+from dynproto._errors import Error
+
+_LONGEST_QUOTE = 60
+_LONGEST_PATH = 240
+
+
+class _LocatedError(Error):
+    """Gathers its field path while the stack unwinds, so that success costs nothing."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self._steps = ""
+
+    @property
+    def path(self) -> str:
+        return self._steps.removeprefix(".")
+
+    def __str__(self) -> str:
+        path, half = self.path, _LONGEST_PATH // 2
+        if len(path) > _LONGEST_PATH:
+            path = f"{path[:half]} ... {path[-half:]}"
+        return f"{path}: {self.reason}" if path else self.reason
+
+
+class ParseError(_LocatedError):
+    """Text is not JSON (see `line` and `column`), or it does not fit the type (see `path`).
+
+    `line` and `column` count from 1, and are 0 when the fault is one of a field.
+    """
+
+    __module__ = "dynproto.json_format"
+
+    def __init__(self, reason: str, line: int = 0, column: int = 0) -> None:
+        super().__init__(reason)
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        if self.line:
+            return f"line {self.line}, column {self.column}: {self.reason}"
+        return super().__str__()
+
+
+class SerializeToJsonError(_LocatedError):
+    """The value at `path` has no JSON form."""
+
+    __module__ = "dynproto.json_format"
+
+
+def inside_field(error: _LocatedError, name: str) -> None:
+    """Record that the fault lies within the named field."""
+    error._steps = f".{name}{error._steps}"
+
+
+def inside_item(error: _LocatedError, key: object) -> None:
+    """Record that the fault lies within the item of a list or a map."""
+    shown = dumps(shorten(key)) if isinstance(key, str) else describe(key)
+    error._steps = f"[{shown}]{error._steps}"
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
+
+
+def describe(value: object) -> str:
+    """Name a value for a message: briefly, as JSON spells it, and with no control characters."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        return repr(shorten(value))
+    if isinstance(value, int) and value.bit_length() > 128:
+        return f"an integer of {value.bit_length()} bits"
+    if isinstance(value, Number):
+        return shorten(str(value))
+    if isinstance(value, Mapping):
+        return "an object"
+    if isinstance(value, list | tuple):
+        return "an array"
+    return f"a Python {type(value).__name__}"
+
+
+def expected(wanted: str, found: object) -> ParseError:
+    return ParseError(f"expected {wanted}, got {describe(found)}")
