@@ -1,0 +1,142 @@
+"""Runs a target under atheris, with the mutator in place of libFuzzer's own."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import FunctionType
+from typing import Any, NoReturn, TypeVar
+
+from dynproto import DecodeError
+from dynproto._limits import MAX_MESSAGE_SIZE
+from dynproto.fuzz._bounds import DEFAULT_MAX_DEPTH
+from dynproto.fuzz._choices import RandomChoices
+from dynproto.fuzz._domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
+from dynproto.fuzz._mutator import Engine
+from dynproto.fuzz._repair import RepairOption
+
+_Message = TypeVar("_Message")
+_GUIDED_SHARE = 0.7
+_MOST_GROWTH = 32
+
+
+def run_atheris(
+    message_type: type[_Message],
+    target: Callable[[_Message], object],
+    argv: Sequence[str] | None = None,
+    *,
+    max_size: int = MAX_MESSAGE_SIZE,
+    max_depth: int = DEFAULT_MAX_DEPTH,
+    values: Mapping[str, Iterable[Any]] | None = None,
+    repair: RepairOption | None = None,
+) -> NoReturn:
+    """Call `target` with messages until it raises or libFuzzer stops, then end the process.
+
+    `argv` is libFuzzer's command line, `sys.argv` by default. Corpus and crash files are plain
+    serialized messages. The other options are those of `Mutator`.
+    """
+    try:
+        import atheris  # noqa: PLC0415 - an extra
+    except ModuleNotFoundError as error:
+        hint = "run_atheris needs atheris: pip install 'dynproto[atheris]'"
+        raise ModuleNotFoundError(hint, name="atheris") from error
+
+    choices = GuidedChoices(atheris.Mutate)
+    hooks = Hooks(Engine(message_type, choices, max_size, max_depth, values, repair), choices)
+    if isinstance(target, FunctionType):
+        atheris.instrument_func(target)
+
+    # Instrumented, because libFuzzer gives up if its first input covers nothing.
+    def run_one(data: bytes) -> None:
+        message = hooks.load(data)
+        if message is not None:
+            target(message)
+
+    atheris.Setup(
+        list(sys.argv if argv is None else argv),
+        atheris.instrument_func(run_one),
+        custom_mutator=hooks.mutate,
+        custom_crossover=hooks.crossover,
+    )
+    atheris.Fuzz()
+    sys.exit()
+
+
+class GuidedChoices(RandomChoices):
+    """Lets libFuzzer change scalars, since it knows what the target has compared them with."""
+
+    def __init__(self, mutate_bytes: Callable[[bytes, int], bytes]) -> None:
+        super().__init__(0)
+        self._mutate_bytes = mutate_bytes
+        self.is_guided = False  # libFuzzer's mutations work only inside its call to ours
+
+    def scalar(self, domain: Domain) -> Any:
+        value = domain.draw(self)
+        return self._guided(domain, value) if self.is_guided and self.chance(0.3) else value
+
+    def vary(self, domain: Domain, value: Any) -> Any:
+        if self.is_guided and self.chance(_GUIDED_SHARE) and not isinstance(domain, EnumNumbers):
+            return self._guided(domain, value)
+        return domain.vary(value, self)
+
+    def _guided(self, domain: Domain, value: Any) -> Any:
+        match domain:
+            case Integers():
+                # Python's comparisons are traced as 64-bit ones, whatever the field's width.
+                data = self._same_size((value % 2**64).to_bytes(8, "little"))
+                return domain.wrap(int.from_bytes(data, "little", signed=domain.low < 0))
+            case Floats():
+                return domain.from_bytes(self._same_size(domain.format.pack(value)))
+            case Text():
+                return self._any_size(value.encode()).decode(errors="ignore")
+            case Bytes():
+                return self._any_size(value)
+        return value
+
+    def _same_size(self, data: bytes) -> bytes:
+        return self._mutate_bytes(data, len(data)).ljust(len(data), b"\0")
+
+    def _any_size(self, data: bytes) -> bytes:
+        # A word that was compared with can be the whole value only if nothing is left around it.
+        start = b"" if self.chance(0.25) else data
+        return self._mutate_bytes(start, len(start) + _MOST_GROWTH)
+
+
+class Hooks:
+    """What libFuzzer calls. A corpus may hold anything, so no input is an error."""
+
+    def __init__(self, engine: Engine, choices: GuidedChoices) -> None:
+        self._engine = engine
+        self._choices = choices
+
+    def load(self, data: bytes) -> Any:
+        """Return the message for the target, or None if the data is not one."""
+        user_class = self._engine.plan.types.user_class
+        message = self._parse(data)
+        if message is None:
+            return None
+        # libFuzzer always starts with the empty input, which no repair has seen.
+        if not data or not message.IsInitialized():
+            self._start(0, MAX_MESSAGE_SIZE, is_guided=False)
+            return user_class.FromString(self._engine.settle(data))
+        return message if type(message) is user_class else user_class.FromString(data)
+
+    def mutate(self, data: bytes, max_size: int, seed: int) -> bytes:
+        self._start(seed, max_size, is_guided=True)
+        return self._engine.mutate(self._or_empty(data))[:max_size]
+
+    def crossover(self, data: bytes, other: bytes, max_size: int, seed: int) -> bytes:
+        self._start(seed, max_size, is_guided=False)
+        return self._engine.crossover(self._or_empty(data), self._or_empty(other))[:max_size]
+
+    def _start(self, seed: int, max_size: int, *, is_guided: bool) -> None:
+        self._choices.generator.seed(seed)
+        self._choices.is_guided = is_guided
+        self._engine.size_limit = min(max_size, self._engine.bounds.max_size)
+
+    def _parse(self, data: bytes) -> Any:
+        try:
+            return self._engine.plan.root.message_class.FromString(data)
+        except DecodeError:
+            return None
+
+    def _or_empty(self, data: bytes) -> bytes:
+        return b"" if self._parse(data) is None else data

@@ -1,0 +1,69 @@
+"""Choices that Hypothesis draws, and can therefore shrink."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+from hypothesis import strategies as st
+
+from dynproto.fuzz._choices import Choices
+from dynproto.fuzz._domains import TEXT, Bytes, Domain, Floats, Integers, Text
+
+_ODDS = 50
+# sampled_from is uniform, while integers favours the ends of its range.
+_MOST_SAMPLED = 2**16
+
+
+class DrawnChoices(Choices):
+    def __init__(self, draw: st.DrawFn) -> None:
+        self.draw = draw
+
+    def below(self, count: int) -> int:
+        return self.draw(_below(count)) if count > 1 else 0
+
+    def chance(self, probability: float) -> bool:
+        return self.below(_ODDS) >= _ODDS - round(probability * _ODDS)
+
+    def repeat(self, step: Callable[[], object], first: float, again: float) -> None:
+        # The decision and the step are one draw, so that the shrinker can delete them together.
+        while self.draw(_step(partial(self.chance, first), step)):
+            first = again
+
+    def scalar(self, domain: Domain) -> Any:
+        if isinstance(domain, Integers | Floats | Text | Bytes):
+            return self.draw(_scalars(domain))
+        return domain.draw(self)
+
+
+@st.composite
+def _step(draw: st.DrawFn, is_wanted: Callable[[], bool], step: Callable[[], object]) -> bool:
+    if wanted := is_wanted():
+        step()
+    return wanted
+
+
+@lru_cache(maxsize=1024)
+def _below(count: int) -> st.SearchStrategy[int]:
+    return st.sampled_from(range(count)) if count <= _MOST_SAMPLED else st.integers(0, count - 1)
+
+
+@lru_cache(maxsize=64)
+def _scalars(domain: Domain) -> st.SearchStrategy[Any]:
+    ordinary: st.SearchStrategy[Any]
+    match domain:
+        case Integers():
+            ordinary = st.integers(domain.low, domain.high)
+        case Floats():
+            special = not domain.finite
+            width: Any = domain.bits
+            ordinary = st.floats(width=width, allow_nan=special, allow_infinity=special)
+        case Text():
+            ordinary = st.text()
+        case _:
+            ordinary = st.binary()
+    return ordinary | st.sampled_from(domain.boundaries)
+
+
+def warm_up() -> None:
+    """Build Hypothesis's Unicode tables now: inside a draw, they would fail its health check."""
+    _scalars(TEXT).validate()

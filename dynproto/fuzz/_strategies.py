@@ -1,0 +1,131 @@
+"""The Hypothesis strategies."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import cycle
+from typing import Any, TypeVar
+
+from hypothesis import strategies as st
+
+from dynproto import DescriptorPool
+from dynproto._limits import MAX_MESSAGE_SIZE
+from dynproto.fuzz._bounds import DEFAULT_MAX_DEPTH, Bounds
+from dynproto.fuzz._builder import Builder
+from dynproto.fuzz._choices import RandomChoices
+from dynproto.fuzz._edits import Editor
+from dynproto.fuzz._encodings import Liberty, Rewriter
+from dynproto.fuzz._hypothesis import DrawnChoices, warm_up
+from dynproto.fuzz._places import Place
+from dynproto.fuzz._plan import Plan
+from dynproto.fuzz._schemas import random_pool
+from dynproto.fuzz._targets import Target, existing_spots
+from dynproto.fuzz._types import is_message, serialize
+
+_Message = TypeVar("_Message")
+
+_MOST_VALUES = 80
+_EDITS_OF_A_SEED = (0.96, 0.6)
+# A seed can have thousands of elements at one path, more than Hypothesis lets a test draw.
+_MOST_DRAWS_PER_OVERRIDE = 40
+
+
+def messages(
+    message_type: type[_Message],
+    *,
+    max_depth: int = DEFAULT_MAX_DEPTH,
+    overrides: Mapping[str, st.SearchStrategy[Any]] | None = None,
+    seeds: Iterable[_Message | bytes] = (),
+) -> st.SearchStrategy[_Message]:
+    """Return a strategy for valid, initialized messages, which shrink to the smallest.
+
+    `overrides` maps a path to the strategy that sets it in every message; None leaves it unset.
+    With `seeds`, each example is one of them after a few edits, and shrinks back to the seed.
+    """
+    source = _Messages(message_type, max_depth, overrides or {}, seeds)
+    warm_up()
+    strategy: st.SearchStrategy[_Message] = _messages(source)
+    return strategy
+
+
+def schemas() -> st.SearchStrategy[DescriptorPool]:
+    """Return a strategy for new pools of valid files. The last file has at least one message."""
+    warm_up()
+    return _schemas()
+
+
+def encodings(message: Any) -> st.SearchStrategy[bytes]:
+    """Return a strategy for other legal bytes of a message, which shrink to its usual bytes."""
+    if not is_message(message):
+        raise TypeError(f"expected a message, got {type(message).__name__}")
+    descriptor, data = type(message).DESCRIPTOR, serialize(message)
+
+    # One seed stands for all the decisions, of which a large message needs too many to draw.
+    def rewrite(liberties: Iterable[Liberty], seed: int) -> bytes:
+        return Rewriter(frozenset(liberties), RandomChoices(seed)).rewrite(descriptor, data)
+
+    taken = st.tuples(*(st.sampled_from([None, each, each]) for each in Liberty))
+    return st.builds(rewrite, taken.map(lambda all: filter(None, all)), st.integers(0, 2**32))
+
+
+class _Messages:
+    def __init__(
+        self,
+        message_type: Any,
+        max_depth: int,
+        overrides: Mapping[str, st.SearchStrategy[Any]],
+        seeds: Iterable[Any],
+    ) -> None:
+        self._plan = plan = Plan(message_type)
+        self._bounds = Bounds(plan, max_depth)
+        if is_message(seeds) or isinstance(seeds, bytes | str):
+            raise TypeError("seeds must be a list of messages, not a single one")
+        self._seeds = [
+            serialize(self._bounds.root(seed).message)
+            if isinstance(seed, bytes)
+            else plan.types.bytes_of(seed)
+            for seed in seeds
+        ]
+        for path, strategy in overrides.items():
+            if not isinstance(strategy, st.SearchStrategy):
+                raise TypeError(f"overrides[{path!r}] must be a strategy, such as st.just(value)")
+        targets = [(Target(plan, path, max_depth), each) for path, each in overrides.items()]
+        # A longer path refines what a shorter one has set.
+        self._overrides = sorted(targets, key=lambda pair: pair[0].length)
+        plan.favour(member for target, _ in targets for member in target.members)
+
+    def __repr__(self) -> str:
+        return self._plan.root.descriptor.full_name
+
+    def build(self, choices: DrawnChoices) -> Any:
+        if self._seeds:
+            root = self._bounds.root(choices.pick(self._seeds))
+            editor = Editor(self._plan, choices)
+            choices.repeat(lambda: editor.edit(root), *_EDITS_OF_A_SEED)
+        else:
+            root = self._bounds.root()
+            Builder(self._plan, choices, _MOST_VALUES).fill(root)
+        self._override(root, choices)
+        data = self._bounds.enforce(serialize(root.message), MAX_MESSAGE_SIZE, choices)
+        return self._plan.types.user_class.FromString(data)
+
+    def _override(self, root: Place, choices: DrawnChoices) -> None:
+        overrides = self._overrides
+        if sum(target.enters_oneof for target, _ in overrides) > 1:
+            # Within a oneof the last one written wins, so each must have its turn.
+            shuffled = choices.draw(st.permutations(range(len(overrides))))
+            overrides = sorted((overrides[i] for i in shuffled), key=lambda pair: pair[0].length)
+        for target, strategy in overrides:
+            target.write(root, _drawn(strategy, choices).__next__, existing_spots)
+
+
+def _drawn(strategy: st.SearchStrategy[Any], choices: DrawnChoices) -> Iterator[Any]:
+    return cycle(choices.draw(strategy) for _ in range(_MOST_DRAWS_PER_OVERRIDE))
+
+
+@st.composite
+def _messages(draw: st.DrawFn, source: _Messages) -> Any:
+    return source.build(DrawnChoices(draw))
+
+
+@st.composite
+def _schemas(draw: st.DrawFn) -> DescriptorPool:
+    return random_pool(DrawnChoices(draw))

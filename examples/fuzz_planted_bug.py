@@ -1,0 +1,46 @@
+"""Find a bug that is planted behind three nested conditions.
+
+    pip install 'dynproto[atheris]'
+    python examples/fuzz_planted_bug.py            # with dynproto's mutator
+    python examples/fuzz_planted_bug.py --bytes    # with libFuzzer's own, for comparison
+
+Other arguments go to libFuzzer: a corpus folder, -seed=1, -runs=1000000. The crash file that it
+writes is a plain ONNX model: `dynproto decode crash-* --type onnx.ModelProto`.
+"""
+
+import sys
+
+import atheris
+
+import dynproto
+from dynproto import fuzz
+
+Model = dynproto.default_pool.message_class("onnx.ModelProto")
+
+
+@atheris.instrument_func
+def check(model):
+    for node in model.graph.node:
+        if node.op_type == "Resize":
+            for attribute in node.attribute:
+                if attribute.name == "axes":  # noqa: SIM102 - nested on purpose
+                    if attribute.i == 31337:
+                        raise RuntimeError("the planted bug")
+
+
+@atheris.instrument_func
+def check_bytes(data):
+    try:
+        model = Model.FromString(data)
+    except dynproto.DecodeError:
+        return
+    check(model)
+
+
+if __name__ == "__main__":
+    if "--bytes" in sys.argv:
+        sys.argv.remove("--bytes")
+        atheris.Setup(sys.argv, check_bytes)
+        atheris.Fuzz()
+    else:
+        fuzz.run_atheris(Model, check, sys.argv)
