@@ -1,1 +1,20 @@
-"""Generic tools that work on a message of any type."""
+"""Generic tools that work on a message of any type, and share one path syntax."""
+
+from dynproto.tools._compat import check_compatibility
+from dynproto.tools._diff import diff
+from dynproto.tools._identify import identify
+from dynproto.tools._redact import redact
+from dynproto.tools._select import select
+from dynproto.tools._sizes import sizes
+from dynproto.tools._walk import to_python, walk
+
+__all__ = [
+    "check_compatibility",
+    "diff",
+    "identify",
+    "redact",
+    "select",
+    "sizes",
+    "to_python",
+    "walk",
+]

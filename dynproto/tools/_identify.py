@@ -1,0 +1,120 @@
+"""Which of a pool's types a payload is."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from math import log2
+from typing import NamedTuple
+
+from dynproto import Descriptor, DescriptorPool, default_pool
+from dynproto.tools._encoding import fields_by_number
+from dynproto.tools._evidence import Evidence, Weigher
+from dynproto.tools._messages import parse_or_none
+from dynproto.tools._profile import Profile
+from dynproto.tools._types import message_types, value_field
+
+# A type that no other contains is this much likelier to be a file of its own.
+_ROOT_ODDS = 4
+# Odds of less than ten to one decide nothing.
+_TIE_BITS = log2(10)
+_RIVALS_NAMED = 3
+
+
+class Candidate(NamedTuple):
+    """`score` estimates the chance that the payload has this type, from 0 to 1."""
+
+    descriptor: Descriptor
+    score: float
+    reason: str
+
+
+class Guess(NamedTuple):
+    """A type that may fit. `odds` is in bits, against the payload's type not being in the pool."""
+
+    descriptor: Descriptor
+    odds: float
+    evidence: Evidence
+
+
+def identify(data: bytes, pool: DescriptorPool = default_pool) -> list[Candidate]:
+    """Rank the pool's message types for a binary payload, best first.
+
+    Types that recognise none of it or are seen not to parse it are left out. Where the leaders
+    are too close to call, the reason of each starts with "a tie with".
+    """
+    data = data if isinstance(data, bytes) else bytes(memoryview(data))
+    guesses = [guess for guess in rank([data], pool) if not guess.evidence.is_malformed]
+    # The evidence comes from samples, so the leaders are put to a full parse.
+    leaders: list[Guess] = []
+    while guesses and (not leaders or _is_close(leaders[0], guesses[0])):
+        guess = guesses.pop(0)
+        if parse_or_none(guess.descriptor, data) is not None:
+            leaders.append(guess)
+    ranked = leaders + guesses
+    return [
+        Candidate(guess.descriptor, score, explain(guess, leaders if place < len(leaders) else ()))
+        for place, (guess, score) in enumerate(zip(ranked, chances(ranked), strict=True))
+    ]
+
+
+def rank(payloads: Sequence[bytes], pool: DescriptorPool) -> list[Guess]:
+    """Rank types for payloads of one type, which may be damaged."""
+    spans = list(pairwise([0, *accumulate(map(len, payloads))]))
+    profile = Profile(b"".join(payloads), spans)
+    types = list(message_types(pool))
+    contained = {
+        value_field(field).message_type
+        for descriptor in types
+        for field in fields_by_number(descriptor).values()
+        if value_field(field).message_type is not descriptor
+    }
+    priors = [1 if descriptor in contained else _ROOT_ODDS for descriptor in types]
+    total = sum(priors)
+    weigher = Weigher()
+    guesses = []
+    for descriptor, prior in zip(types, priors, strict=True):
+        evidence = weigher.weigh(profile, descriptor)
+        if evidence.known or not any(payloads):
+            odds = round(evidence.bits + log2(prior / total), 6)
+            guesses.append(Guess(descriptor, odds, evidence))
+    return sorted(guesses, key=lambda guess: (-guess.odds, guess.descriptor.full_name))
+
+
+def chances(ranked: Sequence[Guess]) -> list[float]:
+    """Share out certainty among the guesses and the case that none of them is right."""
+    scale = max(0.0, ranked[0].odds) if ranked else 0.0
+    weights = [2 ** (guess.odds - scale) for guess in ranked]
+    total = sum(weights) + 2**-scale
+    return [weight / total for weight in weights]
+
+
+def tied_leaders(ranked: Sequence[Guess]) -> list[Guess]:
+    return [guess for guess in ranked if _is_close(ranked[0], guess)]
+
+
+def _is_close(best: Guess, other: Guess) -> bool:
+    return best.odds - other.odds < _TIE_BITS
+
+
+def explain(guess: Guess, leaders: Sequence[Guess]) -> str:
+    evidence = guess.evidence
+    parts = [_coverage(evidence)]
+    if evidence.doubt:
+        subject = f"field {evidence.doubt_path}" if evidence.doubt_path else "the data"
+        parts.append(f"{subject} {evidence.doubt}")
+    rivals = [
+        each.descriptor.full_name for each in leaders[: _RIVALS_NAMED + 1] if each is not guess
+    ]
+    if rivals:
+        unnamed = len(leaders) - 1 - _RIVALS_NAMED
+        more = f" and {unnamed} more" if unnamed > 0 else ""
+        parts.insert(0, f"a tie with {', '.join(rivals[:_RIVALS_NAMED])}{more}")
+    return "; ".join(parts)
+
+
+def _coverage(evidence: Evidence) -> str:
+    seen = evidence.known + evidence.unknown
+    if evidence.unknown:
+        return f"it declares {evidence.known} of the {seen} fields seen"
+    if seen > 1:
+        return f"it declares all {seen} fields seen"
+    return "it declares the one field seen" if seen else "the data is empty"

@@ -1,0 +1,105 @@
+"""Ways into a message that several tools need."""
+
+from collections.abc import Iterable, Iterator
+from types import GeneratorType
+from typing import Any, TypeAlias, TypeVar
+
+from dynproto import (
+    DecodeError,
+    Descriptor,
+    DescriptorPool,
+    DynamicMessage,
+    FieldDescriptor,
+    GetMessageClass,
+    UnknownFieldSet,
+    wire,
+)
+from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto.tools._encoding import FIXED_WIDTHS
+from dynproto.tools._paths import Key
+from dynproto.tools._types import is_any
+
+_Item = TypeVar("_Item")
+Nested: TypeAlias = Iterator["_Item | Nested[_Item]"]
+
+
+def flatten(root: "Nested[_Item]") -> Iterator[_Item]:
+    """Run a generator that yields another where it would recurse, on a stack of our own."""
+    stack: list[Iterator[Any]] = [root]
+    while stack:
+        for item in stack[-1]:
+            if isinstance(item, GeneratorType):
+                stack.append(item)
+                break
+            yield item
+        else:
+            stack.pop()
+
+
+def require_message(value: object) -> None:
+    if not isinstance(value, DynamicMessage):
+        raise TypeError(f"expected a dynproto message, got {type(value).__name__}")
+
+
+def serialize(message: DynamicMessage, *, deterministic: bool = False) -> bytes:
+    """Serialize whatever can be: the tools take incomplete and deep messages too."""
+    return message.SerializePartialToString(
+        deterministic=deterministic, max_recursion_depth=DEPTH_CEILING
+    )
+
+
+def parse_or_none(descriptor: Descriptor, data: bytes) -> DynamicMessage | None:
+    try:
+        return GetMessageClass(descriptor).FromString(data, max_recursion_depth=DEPTH_CEILING)
+    except DecodeError:
+        return None
+
+
+def elements(field: FieldDescriptor, container: Any) -> Iterable[tuple[Key, Any]]:
+    """Return the keys and values of a map, or the indexes and values of a list."""
+    return container.items() if field.is_map else enumerate(container)
+
+
+def payload_type(pool: DescriptorPool, type_url: str | bytes) -> Descriptor | None:
+    if not isinstance(type_url, str):
+        return None
+    try:
+        return pool.FindMessageTypeByName(type_url.rpartition("/")[2])
+    except KeyError:
+        return None
+
+
+def open_any(message: DynamicMessage, anys_above: int = 0) -> DynamicMessage | None:
+    """Return a copy of an Any's payload; None for another type or a payload that is unreadable.
+
+    Each Any inside an Any costs a copy of its bytes, so a chain is followed only so far.
+    """
+    if not is_any(message.DESCRIPTOR) or anys_above >= DEFAULT_DEPTH:
+        return None
+    descriptor = payload_type(message.DESCRIPTOR.file.pool, message.GetField("type_url"))
+    return None if descriptor is None else parse_or_none(descriptor, message.GetField("value"))
+
+
+def unknown_fields(message: DynamicMessage) -> dict[int, list[tuple[int, int | bytes]]]:
+    """Return wire types and values by field number. A group's value is its encoded content."""
+    by_number: dict[int, list[tuple[int, int | bytes]]] = {}
+    for field in UnknownFieldSet(message):
+        value: Any = field.data
+        if field.wire_type == wire.START_GROUP:
+            value = b"".join(flatten(_encoded(value)))
+        by_number.setdefault(field.field_number, []).append((field.wire_type, value))
+    return by_number
+
+
+def _encoded(fields: Iterable[Any]) -> "Nested[bytes]":
+    for field in fields:
+        yield wire.encode_tag(field.field_number, field.wire_type)
+        if field.wire_type == wire.START_GROUP:
+            yield _encoded(field.data)
+            yield wire.encode_tag(field.field_number, wire.END_GROUP)
+        elif field.wire_type == wire.LENGTH_DELIMITED:
+            yield wire.encode_varint(len(field.data)) + field.data
+        elif field.wire_type == wire.VARINT:
+            yield wire.encode_varint(field.data)
+        else:
+            yield field.data.to_bytes(FIXED_WIDTHS[field.wire_type], "little")

@@ -1,0 +1,138 @@
+"""What a payload looks like without a schema: its field numbers and samples of their values.
+
+A profile is made once, level by level as asked, and then any number of types are weighed
+against it at a cost that does not depend on the payload's size.
+"""
+
+import struct
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from dynproto import DecodeError, wire
+from dynproto.tools._encoding import FIXED_WIDTHS, as_text, cut_off_record, is_everyday_float
+from dynproto.wire import Record
+
+Span: TypeAlias = tuple[int, int]
+
+_SAMPLES = 48
+_RECORDS_PER_LEVEL = 100_000
+_BYTES_SAMPLED = 256
+
+
+class Profile:
+    """The records of several messages that stand at the same place."""
+
+    def __init__(self, data: bytes, spans: Sequence[Span]) -> None:
+        self.instances = len(spans)
+        self.is_damaged = False
+        # By field number and wire type.
+        self.slots: dict[tuple[int, int], Slot] = {}
+        for start, end in spans:
+            records = self._read(data, start, end, _RECORDS_PER_LEVEL // len(spans))
+            counts = Counter((record.number, record.wire_type) for record in records)
+            for key, count in counts.items():
+                if key not in self.slots:
+                    self.slots[key] = Slot(data, *key)
+                self.slots[key].instances += 1
+                self.slots[key].repeats |= count > 1
+            for record in records:
+                self.slots[record.number, record.wire_type].samples.append(record)
+        for slot in self.slots.values():
+            slot.samples = slot.samples[:: len(slot.samples) // _SAMPLES + 1]
+
+    def _read(self, data: bytes, start: int, end: int, most: int) -> list[Record]:
+        records: list[Record] = []
+        try:
+            while start < end and len(records) < most:
+                records.append(wire.read_record(data, start, end))
+                start = records[-1].end
+        except DecodeError:
+            self.is_damaged = True
+            # Only the end of the data can cut a record off; anywhere else it is plain wrong.
+            if end == len(data) and (partial := cut_off_record(data, start, end)):
+                records.append(partial)
+        return records
+
+
+class Slot:
+    """The records of one field number and wire type. `instances` counts the messages with any."""
+
+    def __init__(self, data: bytes, number: int, wire_type: int) -> None:
+        self._data = data
+        self.number = number
+        self.wire_type = wire_type
+        self.instances = 0
+        self.repeats = False
+        self.samples: list[Record] = []
+
+    @cached_property
+    def content(self) -> Profile:
+        """The payloads read as messages."""
+        return Profile(self._data, self._spans)
+
+    @cached_property
+    def _spans(self) -> list[Span]:
+        return [(record.payload_start, record.payload_end) for record in self.samples]
+
+    @cached_property
+    def is_empty(self) -> bool:
+        return all(start == end for start, end in self._spans)
+
+    @cached_property
+    def is_text(self) -> bool:
+        return all(as_text(self._data, start, end) is not None for start, end in self._spans)
+
+    @cached_property
+    def is_utf8(self) -> bool:
+        try:
+            for start, end in self._spans:
+                self._data[start:end].decode()
+        except UnicodeDecodeError:
+            return False
+        return True
+
+    def numbers(self, wire_type: int) -> frozenset[int] | None:
+        """Return some of the unsigned values, or None if they cannot be packed ones of the type."""
+        if wire_type == self.wire_type:
+            return frozenset(record.value for record in self.samples)
+        if wire_type == wire.VARINT:
+            return self._packed_varints
+        return self._packed_fixed[wire_type]
+
+    @cached_property
+    def _packed_varints(self) -> frozenset[int] | None:
+        values = set()
+        for start, end in self._spans:
+            if end > start and self._data[end - 1] >= 0x80:
+                return None
+            position = start
+            while position < min(end, start + _BYTES_SAMPLED):
+                try:
+                    value, position = wire.read_varint(self._data, position, end)
+                except DecodeError:
+                    return None
+                values.add(value)
+        return frozenset(values)
+
+    @cached_property
+    def _packed_fixed(self) -> dict[int, frozenset[int] | None]:
+        return {
+            wire_type: None
+            if any((end - start) % width for start, end in self._spans)
+            else frozenset(
+                int.from_bytes(self._data[at : at + width], "little")
+                for start, end in self._spans
+                for at in range(start, min(end, start + _BYTES_SAMPLED), width)
+            )
+            for wire_type, width in FIXED_WIDTHS.items()
+        }
+
+
+def look_like_floats(values: frozenset[int], wire_type: int) -> bool:
+    """Tell whether most of the bit patterns that are not zero are ordinary floats."""
+    width = FIXED_WIDTHS[wire_type]
+    code = "<f" if wire_type == wire.FIXED32 else "<d"
+    floats = [struct.unpack(code, bits.to_bytes(width, "little"))[0] for bits in values if bits]
+    return 2 * sum(map(is_everyday_float, floats)) >= len(floats)
