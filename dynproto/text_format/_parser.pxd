@@ -10,6 +10,7 @@ from dynproto.text_format._values cimport ValueReader
 cdef class Parser:
     cdef bint merging, allow_unknown_extension, allow_field_number, allow_unknown_field
     cdef object pool
+    cdef public object qualify
     cdef int limit
     cdef Tokenizer tokens
     cdef bytearray out

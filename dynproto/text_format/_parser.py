@@ -6,6 +6,7 @@ target untouched, and merging text means exactly what merging bytes means.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from dynproto import wire
@@ -25,6 +26,7 @@ _URL_MARKS = frozenset("-.~!$&()*+,;=/%:")
 class Parser:
     """`merging` lets a singular field be given again, and `pool` resolves the types in an Any.
 
+    In a .proto option, `qualify(descriptor, name)` gives the full form of a name in brackets.
     A method that raises ValueError leaves `tokens` at the token to blame.
     """
 
@@ -35,6 +37,7 @@ class Parser:
         self.allow_unknown_extension, self.allow_field_number, self.allow_unknown_field = allowed
         self.pool = pool
         self.limit = limit
+        self.qualify: Callable[[Any, str], str] | None = None
 
     def translate(self, text: str, target: Any) -> bytes:
         """Return what `text` adds to the message `target`, which is only read."""
@@ -75,6 +78,12 @@ class Parser:
         self, table: TextTable, name: str, start: int, depth: int, seen: dict[Any, TextField]
     ) -> None:
         """Read what follows a name that is not simply one of the table's fields."""
+        if self.qualify is not None and name.startswith("["):
+            try:
+                name = f"[{self.qualify(table.layout.descriptor, name[1:-1])}]"
+            except ValueError:
+                self.tokens.seek(start)
+                raise
         entry = table.by_name.get(name)
         if entry is None and self.allow_field_number:
             entry = table.by_number.get(name)
