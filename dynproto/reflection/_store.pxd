@@ -27,7 +27,9 @@ cdef struct Body:
 
 @cython.no_gc
 cdef class Node:
-    cdef PyObject* _owner_  # borrowed: an owner resets it when it lets go or dies
+    # Both are borrowed: an owner resets them when it lets go or dies.
+    cdef PyObject* _owner_
+    cdef PyObject* _unset_  # the Field that an unset child stands for
 
     cdef object _parent_(self)
     cdef void _adopt_(self, Node child) noexcept
@@ -49,7 +51,6 @@ cdef class ContainerStore(Node):
 @cython.no_gc
 cdef class MessageStore(Node):
     cdef Layout _layout_
-    cdef PyObject* _unset_  # a Field, which the owner's layout keeps alive
     # A message is either a span with an empty body, or a body with no span.
     cdef Span _span_
     cdef Body _body_

@@ -1,0 +1,37 @@
+# The class attribute that gets and sets one field.
+
+@cython.final
+@cython.internal
+cdef class Accessor:
+    cdef Layout layout
+    cdef Field field
+    cdef object assign
+
+    cdef inline int expect_own(self, object message) except -1:
+        """Slots are read unchecked, so they have to be those of this field's type."""
+        if likely(type(message) is self.layout.cls) or isinstance(message, MessageStore):
+            if likely((<MessageStore>message)._layout_ is self.layout):
+                return 0
+        raise TypeError(f"{self.field.descriptor.full_name} is no field of {type(message)}")
+
+    def __get__(self, message, cls):
+        if unlikely(message is None):
+            return self
+        self.expect_own(message)
+        return read_field(<MessageStore>message, self.field)
+
+    def __set__(self, message, value):
+        self.expect_own(message)
+        if self.field.is_container or self.field.is_message:
+            self.assign(message, self.field, value)
+        else:
+            set_scalar(<MessageStore>message, self.field, value)
+
+    def __delete__(self, message):
+        raise AttributeError(f"a field cannot be deleted; use ClearField({self.field.name!r})")
+
+
+def make_accessor(Layout layout not None, Field field not None, assign):
+    cdef Accessor accessor = Accessor.__new__(Accessor)
+    accessor.layout, accessor.field, accessor.assign = layout, field, assign
+    return accessor

@@ -1,0 +1,72 @@
+# The C names that this engine uses and Cython does not declare in the form needed.
+
+cdef extern from "Python.h":
+    bint likely(bint condition)
+    bint unlikely(bint condition)
+
+    ctypedef struct TypeObject "PyTypeObject":
+        unsigned long tp_flags
+
+    unsigned long Py_TPFLAGS_LONG_SUBCLASS
+    unsigned long Py_TPFLAGS_BYTES_SUBCLASS
+    unsigned long Py_TPFLAGS_UNICODE_SUBCLASS
+
+    TypeObject* Py_TYPE(PyObject* value)
+    Py_ssize_t Py_REFCNT(PyObject* value)
+    Py_ssize_t Py_SIZE(PyObject* value)
+    void Py_INCREF(PyObject* value)
+    void Py_XINCREF(PyObject* value)
+    void Py_XDECREF(PyObject* value)
+    void PyObject_GC_UnTrack(PyObject* value)
+    PyObject* _PyType_Lookup(TypeObject* cls, object name)
+
+    bint PyLong_CheckExact(PyObject* value)
+    long long PyLong_AsLongLongAndOverflow(PyObject* value, int* overflow)
+
+    bint PyFloat_CheckExact(PyObject* value)
+    double PyFloat_AS_DOUBLE(PyObject* value)
+
+    bint PyBytes_CheckExact(PyObject* value)
+    char* PyBytes_AS_STRING(PyObject* value)
+    char* PyByteArray_AS_STRING(PyObject* value)
+    int PyByteArray_Resize(PyObject* value, Py_ssize_t size) except -1
+
+    bint PyUnicode_CheckExact(PyObject* value)
+    bint PyUnicode_IS_ASCII(PyObject* value)
+    int PyUnicode_KIND(PyObject* value)
+    void* PyUnicode_DATA(PyObject* value)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject* value)
+    uint32_t PyUnicode_READ_CHAR(PyObject* value, Py_ssize_t index)
+    const char* PyUnicode_AsUTF8AndSize(PyObject* value, Py_ssize_t* size) except NULL
+    object PyUnicode_New(Py_ssize_t size, uint32_t largest)
+    object PyUnicode_DecodeUTF8(const char* data, Py_ssize_t size, const char* errors)
+
+    PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index)
+    PyObject* PyTuple_GET_ITEM(PyObject* items, Py_ssize_t index)
+    bint PyDict_Next(PyObject* entries, Py_ssize_t* position, PyObject** key, PyObject** value)
+    Py_ssize_t PyDict_Size(PyObject* entries)
+
+
+cdef extern from *:
+    const uint64_t HIGH_BITS "UINT64_C(0x8080808080808080)"
+    const uint64_t LOW_BITS "UINT64_C(0x0101010101010101)"
+
+
+cdef extern from *:
+    """
+    /* Most ints have one digit, and reading it here saves a call. */
+    static CYTHON_INLINE uint64_t low_bits_of(PyObject* integer) {
+        if (likely(__Pyx_PyLong_IsCompact(integer)))
+            return (uint64_t)(int64_t)__Pyx_PyLong_CompactValue(integer);
+        return PyLong_AsUnsignedLongLongMask(integer);
+    }
+    """
+    uint64_t low_bits_of(PyObject* integer)
+
+
+cdef extern from *:
+    """
+    #define instantiate(cls, arguments) \\
+        ((PyTypeObject*)(cls))->tp_new((PyTypeObject*)(cls), (arguments), NULL)
+    """
+    object instantiate(object cls, tuple arguments)

@@ -1,0 +1,173 @@
+# Encoding messages, last field first.
+#
+# Making a table or opening a span can run Python code. So a node is held while it is written, and
+# slots and lengths are read afresh after each one.
+
+cdef inline int enter_level(Writer* writer, int room) except -1:
+    if unlikely(room < writer.least_room):
+        if room < 0:
+            raise too_deep_to_encode(writer.depth_limit)
+        writer.least_room = room
+    return 0
+
+
+cdef inline int write_message(
+    Writer* writer, Table* table, MessageStore message, int room
+) except -1:
+    enter_level(writer, room)
+    if message._span_.buffer != NULL:
+        return write_span(writer, table, message._span_, <object>message._span_.buffer, room)
+    return write_body(writer, table, message, room)
+
+
+cdef int write_body(Writer* writer, Table* table, MessageStore message, int room) except -1:
+    cdef Body* body = &message._body_
+    cdef Rule* rule = table.rules + table.count
+    cdef PyObject* value
+    cdef uint64_t seen = 0
+    if unlikely(body.unknown != NULL):
+        write_bytes(
+            writer, <uint8_t*>PyByteArray_AS_STRING(body.unknown), Py_SIZE(body.unknown), NULL
+        )
+        if message._layout_.is_extendable and body.unknown_epoch != writer.epoch:
+            writer.is_of_one_epoch = False
+    while rule != table.rules:
+        rule -= 1
+        value = slot_of(body, rule.slot)
+        if value == NULL:
+            continue
+        if unlikely(is_deferred(value)):
+            write_span(writer, table, (<Deferred>value).span, <object>value, room)
+        elif rule.is_container:
+            write_container(writer, rule, <ContainerStore>value, room)
+        elif rule.kind != TYPE_MESSAGE and rule.kind != TYPE_GROUP:
+            write_scalar(writer, rule, value)
+        elif (<Node>value)._unset_ != NULL:
+            continue
+        elif unlikely(table.is_message_set):
+            write_item(writer, rule, <MessageStore>value, room)
+        else:
+            write_child(writer, rule, <MessageStore>value, room)
+        seen |= rule.bit
+    if unlikely(seen & table.expected != table.expected or not table.possible_facts & INITIALIZED):
+        writer.facts &= ~INITIALIZED
+    return 0
+
+
+cdef inline int write_scalar(Writer* writer, Rule* rule, PyObject* value) except -1:
+    cdef const char* start
+    cdef Py_ssize_t size = 0
+    if rule.wire_type != LENGTH_DELIMITED:
+        return write_number(writer, rule, raw_from_number(rule.kind, value))
+    if PyBytes_CheckExact(value):
+        start, size = PyBytes_AS_STRING(value), Py_SIZE(value)
+    elif PyUnicode_IS_ASCII(value):
+        start, size = <char*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
+    else:
+        start = PyUnicode_AsUTF8AndSize(value, &size)
+    write_bytes(writer, <const uint8_t*>start, size, value)
+    return write_header(writer, rule.tag, size)
+
+
+cdef inline uint64_t end_child(Writer* writer, Rule* rule) except? 0:
+    """Write what follows a child, and return the mark that `start_child` needs."""
+    if unlikely(rule.wire_type == START_GROUP):
+        write_varint(writer, rule.tag + 1)
+    return written(writer)
+
+
+cdef inline int start_child(Writer* writer, Rule* rule, uint64_t mark) except -1:
+    if unlikely(rule.wire_type == START_GROUP):
+        return write_varint(writer, rule.tag)
+    return write_header(writer, rule.tag, written(writer) - mark)
+
+
+cdef inline int write_child(Writer* writer, Rule* rule, MessageStore child, int room) except -1:
+    cdef uint64_t mark = end_child(writer, rule)
+    write_message(writer, child_table(rule, writer.epoch), child, room - 1)
+    return start_child(writer, rule, mark)
+
+
+cdef int write_item(Writer* writer, Rule* rule, MessageStore child, int room) except -1:
+    write_varint(writer, ITEM_END)
+    cdef uint64_t mark = written(writer)
+    write_message(writer, child_table(rule, writer.epoch), child, room - 1)
+    write_header(writer, ITEM_PAYLOAD, written(writer) - mark)
+    write_header(writer, ITEM_NUMBER, rule.number)
+    return write_varint(writer, ITEM_START)
+
+
+cdef int write_container(Writer* writer, Rule* rule, ContainerStore container, int room) except -1:
+    items = container._items
+    if rule.actions[LENGTH_DELIMITED] == AS_ENTRY:
+        return write_map(writer, rule, <dict>items, room)
+    cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
+    cdef uint64_t mark = written(writer)
+    if not index:
+        return 0
+    if container._field.is_message:
+        while index:
+            write_child(writer, rule, <MessageStore>PyList_GET_ITEM(<PyObject*>items, index - 1), room)
+            index = min(index - 1, Py_SIZE(<PyObject*>items))
+    elif container._field.empty_array is not None:
+        write_array(writer, rule, (<array.array>items).data.as_voidptr, index)
+    else:
+        for index in reversed(range(index)):
+            write_scalar(writer, rule, PyList_GET_ITEM(<PyObject*>items, index))
+    return write_header(writer, rule.tag, written(writer) - mark) if rule.is_packed else 0
+
+
+cdef int write_array(Writer* writer, Rule* rule, void* elements, Py_ssize_t count) except -1:
+    cdef int kind = rule.kind
+    cdef Py_ssize_t index, batch
+    cdef uint8_t* p
+    if not rule.is_packed:
+        for index in reversed(range(count)):
+            write_number(writer, rule, load_raw(kind, elements, index))
+    elif rule.wire_type != VARINT:
+        write_bytes(writer, <uint8_t*>elements, count * width_of(rule.wire_type), NULL)
+    else:
+        while count:
+            batch = min(count, 64)
+            reserve(writer, batch * MAX_VARINT_BYTES)
+            p = writer.cursor
+            for index in reversed(range(count - batch, count)):
+                p = put_varint(p, load_raw(kind, elements, index))
+            writer.cursor = p
+            count -= batch
+    return 0
+
+
+cdef int write_map(Writer* writer, Rule* rule, dict entries, int room) except -1:
+    cdef Py_ssize_t position = 0
+    cdef size_t base = writer.scratch.size
+    cdef PyObject* key = NULL
+    cdef PyObject* value = NULL
+    if len(entries) > 1:
+        writer.facts &= ~SORTED
+        if writer.deterministic:
+            for each in reversed(sorted_keys(entries)):
+                write_entry(writer, rule, each, entries[each], room)
+            return 0
+    # A dict can only be walked forwards, so first note where each entry is.
+    for _ in range(len(entries)):
+        (<Py_ssize_t*>push(&writer.scratch, sizeof(position)))[0] = position
+        PyDict_Next(<PyObject*>entries, &position, NULL, NULL)
+    while writer.scratch.size > base:
+        writer.scratch.size -= sizeof(position)
+        position = (<Py_ssize_t*>(writer.scratch.items + writer.scratch.size))[0]
+        if PyDict_Next(<PyObject*>entries, &position, &key, &value):
+            write_entry(writer, rule, <object>key, <object>value, room)
+    return 0
+
+
+cdef int write_entry(Writer* writer, Rule* rule, object key, object value, int room) except -1:
+    cdef Rule* parts = child_table(rule, writer.epoch).rules
+    cdef uint64_t mark = written(writer)
+    enter_level(writer, room - 1)
+    if parts[1].kind == TYPE_MESSAGE or parts[1].kind == TYPE_GROUP:
+        write_child(writer, &parts[1], <MessageStore>value, room - 1)
+    else:
+        write_scalar(writer, &parts[1], <PyObject*>value)
+    write_scalar(writer, &parts[0], <PyObject*>key)
+    return write_header(writer, rule.tag, written(writer) - mark)

@@ -1,0 +1,269 @@
+# A layout as C structs. A table never changes: when extensions arrive, a new one is made.
+
+# FieldDescriptor.TYPE_*
+cdef enum:
+    TYPE_DOUBLE = 1
+    TYPE_FLOAT = 2
+    TYPE_INT64 = 3
+    TYPE_UINT64 = 4
+    TYPE_INT32 = 5
+    TYPE_FIXED64 = 6
+    TYPE_FIXED32 = 7
+    TYPE_BOOL = 8
+    TYPE_STRING = 9
+    TYPE_GROUP = 10
+    TYPE_MESSAGE = 11
+    TYPE_BYTES = 12
+    TYPE_UINT32 = 13
+    TYPE_ENUM = 14
+    TYPE_SFIXED32 = 15
+    TYPE_SFIXED64 = 16
+    TYPE_SINT32 = 17
+    TYPE_SINT64 = 18
+
+# What is known of a span and all below it. A fact that is missing may still be true.
+cdef enum:
+    CANONICAL = 1  # the encoder would write these very bytes
+    INITIALIZED = 2  # no required field is missing
+    SORTED = 4  # no map has two entries, so `deterministic` changes nothing
+    ALL_FACTS = 7
+
+# How a record is read, given its field and its wire type.
+cdef enum:
+    AS_UNKNOWN = 0
+    AS_VARINT = 1
+    AS_CLOSED_ENUM = 2
+    AS_FIXED32 = 3
+    AS_FIXED64 = 4
+    AS_GROUP = 5
+    # From here on, a length follows the tag.
+    AS_BYTES = 6
+    AS_UTF8 = 7
+    AS_MESSAGE = 8
+    AS_ENTRY = 9
+    AS_PACKED = 10
+
+cdef enum:
+    DENSE_NUMBERS = 256
+    # A type's required fields and oneofs share the bits of one word.
+    REQUIRED_BITS = 40
+    ONEOF_BITS = 24
+
+
+cdef struct Rule:
+    uint8_t actions[8]  # by wire type
+    uint32_t number
+    uint32_t next_number  # the least that may follow in canonical order
+    uint64_t tag  # as the encoder writes it
+    uint64_t bit  # for a required field or a oneof
+    # A varint is in canonical range if `least <= raw` and `raw + bias <= most`.
+    uint64_t bias
+    uint64_t most
+    uint8_t least
+    uint8_t kind
+    uint8_t wire_type  # of one value
+    uint8_t is_container
+    uint8_t is_packed
+    uint8_t is_closed
+    int32_t slot
+    int32_t epoch
+    int32_t declared_count
+    const int32_t* declared  # a closed enum's numbers, ascending
+    Table* child  # set on first use
+    PyObject* field
+
+
+cdef struct Table:
+    Rule** dense  # by number, for the low numbers
+    Rule* rules  # in order of number
+    uint32_t dense_count
+    int32_t count
+    int32_t epoch
+    uint8_t possible_facts
+    uint8_t is_message_set
+    uint8_t facts_if_lacking  # what still holds when an `expected` bit is missing
+    uint64_t expected  # required fields, or an entry's key and value
+    PyObject* layout
+
+
+cdef Rule UNKNOWN_RULE
+cdef Table UNKNOWN_TABLE
+UNKNOWN_TABLE.possible_facts = ALL_FACTS
+
+
+@cython.final
+@cython.internal
+cdef class TableMemory:
+    """Owns a table. Its layout keeps it for good, since outer calls and parents point into it."""
+
+    cdef Table table
+    cdef list enum_numbers
+
+    def __dealloc__(self):
+        PyMem_Free(self.table.dense)
+        PyMem_Free(self.table.rules)
+
+
+cdef inline int32_t epoch_of(Layout layout) noexcept:
+    return <int32_t>Py_SIZE(<PyObject*>layout.pool_extensions)
+
+
+cdef inline Table* table_of(Layout layout) except NULL:
+    """Return a table that has every field known by now."""
+    if layout.table is not None and (<TableMemory>layout.table).table.epoch >= epoch_of(layout):
+        return &(<TableMemory>layout.table).table
+    return refresh_table(layout)
+
+
+cdef inline Table* child_table(Rule* rule, int32_t epoch) except NULL:
+    if unlikely(rule.child == NULL or rule.child.epoch < epoch):
+        rule.child = table_of((<Field>rule.field).child)
+    return rule.child
+
+
+cdef inline Rule* find_rule(Table* table, uint32_t number, int32_t epoch) noexcept:
+    """Return the rule for a number, as it was known in an epoch."""
+    cdef Rule* rule
+    if likely(number < table.dense_count):
+        rule = table.dense[number]
+    else:
+        rule = search_rules(table, number)
+    return rule if likely(rule.epoch <= epoch) else &UNKNOWN_RULE
+
+
+cdef Rule* search_rules(Table* table, uint32_t number) noexcept:
+    cdef int32_t low = 0, high = table.count, middle
+    while low < high:
+        middle = (low + high) // 2
+        if table.rules[middle].number == number:
+            return &table.rules[middle]
+        if table.rules[middle].number < number:
+            low = middle + 1
+        else:
+            high = middle
+    return &UNKNOWN_RULE
+
+
+cdef inline bint is_declared(Rule* rule, uint64_t raw) noexcept:
+    cdef int32_t number = <int32_t>raw, low = 0, high = rule.declared_count, middle
+    # Most enums count up without gaps.
+    cdef uint32_t guess = <uint32_t>number - <uint32_t>rule.declared[0]
+    if likely(guess < <uint32_t>high and rule.declared[guess] == number):
+        return True
+    while low < high:
+        middle = (low + high) // 2
+        if rule.declared[middle] < number:
+            low = middle + 1
+        else:
+            high = middle
+    return low < rule.declared_count and rule.declared[low] == number
+
+
+cdef Table* refresh_table(Layout layout) except NULL:
+    layout.update()
+    cdef int32_t epoch = layout.epoch if layout.is_extendable else INT32_MAX
+    cdef tuple fields = layout.fields
+    cdef TableMemory memory = layout.table
+    if memory is None or memory.table.count != len(fields):
+        memory = build_table(layout, fields)
+        layout.format_tables.setdefault("binary", []).append(memory)
+        layout.table = memory
+    memory.table.epoch = epoch
+    return &memory.table
+
+
+cdef TableMemory build_table(Layout layout, tuple fields):
+    cdef TableMemory memory = TableMemory()
+    cdef Table* table = &memory.table
+    cdef Py_ssize_t index
+    memory.enum_numbers = []
+    table.layout = <PyObject*>layout
+    table.count = len(fields)
+    table.is_message_set = layout.is_message_set
+    table.possible_facts = ALL_FACTS & ~CANONICAL if layout.is_message_set else ALL_FACTS
+    table.rules = <Rule*>allocate_zeroed(table.count * sizeof(Rule))
+    for index in range(table.count):
+        describe_field(&table.rules[index], fields[index], memory)
+        if table.rules[index].number < DENSE_NUMBERS:
+            table.dense_count = table.rules[index].number + 1
+    table.dense = <Rule**>allocate_zeroed(table.dense_count * sizeof(Rule*))
+    for index in range(table.dense_count):
+        table.dense[index] = search_rules(table, index)
+    assign_bits(table, layout)
+    return memory
+
+
+cdef void* allocate_zeroed(size_t size) except NULL:
+    cdef void* memory = PyMem_Calloc(1, size)
+    if memory == NULL:
+        raise MemoryError
+    return memory
+
+
+cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
+    cdef array.array declared
+    rule.field = <PyObject*>field
+    rule.number, rule.slot, rule.epoch = field.number, field.slot, field.epoch
+    rule.kind, rule.wire_type = field.kind, field.wire_type
+    rule.is_container, rule.is_packed = field.is_container, field.is_packed
+    rule.next_number = rule.number + (not field.is_container or field.is_packed)
+    rule.tag = <uint64_t>rule.number << 3 | (LENGTH_DELIMITED if rule.is_packed else rule.wire_type)
+    rule.least = not field.has_presence and not field.is_container
+    rule.bias = <uint64_t>1 << 31 if rule.kind in (TYPE_INT32, TYPE_ENUM) else 0
+    if rule.kind in (TYPE_INT32, TYPE_ENUM, TYPE_UINT32, TYPE_SINT32):
+        rule.most = UINT32_MAX
+    else:
+        rule.most = 1 if rule.kind == TYPE_BOOL else UINT64_MAX
+    if field.closed_numbers:
+        declared = array.array("i", sorted(field.closed_numbers))
+        memory.enum_numbers.append(declared)
+        rule.is_closed = True
+        rule.declared, rule.declared_count = <int32_t*>declared.data.as_ints, len(declared)
+    rule.actions[rule.wire_type] = action_for(field)
+    if field.is_list and rule.actions[rule.wire_type] < AS_GROUP:
+        rule.actions[LENGTH_DELIMITED] = AS_PACKED
+    return 0
+
+
+cdef int action_for(Field field) except -1:
+    if field.wire_type == VARINT:
+        return AS_CLOSED_ENUM if field.closed_numbers else AS_VARINT
+    if field.wire_type == START_GROUP:
+        return AS_GROUP
+    if field.wire_type != LENGTH_DELIMITED:
+        return AS_FIXED32 if field.wire_type == FIXED32 else AS_FIXED64
+    if field.kind == TYPE_MESSAGE:
+        return AS_ENTRY if field.is_map else AS_MESSAGE
+    return AS_UTF8 if field.kind == TYPE_STRING and field.checks_utf8 else AS_BYTES
+
+
+cdef int assign_bits(Table* table, Layout layout) except -1:
+    """Where bits run out, facts are lost but never wrong."""
+    cdef Field field
+    cdef Rule* rule
+    cdef int index
+    cdef tuple expected = layout.fields if layout.is_entry else layout.required
+    for index, field in enumerate(expected[:REQUIRED_BITS]):
+        rule = search_rules(table, field.number)
+        rule.bit = <uint64_t>1 << index
+        table.expected |= rule.bit
+    if len(expected) > REQUIRED_BITS:
+        table.possible_facts &= ~INITIALIZED
+    for index, members in enumerate([each for each in layout.oneofs.values() if len(each) > 1]):
+        for field in members:
+            search_rules(table, field.number).bit = (
+                <uint64_t>1 << REQUIRED_BITS + index % ONEOF_BITS
+            )
+    table.facts_if_lacking = ALL_FACTS & ~INITIALIZED
+    if layout.is_entry:
+        # An entry with no value has an empty one, which the encoder writes.
+        field = layout.fields[1]
+        if not field.is_message or not has_required(field.child):
+            table.facts_if_lacking = ALL_FACTS
+        table.facts_if_lacking &= ~CANONICAL
+    return 0
+
+
+cdef bint has_required(Layout layout) except -1:
+    layout.update()
+    return len(layout.required) > 0
