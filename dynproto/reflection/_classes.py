@@ -9,6 +9,7 @@ from dynproto.descriptor import Descriptor
 from dynproto.reflection._assigning import assign
 from dynproto.reflection._enums import EnumType
 from dynproto.reflection._layout import Layout, building_lock, container_classes, layout_of
+from dynproto.reflection._live import publish
 from dynproto.reflection._maps import Map
 from dynproto.reflection._message import Message, unknown_bytes
 from dynproto.reflection._repeated import Repeated, RepeatedMessages, RepeatedScalars
@@ -100,8 +101,10 @@ def _make_class(layout: Layout) -> type:
         for name, member in _members(layout).items()
         if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
     }
-    namespace.update(__module__="dynproto", __slots__=(), DESCRIPTOR=descriptor, _layout_=layout)
-    return MessageClass(descriptor.name, bases, namespace)
+    namespace.update(__slots__=(), DESCRIPTOR=descriptor, _layout_=layout)
+    cls = MessageClass(descriptor.name, bases, namespace)
+    publish(cls)
+    return cls
 
 
 _METHODS = frozenset(["DESCRIPTOR", *(name for name in vars(Message) if name[0] != "_")])

@@ -3,16 +3,14 @@
 import errno
 import io
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from dynproto._errors import DecodeError
 from dynproto._limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
+from dynproto.reflection._classes import DynamicMessage, MessageClass
 from dynproto.wire import encode_varint
 
-if TYPE_CHECKING:
-    from dynproto.reflection import DynamicMessage
-
-_Message = TypeVar("_Message", bound="DynamicMessage")
+_Message = TypeVar("_Message", bound=DynamicMessage)
 _LONGEST_PREFIX = 10
 # A length is only a claim, and `read(n)` allocates n bytes before it knows that they exist.
 _CHUNK_SIZE = 1 << 20
@@ -34,24 +32,27 @@ def read_delimited(
     Nothing is read past the message just yielded. A damaged or cut-off stream yields the whole
     messages before the fault, then raises DecodeError; its offset counts from where reading began.
     """
-    if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
-        raise TypeError(
-            f"expected a binary stream, such as open(path, 'rb') or io.BytesIO(data), "
-            f"got {type(stream).__name__}"
-        )
+    if not isinstance(message_class, MessageClass):
+        raise TypeError(f"expected a message class, got {type(message_class).__name__}")
+    _check_stream(stream, "read")
     return _read_messages(message_class, stream, depth_limit(max_recursion_depth))
 
 
 def write_delimited(
     stream: _Writable,
-    messages: Iterable["DynamicMessage"],
+    messages: Iterable[DynamicMessage],
     *,
     deterministic: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> None:
     """Write each message after its length. On EncodeError the stream holds those before it."""
+    _check_stream(stream, "write")
+    if isinstance(messages, DynamicMessage):
+        raise TypeError("expected an iterable of messages; for one, pass [message]")
     is_raw = isinstance(stream, io.RawIOBase)
     for message in messages:
+        if not isinstance(message, DynamicMessage):
+            raise TypeError(f"expected a dynproto message, got {type(message).__name__}")
         data = message.SerializeToString(
             deterministic=deterministic, max_recursion_depth=max_recursion_depth
         )
@@ -60,6 +61,14 @@ def write_delimited(
             _write_all(stream, record)
         else:
             stream.write(record)
+
+
+def _check_stream(stream: object, method: str) -> None:
+    if not hasattr(stream, method) or isinstance(stream, io.TextIOBase):
+        raise TypeError(
+            f"expected a binary stream, such as open(path, '{method[0]}b') or an io.BytesIO, "
+            f"got {type(stream).__name__}"
+        )
 
 
 def _write_all(stream: _Writable, data: bytes) -> None:
