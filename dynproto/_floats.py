@@ -1,4 +1,4 @@
-"""32-bit floats: rounding to them, and printing them without a double's spurious digits."""
+"""Floats to and from text, with no spurious digits for 32-bit ones. It has a native twin."""
 
 from math import copysign, inf, isfinite
 from struct import Struct
@@ -37,3 +37,8 @@ def format_float32(value: float) -> str:
 def format_double(value: float) -> str:
     """Return `repr(value)`."""
     return repr(value)
+
+
+def parse_double(text: str) -> float:
+    """Return `float(text)`."""
+    return float(text)

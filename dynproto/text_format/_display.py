@@ -8,7 +8,7 @@ from dynproto._floats import format_float32
 from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING, with_headroom
 from dynproto.descriptor import Descriptor
 from dynproto.reflection._message import unknown_bytes
-from dynproto.text_format._any import VALUE, unpack_any
+from dynproto.reflection._payloads import VALUE, unpack_any
 from dynproto.text_format._printer import Printer
 from dynproto.text_format._tables import TextField, table_of
 
@@ -72,7 +72,7 @@ class _ExpressionWriter:
 
     def _holds_secrets(self, message: Any, depth: int) -> bool:
         """Say whether the bytes of an Any would give away what its own `repr` leaves out."""
-        packed = unpack_any(message, None)
+        packed = unpack_any(message)
         if packed is None:
             return False
         inside = _ExpressionWriter()

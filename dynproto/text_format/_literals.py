@@ -17,6 +17,11 @@ _BASES = {1: 10, 2: 8, 3: 16}
 # Enough for any finite double, and few enough that converting them takes no time.
 _MOST_DIGITS = 400
 
+# The type URLs that may stand between brackets. The group is the type's name.
+match_type_url = re.compile(
+    r"(?!/)(?!.*%(?![0-9A-Fa-f]{2}))[-\w.~!$&()*+,;=/%]+/([A-Za-z_][\w.]*)", re.ASCII
+).fullmatch
+
 # Finds an escape that Python's own decoder would read differently, or not at all.
 _UNUSUAL_ESCAPE = re.compile(r"""\\(?![0-3abfnrtv\\'"]|x[0-9A-Fa-f]{2})""").search
 _ESCAPE = re.compile(
@@ -70,7 +75,8 @@ def unescape(token: str, *, surrogates: bool = False) -> bytes:
     r"""Return the bytes of a quoted string token.
 
     With `surrogates`, as protoc has it, `\ud83d\ude00` is one character, a lone half is let
-    through, and bytes that `surrogateescape` decoded are restored. The text format forbids these.
+    through, bytes that `surrogateescape` decoded are restored, and `\400` wraps round. The text
+    format forbids these.
     """
     try:
         data = token[1:-1].encode("utf-8", "surrogateescape" if surrogates else "strict")
@@ -87,6 +93,8 @@ def _escaped_bytes(found: re.Match[bytes], surrogates: bool) -> bytes:
     escape = found[0].decode("ascii", "replace")
     kind = found.lastgroup
     if kind == "octal":
+        if not surrogates and int(found[kind], 8) > 0xFF:
+            raise ValueError(f"{escape} is more than a byte; the highest is \\377")
         return bytes([int(found[kind], 8) & 0xFF])
     if kind == "hex":
         return bytes([int(found[kind], 16)])

@@ -13,9 +13,10 @@ from dynproto import wire
 from dynproto._errors import Error
 from dynproto._limits import DEPTH_CEILING, too_deep
 from dynproto.reflection._layout import Layout, layout_of
+from dynproto.reflection._payloads import TYPE_URL, VALUE, find_message_type
 from dynproto.text_format import _faults
-from dynproto.text_format._any import TYPE_URL, VALUE, find_message_type, match_type_url
 from dynproto.text_format._errors import ParseError
+from dynproto.text_format._literals import match_type_url, parse_integer
 from dynproto.text_format._tables import TextField, TextTable
 from dynproto.text_format._tokenizer import Tokenizer, is_name, is_number, locate
 from dynproto.text_format._values import ValueReader
@@ -105,8 +106,12 @@ class Parser:
     def _read_name(self, closer: str, opened: int) -> str:
         """Read a name, a number, or brackets and what they hold, less blanks and comments."""
         tokens = self.tokens
-        if is_name(tokens.token) or (is_number(tokens.token) and tokens.token.isdigit()):
+        if is_name(tokens.token):
             return tokens.advance()
+        if is_number(tokens.token) and tokens.token.isalnum():
+            number = parse_integer(tokens.token)
+            tokens.advance()
+            return str(number)
         if tokens.token != "[":
             raise _faults.not_a_field(tokens.token, tokens.peek(), closer, tokens.text, opened)
         parts = [tokens.advance()]

@@ -9,11 +9,12 @@ from dynproto._errors import DecodeError, EncodeError
 from dynproto._floats import format_double, format_float32
 from dynproto._limits import DEFAULT_DEPTH, too_deep
 from dynproto.reflection._layout import Field
+from dynproto.reflection._payloads import TYPE_URL, unpack_any
 from dynproto.reflection._store import ContainerStore, MessageStore
 from dynproto.reflection._unknown import UnknownFields
 from dynproto.reflection._values import is_zero, sorted_keys
-from dynproto.text_format._any import TYPE_URL, match_type_url, unpack_any
 from dynproto.text_format._escapes import escape_bytes, escape_text
+from dynproto.text_format._literals import match_type_url
 from dynproto.text_format._tables import TextField, TextTable
 
 REDACTED = "[REDACTED]"

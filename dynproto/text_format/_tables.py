@@ -9,8 +9,8 @@ from dynproto import wire
 from dynproto.descriptor import FieldDescriptor
 from dynproto.reflection._layout import Field, Layout
 from dynproto.reflection._message_set import item_framing
+from dynproto.reflection._payloads import is_any
 from dynproto.reflection._values import INTEGER_RANGES
-from dynproto.text_format._any import is_any
 
 _ZIGZAG_TYPES = (FieldDescriptor.TYPE_SINT32, FieldDescriptor.TYPE_SINT64)
 _FIXED_WIDTHS = {wire.FIXED32: 4, wire.FIXED64: 8}

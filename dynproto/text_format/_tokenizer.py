@@ -14,6 +14,7 @@ _DESCRIPTIONS = {
     '"': "a string that is not closed on its line",
     "'": "a string that is not closed on its line",
     "\0": "a NUL character (if this is UTF-16, save it as UTF-8)",
+    "\xa0": "a non-breaking space (use a plain one)",
     "/*": "a /* comment that is never closed",
     **dict.fromkeys("\u2018\u2019\u201c\u201d", "a curly quote (use a straight one)"),
 }
