@@ -37,6 +37,20 @@ SCALAR_TYPES = {
     "sint64": TYPE_SINT64,
 }
 SCALAR_NAMES = {number: name for name, number in SCALAR_TYPES.items()}
+# The experimental edition spells the integer types anew: its plain `int32` has a fixed width.
+UNSTABLE_SCALAR_TYPES = {
+    **{name: SCALAR_TYPES[name] for name in ("double", "float", "bool", "string", "bytes")},
+    "int32": TYPE_SFIXED32,
+    "int64": TYPE_SFIXED64,
+    "uint32": TYPE_FIXED32,
+    "uint64": TYPE_FIXED64,
+    "varint32": TYPE_INT32,
+    "varint64": TYPE_INT64,
+    "uvarint32": TYPE_UINT32,
+    "uvarint64": TYPE_UINT64,
+    "zigzag32": TYPE_SINT32,
+    "zigzag64": TYPE_SINT64,
+}
 UNPACKABLE_TYPES = frozenset((TYPE_STRING, TYPE_GROUP, TYPE_MESSAGE, TYPE_BYTES))
 INTEGER_RANGES = {
     **dict.fromkeys((TYPE_INT32, TYPE_SINT32, TYPE_SFIXED32), range(-(2**31), 2**31)),

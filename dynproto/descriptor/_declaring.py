@@ -59,6 +59,9 @@ class OptionHolder(NamedTuple):
     kind: type[Options]
     element: str
 
+    def fault(self, reason: str, *option: str) -> Fault:
+        return Fault(reason, self.element, self.record, " ".join(("option", *option)))
+
 
 class Declarations:
     """Everything that one file declares, in flat lists for the passes that follow."""

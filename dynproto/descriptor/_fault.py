@@ -10,7 +10,8 @@ class Fault(Exception):
     """A defect of `record`, in its attribute `part`. It never leaves dynproto.
 
     The pool reports it as a SchemaError. The compiler, which knows where in the source each part
-    of each record stood, adds the line and column.
+    of each record stood, adds the line and column. A part can also be an import, as in
+    "import a.proto", or an option, as in "option features enum_type".
     """
 
     def __init__(self, reason: str, element: str, record: Record, part: str = "name") -> None:

@@ -3,7 +3,7 @@
 from _thread import RLock
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from dynproto._errors import DecodeError, SchemaError
 from dynproto._limits import with_headroom
@@ -35,7 +35,7 @@ _Symbol = TypeVar("_Symbol", bound=Symbol)
 BUILTIN_FILES = {name: data for name, data in FILES.items() if name.startswith("google/protobuf/")}
 
 # Unpickling looks here for a pool that already has its schema.
-live_pools: WeakSet["DescriptorPool"] = WeakSet()
+live_pools: WeakValueDictionary[int, "DescriptorPool"] = WeakValueDictionary()
 
 
 class DescriptorPool:
@@ -55,7 +55,7 @@ class DescriptorPool:
         self._extensions: list[FieldDescriptor] = []
         self._extensions_by_type: dict[Descriptor, list[FieldDescriptor]] = {}
         self._layouts: dict[Descriptor, Any] = {}
-        live_pools.add(self)
+        live_pools[id(self)] = self
 
     @property
     def files(self) -> list[FileDescriptor]:

@@ -32,6 +32,8 @@ def assemble(candidates: Mapping[str, list[Found]], allow_unresolved: bool) -> D
 
 def _ranked(files: list[Found]) -> list[Found]:
     """Drop exact copies, and put first the one that says most, whatever order they came in."""
+    if len(files) == 1:
+        return files
     contents = ((f.text if isinstance(f, Source) else f.data, f) for f in reversed(files))
     distinct = list({(type(file), content): file for content, file in contents}.values())
     return sorted(distinct, key=_richness, reverse=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 from dynproto._errors import DecodeError, SchemaError
 from dynproto.descriptor._fault import printable
 from dynproto.schema import _gzip
+from dynproto.schema._aliases import join_aliases
 from dynproto.schema._extract import embedded_files, is_text
 from dynproto.schema._found import Found, Serialized, Source, blaming, serialized
 from dynproto.schema._listing import is_generated
@@ -47,11 +48,12 @@ def from_bytes(data: bytes, origin: str, name: str, path: Path | None = None) ->
         if whole := _whole_descriptors(data, origin):
             return [*whole]
         is_named_proto = path is not None and path.suffix == ".proto"
-        if not looks_like_proto(data) and (embedded := _embedded(data, origin)):
+        is_proto = looks_like_proto(data)
+        if not is_proto and (embedded := _embedded(data, origin)):
             return [*embedded]
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise SchemaError("this is UTF-16 text; save it as UTF-8")
-        if is_named_proto or looks_like_proto(data):
+        if is_proto or is_named_proto:
             return [Source(data, origin, name, path, path and path.parent)]
         raise SchemaError(_why_nothing(data))
 
@@ -144,7 +146,8 @@ def _damage(data: bytes) -> str:
 
 def _embedded(data: bytes, origin: str) -> list[Serialized]:
     first_places = {file: place for place, file in reversed(embedded_files(data))}
-    return [serialized(f, f"{origin} ({place})") for f, place in reversed(first_places.items())]
+    files = [serialized(f, f"{origin} ({place})") for f, place in reversed(first_places.items())]
+    return join_aliases(files)
 
 
 def _why_nothing(data: bytes) -> str:

@@ -14,6 +14,8 @@ from dynproto.wire import LENGTH_DELIMITED, read_records
 
 MAX_SOURCE_SIZE = 16 * 2**20
 
+_OUTLINE = (_shape.NAME, _shape.PACKAGE, _shape.DEPENDENCY, _shape.OPTION_DEPENDENCY)
+
 
 @frozen(eq=False)
 class Serialized:
@@ -25,38 +27,31 @@ class Serialized:
     package: str
     imports: list[str]
     option_imports: list[str]
-    definitions: list[str]
-    size_of_source_info: int
+
+    @property
+    def definitions(self) -> list[str]:
+        """The names of the top-level messages, enums, services and extensions."""
+        starts = (r.payload_start for r in read_records(self.data) if r.number in _shape.DEFINITIONS)
+        return [_shape.declared_name(self.data, at).decode(errors="replace") for at in starts]
+
+    @property
+    def size_of_source_info(self) -> int:
+        records = read_records(self.data)
+        return sum(r.end - r.start for r in records if r.number == _shape.SOURCE_INFO)
 
 
 def serialized(data: bytes, origin: str) -> Serialized:
     """Read just enough of a FileDescriptorProto to place it among other files."""
-    texts: dict[int, list[str]] = {number: [] for number in range(1, _shape.OPTION_DEPENDENCY + 1)}
-    size_of_source_info = 0
+    texts: dict[int, list[str]] = {number: [] for number in _OUTLINE}
     try:
-        for record in read_records(data):
-            if record.number not in texts or record.wire_type != LENGTH_DELIMITED:
-                continue
-            if record.number == _shape.SOURCE_INFO:
-                size_of_source_info += record.end - record.start
-                continue
-            if record.number in _shape.DEFINITIONS:
-                text = _shape.declared_name(data, record.payload_start)
-            else:
-                text = _shape.payload(data, record)
-            texts[record.number].append(text.decode(errors="surrogateescape"))
+        for number, wire_type, _, _, start, end, _ in read_records(data):
+            if number in texts and wire_type == LENGTH_DELIMITED:
+                texts[number].append(data[start:end].decode(errors="surrogateescape"))
     except DecodeError as error:
         raise SchemaError(f"not a valid FileDescriptorProto: {error}", file=origin) from None
-    return Serialized(
-        data,
-        origin,
-        name="".join(texts[_shape.NAME][-1:]),
-        package="".join(texts[_shape.PACKAGE][-1:]),
-        imports=texts[_shape.DEPENDENCY],
-        option_imports=texts[_shape.OPTION_DEPENDENCY],
-        definitions=[name for number in _shape.DEFINITIONS for name in texts[number]],
-        size_of_source_info=size_of_source_info,
-    )
+    names, packages, imports, option_imports = texts.values()
+    name, package = "".join(names[-1:]), "".join(packages[-1:])
+    return Serialized(data, origin, name, package, imports, option_imports)
 
 
 @frozen(eq=False, slots=False)

@@ -11,6 +11,7 @@ from dynproto._errors import DecodeError, SchemaError
 from dynproto.descriptor._fault import printable
 from dynproto.descriptor._reader import read
 from dynproto.descriptor._records import NUMBERS, FileRecord, Record
+from dynproto.schema._aliases import join_aliases
 from dynproto.schema._found import Found, Serialized, blaming, serialized
 from dynproto.schema._shape import MAX_FILE_SIZE, payload
 from dynproto.wire import (
@@ -79,7 +80,7 @@ def _target(url: str) -> tuple[str, str]:
     """Return the scheme, and a target that gRPC cannot take for another kind of address."""
     try:
         parts = urlsplit(url)
-        port = parts.port or _DEFAULT_PORTS[parts.scheme]
+        port = _DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
         host = parts.hostname
         is_plain = parts.path in ("", "/") and not (parts.query or "@" in parts.netloc)
     except ValueError:
@@ -171,7 +172,7 @@ class _Survey:
         while new:
             requests = [*self._import_requests(new), *self._extension_requests(new)]
             new = self._keep(self._client.ask(requests))
-        return list(self._files.values())
+        return join_aliases(list(self._files.values()))
 
     def _keep(self, replies: list[bytes]) -> list[Serialized]:
         sent = (data for reply in replies for data in _payloads(reply, _FILES, 1))

@@ -12,6 +12,10 @@ from dynproto.descriptor._fault import printable
 from dynproto.schema._found import Found, Serialized, Source, import_error, source_on_disk
 
 _UNSAFE = re.compile(r"[\\:\x00-\x1f\x7f]")
+_CLIMBING = (
+    "the import {!r:.200} is not a plain path below an include folder: it may not be absolute, "
+    "or have '.', '..', '//', ':' or a backslash in it"
+)
 
 
 def stays_inside(name: str) -> bool:
@@ -42,7 +46,10 @@ class _Namer:
                 self._named[each.name].append(each)
         self._by_name: dict[str, list[Source]] = defaultdict(list)
         self._by_last_part: dict[str, list[Source]] = defaultdict(list)
+        self._by_contents: dict[tuple[str, frozenset[str]], list[Source]] = defaultdict(list)
         for path, source in self._on_disk.items():
+            if definitions := frozenset(source.parsed.definitions):
+                self._by_contents[source.parsed.package, definitions].append(source)
             self._by_name[source.name].append(source)
             self._by_last_part[path.name].append(source)
         self._claimed: set[Source] = set()
@@ -58,7 +65,7 @@ class _Namer:
             self._on_disk[path] = source
 
     def run(self) -> dict[str, list[Found]]:
-        for each in self._waiting:
+        for each in self._waiting if self._on_disk else ():
             if isinstance(each, Serialized):
                 self._claim(each.name, list(self._sources_of(each)))
         # The list grows as imports are read.
@@ -78,10 +85,11 @@ class _Namer:
 
     def _sources_of(self, generated: Serialized) -> Iterator[Source]:
         """Yield the given .proto files that a descriptor seems to have been compiled from."""
+        definitions = frozenset(generated.definitions)
+        yield from self._by_contents.get((generated.package, definitions), ())
         for source in self._by_last_part.get(generated.name.rpartition("/")[2], ()):
             parsed = source.parsed
-            shares_names = not set(parsed.definitions).isdisjoint(generated.definitions)
-            if parsed.package == generated.package and shares_names:
+            if parsed.package == generated.package and definitions & {*parsed.definitions}:
                 yield source
 
     def _find(self, name: str, importer: Found) -> list[Source]:
@@ -89,7 +97,11 @@ class _Namer:
             return self._by_name[name]
         # A name that a file on disk has taken is looked up again: here it may mean another file.
         known = self._named.get(name, ())
-        if any(each not in self._claimed for each in known) or not stays_inside(name):
+        if any(each not in self._claimed for each in known):
+            return []
+        if not stays_inside(name):
+            if isinstance(importer, Source) and not known:
+                raise import_error(_CLIMBING.format(name), importer.name, importer, name)
             return []
         for path, root in self._places(name, importer):
             if os.path.isfile(path):

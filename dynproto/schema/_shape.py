@@ -8,6 +8,7 @@ from dynproto.wire import LENGTH_DELIMITED, VARINT, Record, read_record, read_re
 
 MAX_FILE_SIZE = 64 * 2**20
 MAX_FILE_RECORDS = 250_000
+MAX_FILES = 100_000
 LONGEST_NAME = 1023
 
 # The field numbers of FileDescriptorProto.
@@ -78,10 +79,15 @@ def split(data: bytes) -> list[bytes] | None:
 
 def _files_of_set(data: bytes) -> list[bytes]:
     files = []
-    for record in read_records(data):
-        if record.number >= _FIRST_SET_EXTENSION:
+    for count, record in enumerate(read_records(data)):
+        if count >= MAX_FILES:
+            raise SchemaError(f"a descriptor set may have at most {MAX_FILES:,} files")
+        if record.number >= _FIRST_SET_EXTENSION and files:
             continue
-        if record.number != 1 or not is_file(file := payload(data, record)):
+        file = payload(data, record)
+        # A usual name is proof enough here, and a small file is within every limit.
+        is_plain = len(file) < MAX_FILE_RECORDS and has_usual_name(file)
+        if record.number != 1 or not (is_plain or is_file(file)):
             return []
         files.append(file)
     return files

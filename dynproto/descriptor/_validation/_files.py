@@ -18,8 +18,8 @@ _LITE_RUNTIME = 3
 def check_file(declared: Declarations) -> None:
     file = declared.file
     options = read(FileOptions, file._record.options)
-    if reason := _misuse_of_edition(file, options):
-        raise Fault(reason, "", file._record, "options")
+    for reason, part in _misuses_of_edition(file, options):
+        raise Fault(reason, "", file._record, part)
     if options.optimize_for != _LITE_RUNTIME:
         for imported in filter(is_lite, file.dependencies):
             reason = f"only a LITE_RUNTIME file can import {printable(imported.name)}, which is one"
@@ -38,17 +38,17 @@ def is_lite(file: FileDescriptor) -> bool:
     return file._optimize_for == _LITE_RUNTIME
 
 
-def _misuse_of_edition(file: FileDescriptor, options: FileOptions) -> str:
+def _misuses_of_edition(file: FileDescriptor, options: FileOptions) -> Iterator[tuple[str, str]]:
     record, edition = file._record, file._edition
     if record.option_dependency and edition < EDITION_2024:
-        return "`import option` needs edition 2024"
+        yield "`import option` needs edition 2024", "syntax"
     if record.weak_dependency and edition >= EDITION_2024:
-        return "edition 2024 replaces `import weak` by `import option`"
+        yield "edition 2024 replaces `import weak` by `import option`", "syntax"
     if file._features.field_presence == LEGACY_REQUIRED:
-        return "a file cannot make LEGACY_REQUIRED the default"
+        yield "a file cannot make LEGACY_REQUIRED the default", "option features field_presence"
     if options.java_string_check_utf8 and edition >= EDITION_2023:
-        return "editions replace the option java_string_check_utf8 by (pb.java).utf8_validation"
-    return ""
+        reason = "editions replace the option java_string_check_utf8 by (pb.java).utf8_validation"
+        yield reason, "option java_string_check_utf8"
 
 
 def check_exported(

@@ -1,12 +1,11 @@
 """The rules for options and features: where each may be set, and in which editions."""
 
 from dynproto._errors import DecodeError
-from dynproto._limits import DEFAULT_DEPTH, too_deep
+from dynproto._limits import DEFAULT_DEPTH
 from dynproto.descriptor import _records
 from dynproto.descriptor._constants import EDITION_2023, edition_name
 from dynproto.descriptor._declaring import Declarations, OptionHolder
 from dynproto.descriptor._descriptors import Descriptor
-from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._features import overrides
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._reader import read
@@ -33,7 +32,7 @@ def check_options(declared: Declarations) -> None:
         try:
             checker.check(holder)
         except DecodeError as error:
-            raise _fault(holder, f"its options are malformed: {error.reason}") from None
+            raise holder.fault(f"its options are malformed: {error.reason}") from None
 
 
 class _Checker:
@@ -48,65 +47,70 @@ class _Checker:
         options = read(holder.kind, data)
         if options.features is not None:
             if self._edition < EDITION_2023:
-                raise _fault(holder, "features are only for editions")
+                raise holder.fault("features are only for editions", "features")
             for name, value in overrides(options).items():
                 if value == 0:
-                    raise _fault(holder, f"the feature {name} cannot be set to its UNKNOWN value")
-        if isinstance(options, FieldOptions) and options.feature_support is not None:
-            _check_support(holder, read(SupportRecord, options.feature_support))
+                    reason = f"the feature {name} cannot be set to its UNKNOWN value"
+                    raise holder.fault(reason, "features", name)
+        if isinstance(options, FieldOptions | EnumValueOptions) and options.feature_support:
+            if reason := _flaw_of_support(read(SupportRecord, options.feature_support)):
+                raise holder.fault(reason, "feature_support")
         if self._has_custom_options or self._edition >= EDITION_2023:
             name = holder.kind.__name__
             own = self._draft.find_symbol(f"google.protobuf.{name}")
             message = own if isinstance(own, Descriptor) else self._file.pool._options_type(name)
-            self._check_uses(holder, message, bytes(data), 0)
+            self._check_uses(holder, message, bytes(data), ())
 
     def _check_uses(
-        self, holder: OptionHolder, message: Descriptor, data: bytes, depth: int
+        self, holder: OptionHolder, message: Descriptor, data: bytes, outer: tuple[str, ...]
     ) -> None:
         """Check every field that is set in `data`, at any depth."""
-        if depth > DEFAULT_DEPTH:
-            raise DecodeError(too_deep(DEFAULT_DEPTH))
+        if len(outer) > DEFAULT_DEPTH:
+            raise DecodeError(f"they are nested more than {DEFAULT_DEPTH} levels deep")
         for number, wire_type, value, _, start, end, _ in read_records(data):
             field = message.fields_by_number.get(number)
             field = field or self._draft.find_extension(message, number)
             if field is None:
                 continue
-            if field._record.options:
-                self._check_use(holder, field, read(FieldOptions, field._record.options))
+            path = (*outer, field.name)
+            if reason := self._misuse(holder, field):
+                raise holder.fault(reason, *path)
             if field.message_type is not None and wire_type in (LENGTH_DELIMITED, START_GROUP):
-                self._check_uses(holder, field.message_type, data[start:end], depth + 1)
+                self._check_uses(holder, field.message_type, data[start:end], path)
             elif field.enum_type is not None and wire_type == VARINT:
                 if chosen := field.enum_type.values_by_number.get(value):
                     support = read(EnumValueOptions, chosen._record.options).feature_support
-                    self._check_lifetime(holder, chosen.full_name, support)
+                    if reason := self._outside_lifetime(chosen.full_name, support):
+                        raise holder.fault(reason, *path)
 
-    def _check_use(self, holder: OptionHolder, field: FieldDescriptor, rules: FieldOptions) -> None:
+    def _misuse(self, holder: OptionHolder, field: FieldDescriptor) -> str:
+        if not field._record.options:
+            return ""
+        rules = read(FieldOptions, field._record.options)
         target, noun = _TARGETS[holder.kind]
         if rules.targets and target not in rules.targets:
-            raise _fault(holder, f"the option {field.full_name} cannot be set on {noun}")
-        self._check_lifetime(holder, field.full_name, rules.feature_support)
+            return f"the option {field.full_name} cannot be set on {noun}"
+        return self._outside_lifetime(field.full_name, rules.feature_support)
 
-    def _check_lifetime(self, holder: OptionHolder, name: str, support: bytes | None) -> None:
+    def _outside_lifetime(self, name: str, support: bytes | None) -> str:
         lifetime = read(SupportRecord, support)
         introduced, removed = lifetime.edition_introduced, lifetime.edition_removed
         if introduced is not None and self._edition < introduced:
-            raise _fault(holder, f"{name} needs {edition_name(introduced)}")
+            return f"{name} needs {edition_name(introduced)}"
         if removed is not None and self._edition >= removed:
             advice = f": {lifetime.removal_error!r}" if lifetime.removal_error else ""
-            raise _fault(holder, f"{name} was removed in {edition_name(removed)}{advice}")
+            return f"{name} was removed in {edition_name(removed)}{advice}"
+        return ""
 
 
-def _check_support(holder: OptionHolder, support: SupportRecord) -> None:
+def _flaw_of_support(support: SupportRecord) -> str:
     introduced, deprecated = support.edition_introduced, support.edition_deprecated
     removed = support.edition_removed
     stages = [edition for edition in (introduced, deprecated, removed) if edition is not None]
     if stages != sorted(stages) or (removed is not None and deprecated == removed):
-        raise _fault(holder, "feature_support must go from introduced to deprecated to removed")
+        return "feature_support must go from introduced to deprecated to removed"
     if (deprecated is None) != (support.deprecation_warning is None):
-        raise _fault(holder, "edition_deprecated and deprecation_warning need each other")
+        return "edition_deprecated and deprecation_warning need each other"
     if (removed is None) != (support.removal_error is None) and removed != (introduced or 0):
-        raise _fault(holder, "edition_removed and removal_error need each other")
-
-
-def _fault(holder: OptionHolder, reason: str) -> Fault:
-    return Fault(reason, holder.element, holder.record, "options")
+        return "edition_removed and removal_error need each other"
+    return ""

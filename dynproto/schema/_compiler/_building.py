@@ -24,10 +24,10 @@ def build_file(tree: Tree, name: str, pool: DescriptorPool) -> FileDescriptor:
             # An option's value can be a message of this very file, so the pool must have it now.
             pool._publish(declared.draft)
             with_headroom(_check, declared, tree)
+            emit(declared, tree)
         except Fault as fault:
             place = tree.place_of(fault.record, fault.part)
             raise tree.source.error(fault.reason, place, fault.element) from None
-        emit(declared, tree)
     return declared.file
 
 

@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from dynproto._errors import SchemaError
-from dynproto.descriptor._constants import EDITION_2023, EDITION_PROTO2, MAX_INT32
+from dynproto.descriptor._constants import (
+    EDITION_2023,
+    EDITION_PROTO2,
+    EDITION_UNSTABLE,
+    MAX_INT32,
+    SCALAR_TYPES,
+    UNSTABLE_SCALAR_TYPES,
+)
 from dynproto.descriptor._records import ElementRecord, Record
 from dynproto.schema._compiler._comments import leading_comment
 from dynproto.schema._compiler._tree import Tree
@@ -26,6 +33,10 @@ class Cursor:
     @property
     def uses_editions(self) -> bool:
         return self.edition >= EDITION_2023
+
+    @property
+    def scalar_types(self) -> dict[str, int]:
+        return UNSTABLE_SCALAR_TYPES if self.edition == EDITION_UNSTABLE else SCALAR_TYPES
 
     def error(self, reason: str, offset: int | None = None) -> SchemaError:
         return self.tree.source.error(reason, self.tokens.start if offset is None else offset)
@@ -75,6 +86,11 @@ class Cursor:
     def reference(self, wanted: str) -> str:
         """Take a dotted name that may start with a dot."""
         return ("." if self.accept(".") else "") + self.dotted_name(wanted)
+
+    def message_name(self) -> str:
+        if self.tokens.token in self.scalar_types or self.tokens.token == "group":
+            raise self.unexpected("a message's name")
+        return self.reference("a message's name")
 
     def literal(self, convert: Callable[[str], _Value]) -> _Value:
         """Take the current token's value; a ValueError from `convert` says what is wrong."""

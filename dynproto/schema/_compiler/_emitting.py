@@ -1,7 +1,6 @@
 """The last stage: write the linked file as protoc does."""
 
-from typing import Any
-
+from dynproto._errors import DecodeError
 from dynproto.descriptor import (
     Descriptor,
     EnumDescriptor,
@@ -11,10 +10,11 @@ from dynproto.descriptor import (
 )
 from dynproto.descriptor._base import complete
 from dynproto.descriptor._constants import TYPE_ENUM, TYPE_MESSAGE
-from dynproto.descriptor._declaring import Declarations
+from dynproto.descriptor._declaring import Declarations, OptionHolder
 from dynproto.descriptor._reader import read
 from dynproto.descriptor._records import FieldOptions, RangeRecord
 from dynproto.descriptor._writer import write
+from dynproto.schema._compiler._option_values import messages_in, without_advice
 from dynproto.schema._compiler._tree import Tree
 from dynproto.wire import encode_record, encode_varint
 
@@ -56,30 +56,30 @@ def _strip_source_options(declared: Declarations) -> None:
     """Drop options with source retention, and put the rest in order of number."""
     pool = declared.file.pool
     # Stripping one field's options must not hide its retention from a later check.
-    stripped = []
-    for record, kind, _ in declared.option_holders():
-        if record.options:
-            options_class = _hooks.message_class(pool._options_type(kind.__name__))
-            options = options_class.FromString(record.options)
-            _strip(options)
-            stripped.append((record, options.SerializePartialToString(deterministic=True)))
+    stripped = [
+        (holder.record, _stripped(holder, pool._options_type(holder.kind.__name__)))
+        for holder in declared.option_holders()
+        if holder.record.options
+    ]
     for record, data in stripped:
         if isinstance(record, RangeRecord):
             record.source_options = record.options
         record.options = data or None
 
 
-def _strip(options: Any) -> None:
-    waiting = [options]
-    while waiting:
-        message = waiting.pop()
-        for field, value in message.ListFields():
+def _stripped(holder: OptionHolder, options_type: Descriptor) -> bytes:
+    try:
+        options = _hooks.message_class(options_type).FromString(holder.record.options)
+    except DecodeError as error:
+        raise holder.fault(f"its options are malformed: {without_advice(error.reason)}") from None
+    if missing := options.FindInitializationErrors():
+        raise holder.fault(f"its options lack required fields: {', '.join(missing)}")
+    for message in messages_in(options):
+        for field, _ in message.ListFields():
             if read(FieldOptions, field._record.options).retention == _RETENTION_SOURCE:
                 message.ClearField(field)
-            elif field.is_map:
-                waiting += value.values() if field.message_type.fields[1].message_type else ()
-            elif field.message_type is not None:
-                waiting += value if field.is_repeated else [value]
+    data: bytes = options.SerializePartialToString()
+    return data
 
 
 def _source_info(declared: Declarations, tree: Tree) -> bytes:

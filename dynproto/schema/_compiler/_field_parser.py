@@ -29,6 +29,8 @@ def field_head(cursor: Cursor, field: FieldRecord) -> MessageRecord | None:
         map_parts = _map_type(cursor, field, has_label)
     elif not has_label and cursor.edition == EDITION_PROTO2 and field.oneof_index is None:
         raise cursor.unexpected("'optional', 'required' or 'repeated', which proto2 needs")
+    elif cursor.accept("map"):
+        field.type_name = "map"
     else:
         _type(cursor, field)
     cursor.name_of(field, "a field name")
@@ -58,8 +60,10 @@ def _label(cursor: Cursor, field: FieldRecord) -> bool:
 
 def _type(cursor: Cursor, field: FieldRecord) -> None:
     token = cursor.tokens.token
-    if token in SCALAR_TYPES:
-        field.type = SCALAR_TYPES[cursor.tokens.advance()]
+    if token in cursor.scalar_types:
+        field.type = cursor.scalar_types[cursor.tokens.advance()]
+    elif token in SCALAR_TYPES:
+        raise cursor.error(f"this edition has no type {token}")
     elif token == "group":
         if cursor.uses_editions:
             raise cursor.error("editions replace groups by features.message_encoding = DELIMITED")

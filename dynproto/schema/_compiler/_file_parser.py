@@ -8,7 +8,6 @@ from dynproto.descriptor._constants import (
     EDITION_PROTO2,
     EDITION_PROTO3,
     EDITION_UNSTABLE,
-    SCALAR_TYPES,
 )
 from dynproto.descriptor._records import FileRecord, MethodRecord, ServiceRecord
 from dynproto.schema._compiler._comments import refuse_nested_comments
@@ -140,7 +139,5 @@ def _method_type(cursor: Cursor, method: MethodRecord, attribute: str, streaming
     if cursor.accept("stream"):
         setattr(method, streaming, 1)
     cursor.mark(method, attribute)
-    if cursor.tokens.token in (*SCALAR_TYPES, "group"):
-        raise cursor.unexpected("a message's name")
-    setattr(method, attribute, cursor.reference("a message's name"))
+    setattr(method, attribute, cursor.message_name())
     cursor.expect(")")

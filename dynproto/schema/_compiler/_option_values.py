@@ -1,7 +1,10 @@
 """Encodes an option's value as the field that it is given to."""
 
+import re
 import struct
 from bisect import bisect_right
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from dynproto._errors import DecodeError
@@ -10,6 +13,7 @@ from dynproto._limits import DEFAULT_DEPTH
 from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, _hooks
 from dynproto.descriptor import _constants as types
 from dynproto.descriptor._scopes import Scopes
+from dynproto.reflection._payloads import is_any
 from dynproto.schema._compiler._tree import MessageLiteral, OptionValue
 from dynproto.text_format._errors import ParseError
 from dynproto.text_format._parser import Parser
@@ -35,6 +39,8 @@ _FIXED_FORMS = {
 }
 _ANY_PREFIXES = ("type.googleapis.com", "type.googleprod.com")
 
+_ADVICE = re.compile(r"; (?:pass|raise) (?:allow_|max_).*")
+
 
 class BadValue(Exception):
     def __init__(self, reason: str, offset: int) -> None:
@@ -47,6 +53,8 @@ def encode_scalar(field: FieldDescriptor, value: OptionValue) -> bytes:
     if field.type in (types.TYPE_STRING, types.TYPE_BYTES):
         if not isinstance(value.content, bytes):
             raise BadValue("expected a string in quotes", value.offset)
+        if field._checks_utf8 and value.content.decode(errors="ignore").encode() != value.content:
+            raise BadValue("this string is not valid UTF-8", value.offset)
         return encode_record(field.number, value.content)
     if field.type in (types.TYPE_FLOAT, types.TYPE_DOUBLE):
         real = _real(value)
@@ -106,22 +114,54 @@ def read_literal(descriptor: Descriptor, value: OptionValue, scopes: Scopes | No
         reason = "expected a message in braces; to set one field, write `option.field = value`"
         raise BadValue(reason, value.offset)
     parser = Parser(False, (scopes is None, False, False), None, DEFAULT_DEPTH)
+    packed_types: dict[str, Descriptor] = {}
     if scopes is not None:
-        parser.qualify = lambda message, name: _qualify(scopes, message, name)
+        parser.qualify = partial(_qualify, scopes, packed_types)
     message = _hooks.message_class(descriptor)()
     try:
         message.MergeFromString(parser.translate(literal.text, message))
+        missing = _missing_fields(message, packed_types)
     except ParseError as error:
         token = bisect_right(literal.offsets, error.column - 1, key=lambda pair: pair[0]) - 1
-        raise BadValue(error.reason, literal.offsets[max(token, 0)][1]) from None
+        raise BadValue(without_advice(error.reason), literal.offsets[max(token, 0)][1]) from None
     except DecodeError as error:
-        raise BadValue(error.reason, value.offset) from None
-    if missing := message.FindInitializationErrors():
+        raise BadValue(without_advice(error.reason), value.offset) from None
+    if missing:
         raise BadValue(f"required fields are missing: {', '.join(missing)}", value.offset)
     return message
 
 
-def _qualify(scopes: Scopes, message: Descriptor, name: str) -> str:
+def without_advice(reason: str) -> str:
+    """Drop the hint about keyword arguments from a parser's message; source cannot pass any."""
+    return _ADVICE.sub("", reason)
+
+
+def messages_in(root: Any) -> Iterator[Any]:
+    """Yield a message and all that it holds. The caller may clear fields of each as it comes."""
+    waiting = [root]
+    while waiting:
+        message = waiting.pop()
+        yield message
+        for field, value in message.ListFields():
+            if field.is_map:
+                waiting += value.values() if field.message_type.fields[1].message_type else ()
+            elif field.message_type is not None:
+                waiting += value if field.is_repeated else [value]
+
+
+def _missing_fields(message: Any, packed_types: dict[str, Descriptor]) -> list[str]:
+    """Return the required fields that are unset, also in each Any that was spelled out."""
+    missing: list[str] = message.FindInitializationErrors()
+    for part in messages_in(message) if packed_types else ():
+        if is_any(part.DESCRIPTOR) and (packed := packed_types.get(part.type_url)):
+            content = _hooks.message_class(packed).FromString(part.value)
+            missing += _missing_fields(content, packed_types)
+    return missing
+
+
+def _qualify(
+    scopes: Scopes, packed_types: dict[str, Descriptor], message: Descriptor, name: str
+) -> str:
     """Return the full form of a name in brackets, which is an extension's or an Any's URL."""
     prefix, is_url, type_name = name.rpartition("/")
     if is_url and prefix not in _ANY_PREFIXES:
@@ -132,4 +172,6 @@ def _qualify(scopes: Scopes, message: Descriptor, name: str) -> str:
     symbol = scopes.find(sought, message.full_name)
     if symbol is None:
         raise ValueError(scopes.why_not_found(sought, message.full_name))
+    if is_url and isinstance(symbol, Descriptor):
+        packed_types[name] = symbol
     return name if is_url else symbol.full_name

@@ -1,6 +1,7 @@
 """Interprets option statements: finds the field that each one names, and encodes its value."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from dynproto.descriptor import Descriptor, FieldDescriptor, FileDescriptor, default_pool
@@ -44,7 +45,7 @@ def interpret_options_for_linking(tree: Tree) -> None:
             if each.name[0].text in _NEEDED_TO_LINK and not any(part[1] for part in each.name)
         ]
         options_type = default_pool._options_type(_OPTIONS_NAMES[type(record)])
-        record.options = interpreter.encode(needed, options_type, "")
+        record.options = interpreter.encode(record, needed, options_type, "")
 
 
 def interpret_options(declared: Declarations, tree: Tree) -> None:
@@ -55,7 +56,7 @@ def interpret_options(declared: Declarations, tree: Tree) -> None:
     for record, kind, element in declared.option_holders():
         if statements := tree.options.get(record):
             options_type = file.pool._options_type(kind.__name__)
-            record.options = interpreter.encode(statements, options_type, element)
+            record.options = interpreter.encode(record, statements, options_type, element)
 
 
 def _option_imports(file: FileDescriptor, draft: Draft) -> Iterator[FileDescriptor]:
@@ -72,12 +73,16 @@ class _Interpreter:
     def __init__(
         self, tree: Tree, scopes: Scopes | None, file: FileDescriptor | None = None
     ) -> None:
-        self._source = tree.source
+        self._tree = tree
         self._scopes = scopes
         self._file = file
 
     def encode(
-        self, statements: Sequence[OptionStatement], options_type: Descriptor, element: str
+        self,
+        record: records.ElementRecord,
+        statements: Sequence[OptionStatement],
+        options_type: Descriptor,
+        element: str,
     ) -> bytes:
         encoded = []
         already_set: set[_Path] = set()
@@ -86,10 +91,17 @@ class _Interpreter:
                 fields = self._fields_named(statement, options_type, element)
                 if fields:
                     encoded.append(self._encode_statement(statement, fields, already_set))
+                    self._mark(record, fields, statement.offset)
             except BadValue as error:
                 reason = f"option {statement.spelling}: {error.reason}"
-                raise self._source.error(reason, error.offset, element) from None
+                raise self._tree.source.error(reason, error.offset, element) from None
         return b"".join(encoded)
+
+    def _mark(self, record: records.Record, fields: list[FieldDescriptor], offset: int) -> None:
+        """Note where an option stands, for validation's errors."""
+        names = ("option", *(field.name for field in fields))
+        for part in accumulate(names, "{} {}".format):
+            self._tree.places.setdefault((record, part), offset)
 
     def _fields_named(
         self, statement: OptionStatement, message: Descriptor, element: str

@@ -55,6 +55,7 @@ class Tree:
         self.places: dict[tuple[Record, str], int] = {}
 
     def place_of(self, record: Record, part: str) -> int:
-        if part == "options" and isinstance(record, ElementRecord) and self.options.get(record):
-            return self.options[record][0].offset
+        """Return the offset of a part, or failing that of the nearest thing around it."""
+        while part.startswith("option ") and (record, part) not in self.places:
+            part = part.rpartition(" ")[0]
         return self.places.get((record, part), self.places.get((record, "name"), 0))

@@ -141,7 +141,7 @@ def _add_synthetic_oneofs(cursor: Cursor, message: MessageRecord) -> None:
 def _extend(cursor: Cursor, scope: Scope, depth: int) -> None:
     cursor.expect("extend")
     place = cursor.tokens.start
-    extendee = cursor.reference("a message's name")
+    extendee = cursor.message_name()
     if cursor.tokens.peek() == "}":
         raise cursor.error("an `extend` block needs at least one field")
     for _ in cursor.block():
