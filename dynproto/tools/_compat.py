@@ -7,9 +7,8 @@ from typing import NamedTuple
 from dynproto import Descriptor, DescriptorPool, FieldDescriptor, ServiceDescriptor
 from dynproto._limits import DEFAULT_DEPTH
 from dynproto.tools._compat_fields import Finding, compare_fields, nested_types
-from dynproto.tools._encoding import fields_by_number
 from dynproto.tools._paths import field_name, join
-from dynproto.tools._types import is_placeholder, message_types
+from dynproto.tools._types import fields_by_number, is_placeholder, message_types
 from dynproto.tools._witness import encode_field, required_fields
 
 

@@ -15,7 +15,7 @@ _WIRE_TYPES = {
     _F.TYPE_GROUP: wire.START_GROUP,
 }
 _TYPE_NAMES = {getattr(_F, name): name[5:].lower() for name in dir(_F) if name.startswith("TYPE_")}
-_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f\x7f]")
+CONTROL_BYTE = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 FIXED_WIDTHS = {wire.FIXED32: 4, wire.FIXED64: 8}
 # A MessageSet holds each extension as a group of its number and its bytes.
@@ -36,14 +36,6 @@ def accepts(field: FieldDescriptor, wire_type: int) -> bool:
     own = wire_type_of(field)
     may_be_packed = field.is_repeated and own != wire.START_GROUP
     return wire_type == own or (may_be_packed and wire_type == wire.LENGTH_DELIMITED)
-
-
-def fields_by_number(descriptor: Descriptor) -> dict[int, FieldDescriptor]:
-    """Return the type's fields, and the extensions that its pool knows."""
-    fields = list(descriptor.fields)
-    if descriptor.is_extendable:
-        fields += descriptor.file.pool.FindAllExtensions(descriptor)
-    return {field.number: field for field in fields}
 
 
 def is_message_set(descriptor: Descriptor) -> bool:
@@ -91,7 +83,7 @@ def is_well_formed(data: bytes, start: int, end: int) -> bool:
 
 def as_text(data: bytes, start: int, end: int) -> str | None:
     """Return the bytes as a string if they are UTF-8 with no controls but tabs and line ends."""
-    if _CONTROL_BYTE.search(data, start, end):
+    if CONTROL_BYTE.search(data, start, end):
         return None
     try:
         return data[start:end].decode()

@@ -2,20 +2,20 @@
 
 Evidence is the log of how much likelier the profile is if the payload has this type than if it
 has some type that we do not know. Each field counts once however often it occurs, since its
-occurrences are far from independent. The weights are rough odds, not fitted to any data.
+occurrences are far from independent. The weights are rough odds, the same for every schema.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from math import comb, log2
 
 from attrs import define
 
-from dynproto import Descriptor, FieldDescriptor, wire
+from dynproto import Descriptor, FieldDescriptor, OneofDescriptor, wire
 from dynproto.tools._encoding import (
     ITEM_GROUP,
     accepts,
-    fields_by_number,
     is_message_set,
     type_name,
     wire_type_of,
@@ -23,9 +23,13 @@ from dynproto.tools._encoding import (
 from dynproto.tools._messages import parse_or_none
 from dynproto.tools._paths import field_name
 from dynproto.tools._profile import Profile, Slot, look_like_floats
+from dynproto.tools._types import fields_by_number
 
 _F = FieldDescriptor
 _LEVELS = 12
+# A payload of this many bytes, with more than a few different values, is no accident.
+_LONG = 32
+_FEW = 8
 
 # A field's kind (number, text, message...) is one of about four, and the type foretold it.
 _RIGHT_KIND = 2.0
@@ -57,6 +61,11 @@ class Evidence:
     doubt_path: str = ""
     doubt_bits: float = 0.0
 
+    @property
+    def is_clean(self) -> bool:
+        """Tell whether the type takes every field, and nothing worse than unusual was seen."""
+        return not self.unknown and self.doubt_bits >= _UNUSUAL
+
     def object_to(self, bits: float, path: str, doubt: str) -> None:
         self.bits += bits
         self.is_malformed |= bits == _MALFORMED
@@ -85,18 +94,20 @@ class Weigher:
         if profile.is_damaged:
             evidence.object_to(_MALFORMED, "", "is not a whole message")
         fields = self._fields(descriptor)
-        present = set()
+        present: dict[_F, Slot] = {}
         for slot in profile.slots.values():
             field = fields.get(slot.number)
             if field is not None and accepts(field, slot.wire_type):
-                present.add(slot.number)
+                present[field] = slot
                 evidence.known += 1
                 _weigh_count(evidence, field, slot)
                 self._weigh_values(evidence, field, slot, level)
             else:
-                _weigh_stranger(evidence, descriptor, field, slot)
+                _weigh_stranger(evidence, descriptor, field, slot, slot.size / profile.size)
         if profile.slots:
-            evidence.bits += _bits_of_any_numbers(present) - _bits_of_subset(present, len(fields))
+            numbers = {field.number for field in present}
+            evidence.bits += _bits_of_any_numbers(numbers) - _bits_of_subset(numbers, len(fields))
+        _weigh_oneofs(evidence, present, profile.instances)
         if not profile.is_damaged:
             _weigh_required(evidence, fields.values(), profile)
         return evidence
@@ -115,6 +126,8 @@ class Weigher:
             # `bytes` takes anything, so it foretells only what is neither text nor a message.
             if slot.is_text or not slot.content.is_damaged:
                 evidence.bits += _UNUSUAL
+            elif slot.longest >= _LONG:
+                evidence.bits += _FORETOLD
         else:
             _weigh_numbers(evidence, field, slot)
 
@@ -139,32 +152,46 @@ def _bits_of_subset(numbers: set[int], declared: int) -> float:
 
 
 def _weigh_stranger(
-    evidence: Evidence, descriptor: Descriptor, field: _F | None, slot: Slot
+    evidence: Evidence, descriptor: Descriptor, field: _F | None, slot: Slot, share: float
 ) -> None:
-    if (slot.number, slot.wire_type) == (ITEM_GROUP, wire.START_GROUP) and is_message_set(
-        descriptor
-    ):
+    """Weigh records that the type does not take, which are `share` of their message's bytes."""
+    is_item = (slot.number, slot.wire_type) == (ITEM_GROUP, wire.START_GROUP)
+    if is_item and is_message_set(descriptor):
         evidence.known += 1
         evidence.bits += -_IMPLAUSIBLE
         return
     evidence.unknown += 1
     if field is not None:
         evidence.object_to(_IMPLAUSIBLE, field_name(field), f"is not encoded as {type_name(field)}")
+    elif any(start <= slot.number < end for start, end in descriptor.extension_ranges):
+        evidence.object_to(_UNUSUAL, str(slot.number), "is an extension that the pool lacks")
     else:
-        expected = any(start <= slot.number < end for start, end in descriptor.extension_ranges)
-        evidence.object_to(
-            _UNUSUAL if expected else _UNDECLARED, str(slot.number), "is not declared"
-        )
+        # What a later version adds is seldom the bulk of a message.
+        evidence.object_to(_UNDECLARED * (1 + share**2), str(slot.number), "is not declared")
 
 
 def _weigh_count(evidence: Evidence, field: _F, slot: Slot) -> None:
-    if slot.repeats and field.is_repeated:
+    is_packed = slot.wire_type != wire_type_of(field)
+    if slot.repeats and field.is_repeated and not is_packed:
         evidence.bits += _FORETOLD
     elif slot.repeats:
-        evidence.object_to(_IMPLAUSIBLE, field_name(field), "occurs more than once")
-    elif field.is_repeated and not field.is_packed:
+        bits = _UNUSUAL if is_packed else _IMPLAUSIBLE
+        evidence.object_to(bits, field_name(field), "occurs more than once")
+    elif field.is_repeated and not is_packed:
         # A list that always has one element is less and less likely to be a list.
         evidence.bits += max(_UNUSUAL, -log2(1 + slot.instances))
+
+
+def _weigh_oneofs(evidence: Evidence, present: dict[_F, Slot], instances: int) -> None:
+    uses: Counter[OneofDescriptor] = Counter()
+    for field, slot in present.items():
+        if (oneof := field.containing_oneof) is not None:
+            uses[oneof] += slot.instances
+    for oneof, count in uses.items():
+        if count > instances:
+            evidence.object_to(_IMPLAUSIBLE, oneof.name, "is a oneof, but has several values")
+        elif len(oneof.fields) > 1:
+            evidence.bits += _FORETOLD
 
 
 def _weigh_required(evidence: Evidence, fields: Iterable[_F], profile: Profile) -> None:
@@ -184,26 +211,35 @@ def _weigh_numbers(evidence: Evidence, field: _F, slot: Slot) -> None:
     is_packed = slot.wire_type != own_wire_type
     if field.is_repeated and is_packed != field.is_packed:
         evidence.object_to(_UNUSUAL, name, "is packed" if is_packed else "is not packed")
-    if is_packed and own_wire_type == wire.VARINT and not slot.is_empty:
-        # Text, and most messages, are also a series of varints.
-        evidence.bits += _UNUSUAL * (slot.is_text + (not slot.content.is_damaged))
+    if is_packed and slot.longest and (slot.is_text or not slot.content.is_damaged):
+        # Text and messages often pass for numbers; many numbers seldom pass for either.
+        bits = _IMPLAUSIBLE if slot.longest >= _LONG and len(values) > _FEW else _UNUSUAL
+        evidence.object_to(bits, name, f"looks like {'text' if slot.is_text else 'a message'}")
     if 0 in values and not (field.has_presence or field.is_repeated):
         evidence.object_to(_UNUSUAL, name, "holds a zero that need not be written")
-    if own_wire_type != wire.VARINT:
-        if look_like_floats(values, own_wire_type) != (
-            field.type in (_F.TYPE_FLOAT, _F.TYPE_DOUBLE)
-        ):
-            evidence.object_to(_UNUSUAL, name, f"does not look like {type_name(field)}")
-    elif field.enum_type is not None:
+    if own_wire_type == wire.VARINT:
+        _weigh_varints(evidence, field, values)
+    elif any(values):
+        is_float = field.type in (_F.TYPE_FLOAT, _F.TYPE_DOUBLE)
+        if look_like_floats(values, own_wire_type) != is_float:
+            bits = _IMPLAUSIBLE if is_packed and slot.longest >= _LONG else _UNUSUAL
+            evidence.object_to(bits, name, f"does not look like {type_name(field)}")
+        else:
+            evidence.bits += _FORETOLD
+
+
+def _weigh_varints(evidence: Evidence, field: _F, values: frozenset[int]) -> None:
+    name = field_name(field)
+    if field.enum_type is not None:
         declared = {member.number % 2**64 for member in field.enum_type.values}
         if values <= declared:
             evidence.bits += _FORETOLD
         elif declared:
             # A newer version may have added a few values, which would follow the known ones.
-            is_near = max(values - declared) <= 2 * (max(declared) + 2)
-            evidence.object_to(
-                _UNDECLARED if is_near else _IMPLAUSIBLE, name, "has undeclared values"
-            )
+            highest = max(member.number for member in field.enum_type.values)
+            is_near = max(values - declared) <= 2 * (highest + 2)
+            bits = _UNDECLARED if is_near else _IMPLAUSIBLE
+            evidence.object_to(bits, name, "has undeclared values")
     elif not all(_in_range(field.type, value) for value in values):
         evidence.object_to(_IMPLAUSIBLE, name, f"has values unlikely for {type_name(field)}")
     elif field.type == _F.TYPE_BOOL:

@@ -1,16 +1,16 @@
 """Stand-ins for list elements that are equal when `diff` would find no difference."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cache
 from math import isnan
 from typing import Any, NamedTuple
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor
-from dynproto.tools._encoding import fields_by_number, read_fields
+from dynproto.tools._encoding import read_fields
 from dynproto.tools._messages import Nested, flatten, open_any, serialize, unknown_fields
 from dynproto.tools._paths import Key, Matcher, field_name, payload_name, resolve_path
 from dynproto.tools._select import follow
-from dynproto.tools._types import is_any, value_field
+from dynproto.tools._types import fields_by_number, is_any, reachable_types, value_field
 
 _FLOAT_TYPES = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _END_OF_MESSAGE = None
@@ -79,17 +79,25 @@ class Fingerprinter:
         self._bytes_suffice = cache(self._decided_by_bytes)
         self._key_steps = cache(resolve_path)
 
-    def of_list(self, field: FieldDescriptor, values: list[Any], rules: list[Rules]) -> list[Any]:
+    def of_scalars(self, field: FieldDescriptor, values: list[Any]) -> list[Any]:
         """Return a fingerprint for each value: all of them Rough, or all hashable."""
-        if field.message_type is None:
-            if field.type not in _FLOAT_TYPES:
-                return values
-            if self._tolerance:
-                return [Rough(None, (value,), self._tolerance) for value in values]
-            return list(map(float.hex, values))
-        if self._bytes_suffice(field.message_type) and all(each.is_plain for each in rules):
-            return [serialize(value, deterministic=True) for value in values]
-        return list(map(self._of_message, values, rules))
+        if field.type not in _FLOAT_TYPES:
+            return values
+        if self._tolerance:
+            return [Rough(None, (value,), self._tolerance) for value in values]
+        return list(map(float.hex, values))
+
+    def of_messages(self, messages: Sequence[DynamicMessage], rules: Sequence[Rules]) -> list[Any]:
+        """Like `of_scalars`, given the rules for each message.
+
+        Bytes are the quickest fingerprint. With rules, they serve for the messages that the rules
+        leave alone, and so would not be comparable with the rest.
+        """
+        if not messages:
+            return []
+        if self._bytes_suffice(messages[0].DESCRIPTOR) and all(each.is_plain for each in rules):
+            return [serialize(message, deterministic=True) for message in messages]
+        return list(map(self._of_message, messages, rules))
 
     def key_of(self, element: DynamicMessage, path: str) -> Hashable:
         """Return what identifies an element in a list matched by the key at `path`."""
@@ -102,17 +110,11 @@ class Fingerprinter:
 
     def _decided_by_bytes(self, root: Descriptor) -> bool:
         """An Any's payload has many encodings, and floats within tolerance have many more."""
-        seen, pending = {root}, [root]
-        while pending:
-            descriptor = pending.pop()
-            if is_any(descriptor):
+        for descriptor in reachable_types(root):
+            fields = fields_by_number(descriptor).values()
+            has_floats = any(field.type in _FLOAT_TYPES for field in fields)
+            if is_any(descriptor) or (self._tolerance and has_floats):
                 return False
-            for field in fields_by_number(descriptor).values():
-                if self._tolerance and field.type in _FLOAT_TYPES:
-                    return False
-                if field.message_type is not None and field.message_type not in seen:
-                    seen.add(field.message_type)
-                    pending.append(field.message_type)
         return True
 
     def _of_message(self, message: DynamicMessage, rules: Rules) -> object:

@@ -6,17 +6,19 @@ from math import log2
 from typing import NamedTuple
 
 from dynproto import Descriptor, DescriptorPool, default_pool
-from dynproto.tools._encoding import fields_by_number
 from dynproto.tools._evidence import Evidence, Weigher
 from dynproto.tools._messages import parse_or_none
 from dynproto.tools._profile import Profile
-from dynproto.tools._types import message_types, value_field
+from dynproto.tools._types import contained_types, message_types
 
 # A type that no other contains is this much likelier to be a file of its own.
 _ROOT_ODDS = 4
 # Odds of less than ten to one decide nothing.
 _TIE_BITS = log2(10)
 _RIVALS_NAMED = 3
+_MOST_PARSES = 8
+# Odds of a thousand to one that the pool has the type.
+_SURE_BITS = 10
 
 
 class Candidate(NamedTuple):
@@ -35,6 +37,15 @@ class Guess(NamedTuple):
     evidence: Evidence
 
 
+class Choice(NamedTuple):
+    """The type to read payloads as, if one fits, and why. `nearest` names the best otherwise."""
+
+    descriptor: Descriptor | None
+    reason: str = ""
+    is_sure: bool = False
+    nearest: Sequence[str] = ()
+
+
 def identify(data: bytes, pool: DescriptorPool = default_pool) -> list[Candidate]:
     """Rank the pool's message types for a binary payload, best first.
 
@@ -43,17 +54,46 @@ def identify(data: bytes, pool: DescriptorPool = default_pool) -> list[Candidate
     """
     data = data if isinstance(data, bytes) else bytes(memoryview(data))
     guesses = [guess for guess in rank([data], pool) if not guess.evidence.is_malformed]
-    # The evidence comes from samples, so the leaders are put to a full parse.
-    leaders: list[Guess] = []
-    while guesses and (not leaders or _is_close(leaders[0], guesses[0])):
-        guess = guesses.pop(0)
-        if parse_or_none(guess.descriptor, data) is not None:
-            leaders.append(guess)
-    ranked = leaders + guesses
+    ranked = _without_refuted(guesses, data)
+    leaders = _leaders(ranked)
     return [
-        Candidate(guess.descriptor, score, explain(guess, leaders if place < len(leaders) else ()))
-        for place, (guess, score) in enumerate(zip(ranked, chances(ranked), strict=True))
+        Candidate(guess.descriptor, score, _explain(guess, leaders if place < len(leaders) else ()))
+        for place, (guess, score) in enumerate(zip(ranked, _chances(ranked), strict=True))
     ]
+
+
+def choose_type(payloads: Sequence[bytes], pool: DescriptorPool, *, is_expected: bool) -> Choice:
+    """Settle on one type for payloads that may be damaged.
+
+    `is_expected` says that the pool was picked for this data, so that less evidence will do.
+    """
+    ranked = rank(payloads, pool)
+    leaders = _leaders(ranked)
+    if len(leaders) > 1:
+        leaders = _without_refuted(leaders, payloads[0]) or leaders
+    if not leaders or not any(payloads):
+        return Choice(None)
+    best, is_tie = leaders[0], len(leaders) > 1
+    if is_expected:
+        fits = best.odds > 0 or best.evidence.is_clean
+    else:
+        fits = best.odds > (_SURE_BITS if is_tie else 0)
+    if not fits:
+        names = [guess.descriptor.full_name for guess in leaders if guess.evidence.is_clean]
+        return Choice(None, nearest=names[:_RIVALS_NAMED])
+    is_sure = not is_tie and (best.odds > _TIE_BITS or (is_expected and best.evidence.is_clean))
+    return Choice(best.descriptor, _explain(best, leaders), is_sure)
+
+
+def _without_refuted(ranked: list[Guess], data: bytes) -> list[Guess]:
+    """The evidence comes from samples, so the first few leaders are put to a full parse."""
+    proven: list[Guess] = []
+    for place, guess in enumerate(ranked):
+        if proven and (place >= _MOST_PARSES or not _is_close(proven[0], guess)):
+            return proven + ranked[place:]
+        if parse_or_none(guess.descriptor, data) is not None:
+            proven.append(guess)
+    return proven
 
 
 def rank(payloads: Sequence[bytes], pool: DescriptorPool) -> list[Guess]:
@@ -61,12 +101,7 @@ def rank(payloads: Sequence[bytes], pool: DescriptorPool) -> list[Guess]:
     spans = list(pairwise([0, *accumulate(map(len, payloads))]))
     profile = Profile(b"".join(payloads), spans)
     types = list(message_types(pool))
-    contained = {
-        value_field(field).message_type
-        for descriptor in types
-        for field in fields_by_number(descriptor).values()
-        if value_field(field).message_type is not descriptor
-    }
+    contained = contained_types(types)
     priors = [1 if descriptor in contained else _ROOT_ODDS for descriptor in types]
     total = sum(priors)
     weigher = Weigher()
@@ -79,7 +114,7 @@ def rank(payloads: Sequence[bytes], pool: DescriptorPool) -> list[Guess]:
     return sorted(guesses, key=lambda guess: (-guess.odds, guess.descriptor.full_name))
 
 
-def chances(ranked: Sequence[Guess]) -> list[float]:
+def _chances(ranked: Sequence[Guess]) -> list[float]:
     """Share out certainty among the guesses and the case that none of them is right."""
     scale = max(0.0, ranked[0].odds) if ranked else 0.0
     weights = [2 ** (guess.odds - scale) for guess in ranked]
@@ -87,7 +122,7 @@ def chances(ranked: Sequence[Guess]) -> list[float]:
     return [weight / total for weight in weights]
 
 
-def tied_leaders(ranked: Sequence[Guess]) -> list[Guess]:
+def _leaders(ranked: Sequence[Guess]) -> list[Guess]:
     return [guess for guess in ranked if _is_close(ranked[0], guess)]
 
 
@@ -95,7 +130,7 @@ def _is_close(best: Guess, other: Guess) -> bool:
     return best.odds - other.odds < _TIE_BITS
 
 
-def explain(guess: Guess, leaders: Sequence[Guess]) -> str:
+def _explain(guess: Guess, leaders: Sequence[Guess]) -> str:
     evidence = guess.evidence
     parts = [_coverage(evidence)]
     if evidence.doubt:

@@ -5,7 +5,7 @@ against it at a cost that does not depend on the payload's size.
 """
 
 import struct
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -19,6 +19,7 @@ Span: TypeAlias = tuple[int, int]
 _SAMPLES = 48
 _RECORDS_PER_LEVEL = 100_000
 _BYTES_SAMPLED = 256
+_MOST_SLOTS = 256
 
 
 class Profile:
@@ -26,20 +27,23 @@ class Profile:
 
     def __init__(self, data: bytes, spans: Sequence[Span]) -> None:
         self.instances = len(spans)
+        self.size = sum(end - start for start, end in spans)
         self.is_damaged = False
         # By field number and wire type.
         self.slots: dict[tuple[int, int], Slot] = {}
         for start, end in spans:
-            records = self._read(data, start, end, _RECORDS_PER_LEVEL // len(spans))
-            counts = Counter((record.number, record.wire_type) for record in records)
-            for key, count in counts.items():
-                if key not in self.slots:
+            by_key: dict[tuple[int, int], list[Record]] = defaultdict(list)
+            for record in self._read(data, start, end, _RECORDS_PER_LEVEL // len(spans)):
+                by_key[record.number, record.wire_type].append(record)
+            for key, records in by_key.items():
+                if key not in self.slots and len(self.slots) < _MOST_SLOTS:
                     self.slots[key] = Slot(data, *key)
-                self.slots[key].instances += 1
-                self.slots[key].repeats |= count > 1
-            for record in records:
-                self.slots[record.number, record.wire_type].samples.append(record)
+                if slot := self.slots.get(key):
+                    slot.instances += 1
+                    slot.repeats |= len(records) > 1
+                    slot.samples += records
         for slot in self.slots.values():
+            slot.size = sum(record.end - record.start for record in slot.samples)
             slot.samples = slot.samples[:: len(slot.samples) // _SAMPLES + 1]
 
     def _read(self, data: bytes, start: int, end: int, most: int) -> list[Record]:
@@ -64,6 +68,7 @@ class Slot:
         self.number = number
         self.wire_type = wire_type
         self.instances = 0
+        self.size = 0
         self.repeats = False
         self.samples: list[Record] = []
 
@@ -77,8 +82,8 @@ class Slot:
         return [(record.payload_start, record.payload_end) for record in self.samples]
 
     @cached_property
-    def is_empty(self) -> bool:
-        return all(start == end for start, end in self._spans)
+    def longest(self) -> int:
+        return max(end - start for start, end in self._spans)
 
     @cached_property
     def is_text(self) -> bool:

@@ -1,15 +1,16 @@
 """Which fields make a message large."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from attrs import Factory, define
 
 from dynproto import DecodeError, Descriptor, DynamicMessage, FieldDescriptor, wire
 from dynproto._limits import DEFAULT_DEPTH
-from dynproto.tools._encoding import fields_by_number, is_message_set, read_fields, wire_type_of
+from dynproto.tools._encoding import is_message_set, read_fields, wire_type_of
 from dynproto.tools._messages import parse_or_none, payload_type, require_message, serialize
 from dynproto.tools._paths import field_name, join, payload_name
-from dynproto.tools._types import is_any, value_field
+from dynproto.tools._types import fields_by_number, is_any, value_field
 
 _MAP_VALUE = 2
 _ANY_TYPE_URL, _ANY_VALUE = 1, 2
@@ -39,7 +40,7 @@ def sizes(message: DynamicMessage) -> dict[str, int]:
     tags and lengths (and a map's keys); its content is under the paths that continue it.
     """
     require_message(message)
-    return own_sizes(size_tree(message.DESCRIPTOR, serialize(message)))
+    return own_sizes(size_tree(message.DESCRIPTOR, [serialize(message)]))
 
 
 def own_sizes(root: SizeNode) -> dict[str, int]:
@@ -54,22 +55,25 @@ def own_sizes(root: SizeNode) -> dict[str, int]:
     return dict(sorted(figures.items(), key=lambda item: (-item[1], item[0])))
 
 
-def size_tree(descriptor: Descriptor, data: bytes) -> SizeNode:
-    """Measure bytes that parse as the type, exactly as they are encoded."""
-    root = SizeNode("", total=len(data))
-    _Measurer(data).measure(root, descriptor)
+def size_tree(descriptor: Descriptor, payloads: Iterable[bytes]) -> SizeNode:
+    """Add up payloads that parse as the type, exactly as they are encoded."""
+    root, measurer = SizeNode(""), _Measurer()
+    for data in payloads:
+        measurer.measure(root, descriptor, data)
     return root
 
 
 class _Measurer:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+    def __init__(self) -> None:
+        self._data = b""
         self._pending: list[tuple[SizeNode, Descriptor, int, int, int]] = []
         self._fields = cache(fields_by_number)
         self._is_message_set = cache(is_message_set)
 
-    def measure(self, root: SizeNode, root_type: Descriptor) -> None:
-        self._pending.append((root, root_type, 0, len(self._data), 0))
+    def measure(self, root: SizeNode, root_type: Descriptor, data: bytes) -> None:
+        self._data = data
+        root.total += len(data)
+        self._pending.append((root, root_type, 0, len(data), 0))
         while self._pending:
             node, descriptor, start, end, anys = self._pending.pop()
             try:

@@ -1,26 +1,24 @@
 """Questions about descriptors that several tools ask."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Iterator
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
+from dynproto import Descriptor, DescriptorPool, EnumDescriptor, FieldDescriptor
 from dynproto._suggest import did_you_mean
 from dynproto.wire import read_records
 
-if TYPE_CHECKING:
-    from dynproto import Descriptor, DescriptorPool, EnumDescriptor, FieldDescriptor
-
 _DEPENDENCY_NUMBER = 3  # in FileDescriptorProto
 _NAMES_LISTED = 5
+_ANY_FIELDS = {
+    ("type_url", 1, FieldDescriptor.TYPE_STRING, False),
+    ("value", 2, FieldDescriptor.TYPE_BYTES, False),
+}
 
 
 def is_any(descriptor: Descriptor) -> bool:
     """A placeholder for a missing any.proto has the name, but not the fields."""
-    fields = descriptor.fields_by_name
-    return (
-        descriptor.full_name == "google.protobuf.Any" and "type_url" in fields and "value" in fields
-    )
+    return descriptor.full_name == "google.protobuf.Any" and _ANY_FIELDS == {
+        (field.name, field.number, field.type, field.is_repeated) for field in descriptor.fields
+    }
 
 
 def map_entry_fields(field: FieldDescriptor) -> tuple[FieldDescriptor, FieldDescriptor]:
@@ -33,6 +31,36 @@ def map_entry_fields(field: FieldDescriptor) -> tuple[FieldDescriptor, FieldDesc
 def value_field(field: FieldDescriptor) -> FieldDescriptor:
     """Return the field that gives the type of one value: itself, or a map's value field."""
     return map_entry_fields(field)[1] if field.is_map else field
+
+
+def fields_by_number(descriptor: Descriptor) -> dict[int, FieldDescriptor]:
+    """Return the type's fields, and the extensions that its pool knows."""
+    fields = list(descriptor.fields)
+    if descriptor.is_extendable:
+        fields += descriptor.file.pool.FindAllExtensions(descriptor)
+    return {field.number: field for field in fields}
+
+
+def reachable_types(root: Descriptor) -> Iterator[Descriptor]:
+    """Yield a type and every type that its fields and extensions lead to."""
+    seen, pending = {root}, [root]
+    while pending:
+        descriptor = pending.pop()
+        yield descriptor
+        for field in fields_by_number(descriptor).values():
+            if field.message_type is not None and field.message_type not in seen:
+                seen.add(field.message_type)
+                pending.append(field.message_type)
+
+
+def contained_types(types: Iterable[Descriptor]) -> set[Descriptor]:
+    """Return the types that are the value of a field of another type among these."""
+    return {
+        inner
+        for descriptor in types
+        for field in fields_by_number(descriptor).values()
+        if (inner := value_field(field).message_type) is not None and inner is not descriptor
+    }
 
 
 def message_types(pool: DescriptorPool) -> Iterator[Descriptor]:

@@ -1,10 +1,9 @@
 """Visiting everything that a message holds."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from dynproto import DynamicMessage, FieldDescriptor, UnknownFieldSet
+from dynproto import DynamicMessage, FieldDescriptor
 from dynproto.tools._messages import Nested, elements, flatten, open_any, require_message
 from dynproto.tools._paths import field_name, join, payload_name, subscript
 from dynproto.tools._types import value_field
@@ -33,27 +32,6 @@ def _visits(message: DynamicMessage, path: str, anys: int) -> "Nested[_Visit]":
                 yield _visits(value, value_path, anys)
     if (payload := open_any(message, anys)) is not None:
         yield _visits(payload, join(path, payload_name(payload.DESCRIPTOR)), anys + 1)
-
-
-def count_unknown_fields(message: DynamicMessage) -> Counter[str]:
-    """Count unknown fields at every depth, by a path such as `graph.node[*].9`."""
-    return Counter(flatten(_unknown_paths(message, "", 0)))
-
-
-def _unknown_paths(message: DynamicMessage, path: str, anys: int) -> "Nested[str]":
-    for unknown in UnknownFieldSet(message):
-        yield join(path, str(unknown.field_number))
-    for field, held in message.ListFields():
-        if field.message_type is None or value_field(field).message_type is None:
-            continue
-        field_path = join(path, field_name(field))
-        if field.is_repeated:
-            for _, child in elements(field, held):
-                yield _unknown_paths(child, f"{field_path}[*]", anys)
-        else:
-            yield _unknown_paths(held, field_path, anys)
-    if (payload := open_any(message, anys)) is not None:
-        yield _unknown_paths(payload, join(path, payload_name(payload.DESCRIPTOR)), anys + 1)
 
 
 def to_python(message: DynamicMessage, *, enum_names: bool = False) -> dict[str, Any]:
