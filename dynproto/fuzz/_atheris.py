@@ -39,7 +39,8 @@ def run_atheris(
         hint = "run_atheris needs atheris: pip install 'dynproto[atheris]'"
         raise ModuleNotFoundError(hint, name="atheris") from error
 
-    choices = GuidedChoices(atheris.Mutate)
+    # atheris.Mutate is only a stand-in until Fuzz replaces it.
+    choices = GuidedChoices(lambda data, max_size: atheris.Mutate(data, max_size))
     hooks = Hooks(Engine(message_type, choices, max_size, max_depth, values, repair), choices)
     if isinstance(target, FunctionType):
         atheris.instrument_func(target)

@@ -1,7 +1,7 @@
 """Choices that Hypothesis draws, and can therefore shrink."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from hypothesis import strategies as st
@@ -17,17 +17,20 @@ _MOST_SAMPLED = 2**16
 class DrawnChoices(Choices):
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
+        # One strategy serves every loop, since making one costs more than drawing from it.
+        self._turns: list[tuple[float, Callable[[], object]]] = []
+        self._turn = _turn(self._turns.pop)
 
     def below(self, count: int) -> int:
         return self.draw(_below(count)) if count > 1 else 0
 
     def chance(self, probability: float) -> bool:
-        return self.below(_ODDS) >= _ODDS - round(probability * _ODDS)
+        return _chance(self.draw, probability)
 
     def repeat(self, step: Callable[[], object], first: float, again: float) -> None:
-        # The decision and the step are one draw, so that the shrinker can delete them together.
-        while self.draw(_step(partial(self.chance, first), step)):
-            first = again
+        self._turns.append((first, step))
+        while self.draw(self._turn):
+            self._turns.append((again, step))
 
     def scalar(self, domain: Domain) -> Any:
         if isinstance(domain, Integers | Floats | Text | Bytes):
@@ -35,11 +38,18 @@ class DrawnChoices(Choices):
         return domain.draw(self)
 
 
+def _chance(draw: st.DrawFn, probability: float) -> bool:
+    """Zero is False and one is True, so that the shrinker finds both without a search."""
+    return 0 < draw(_below(_ODDS)) <= round(probability * _ODDS)
+
+
 @st.composite
-def _step(draw: st.DrawFn, is_wanted: Callable[[], bool], step: Callable[[], object]) -> bool:
-    if wanted := is_wanted():
+def _turn(draw: st.DrawFn, next_turn: Callable[[], tuple[float, Callable[[], object]]]) -> bool:
+    """The decision and the step are one draw, so that the shrinker can delete them together."""
+    probability, step = next_turn()
+    if is_taken := _chance(draw, probability):
         step()
-    return wanted
+    return is_taken
 
 
 @lru_cache(maxsize=1024)
