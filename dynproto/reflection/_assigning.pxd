@@ -20,7 +20,7 @@ cpdef _fill(MessageStore message, dict values, int depth)
 
 cdef bint _takes_none(Field field) except -1
 
-@cython.locals(container=ContainerStore, cls=type)
+@cython.locals(container=ContainerStore)
 cpdef _node_from(Field field, value, int depth)
 
 @cython.locals(message=MessageStore)

@@ -29,5 +29,4 @@ cdef class Layout:
 
     cpdef update(self)
 
-    @cython.locals(cls=type)
     cpdef new_message(self)

@@ -222,7 +222,7 @@ def test_python_values_that_json_would_not_give(Sink, Known):
         {"double": Decimal("sNaN")},
         {"any": {"@type": "\ud800/z.Bulb"}},
     ],
-    ids=ascii,
+    ids=lambda value: ascii(value).partition(" at 0x")[0],
 )
 def test_python_values_with_no_json_form(Known, values):
     assert str(refusal(Known(), values)).isascii()

@@ -55,11 +55,9 @@ cdef extern from *:
 cdef extern from *:
     """
     /* Most ints have one digit, and reading it here saves a call. */
-    static CYTHON_INLINE uint64_t low_bits_of(PyObject* integer) {
-        if (likely(__Pyx_PyLong_IsCompact(integer)))
-            return (uint64_t)(int64_t)__Pyx_PyLong_CompactValue(integer);
-        return PyLong_AsUnsignedLongLongMask(integer);
-    }
+    #define low_bits_of(integer) (likely(__Pyx_PyLong_IsCompact(integer)) \\
+        ? (uint64_t)(int64_t)__Pyx_PyLong_CompactValue(integer) \\
+        : PyLong_AsUnsignedLongLongMask(integer))
     """
     uint64_t low_bits_of(PyObject* integer)
 

@@ -12,7 +12,8 @@ cdef inline bint is_as_written(
     """Say whether a varint is in its type's range, with no padding and no bits past the 64th."""
     if raw + rule.bias > rule.most:
         return False
-    return end - start == 1 or (end[-1] != 0 and (end[-1] == 1 or end - start < MAX_VARINT_BYTES))
+    cdef uint8_t last = byte_before(end)
+    return end - start == 1 or (last != 0 and (last == 1 or end - start < MAX_VARINT_BYTES))
 
 
 cdef inline uint64_t nonzero_bytes(uint64_t word) noexcept:
@@ -47,7 +48,7 @@ cdef bint are_plain_varints(Rule* rule, const uint8_t* p, const uint8_t* end) no
             last_byte = after_4 if rule.most == UINT32_MAX else HIGH_BITS
         suspect |= (after_1 & ~nonzero_bytes(word)) | (last_byte & nonzero_bytes(word & excess))
         old_more, old_1, old_2, old_4, old_8 = more, after_1, after_2, after_4, after_8
-    return not suspect and end[-1] < 0x80
+    return not suspect and byte_before(end) < 0x80
 
 
 cdef Verdict check_packed(Rule* rule, const uint8_t* p, const uint8_t* end) noexcept:

@@ -112,7 +112,7 @@ cdef int rewrite_records(Writer* writer, Span* span, size_t base, int room) exce
         noted = (<Noted*>(writer.scratch.items + offset))[0]
         read_record(noted.start, &record)
         rewrite_record(writer, noted.rule, span, &record, room)
-        if offset > base and (<Noted*>(writer.scratch.items + offset))[-1].rule == noted.rule:
+        if offset > base and (<Noted*>(writer.scratch.items + offset) - 1).rule == noted.rule:
             continue
         if noted.rule.is_packed and written(writer) > mark:
             write_header(writer, noted.rule.tag, written(writer) - mark)
@@ -152,7 +152,7 @@ cdef int rewrite_packed(Writer* writer, Rule* rule, Span* span, Record* record) 
     while p > record.payload:
         if rule.wire_type == VARINT:
             p -= 1
-            while p > record.payload and p[-1] >= 0x80:
+            while p > record.payload and byte_before(p) >= 0x80:
                 p -= 1
         else:
             p -= width_of(rule.wire_type)

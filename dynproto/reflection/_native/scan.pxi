@@ -38,7 +38,7 @@ cdef inline const uint8_t* scan_prefix(
         value[0] = p[0]
         return p + 1
     p = read_varint_checked(p, end, MAX_PREFIX_BYTES, value)
-    if p != NULL and p[-1] == 0:
+    if p != NULL and byte_before(p) == 0:
         scan.facts &= ~CANONICAL
     return p
 
@@ -133,7 +133,9 @@ cdef const uint8_t* scan_fields(
     if unlikely(next_number == UINT32_MAX) and table.layout and (<Layout>table.layout).is_entry:
         scan.facts &= ~CANONICAL
     scan.facts &= table.possible_facts
-    return NULL if end_tag else p
+    if unlikely(end_tag != 0):
+        return NULL
+    return p
 
 
 cdef inline const uint8_t* scan_child(

@@ -5,7 +5,6 @@
 @cython.final
 @cython.internal
 @cython.no_gc
-@cython.freelist(16)
 cdef class Deferred(Node):
     """Stands in a slot for the adjacent records of one field, until the field is read."""
 

@@ -33,6 +33,10 @@ cdef inline uint64_t load64(const uint8_t* p) noexcept:
     return word
 
 
+cdef inline uint8_t byte_before(const uint8_t* p) noexcept:
+    return (p - 1)[0]
+
+
 cdef inline uint32_t load32(const uint8_t* p) noexcept:
     cdef uint32_t word = 0
     memcpy(&word, p, 4)

@@ -114,8 +114,9 @@ cdef inline uint8_t* put_varint(uint8_t* p, uint64_t raw) noexcept:
     """Write before `p`, where the caller has reserved room, and return the new start."""
     cdef int size = 2, index
     if likely(raw < 0x80):
-        p[-1] = <uint8_t>raw
-        return p - 1
+        p -= 1
+        p[0] = <uint8_t>raw
+        return p
     while size < MAX_VARINT_BYTES and raw >> 7 * size:
         size += 1
     p -= size

@@ -124,7 +124,7 @@ def test_a_message_carries_the_files_that_it_needs_and_no_others(pool):
     assert carried_files(sample_parcel(pool), pool) == {*basic, "box", "book"}
     for holder in (Parcel(pockets={"k": book}), Parcel(inner=[{}, {"content": book}]), enclosing):
         assert carried_files(holder, pool) == {*basic, "book"}
-    assert carried_files(Model(), dynproto.default_pool) == {"onnx/onnx"}
+    assert carried_files(Model(), dynproto.default_pool) == {"onnx"}
 
 
 def test_a_class_that_can_hold_an_any_carries_every_type(pool):
