@@ -38,12 +38,14 @@ SOURCES = {
           repeated group Row = 63 {{ repeated fixed32 cells = 1; }}
           optional Need need = 64;
           map<string, Need> needs = 65;
-          optional Bag bag = 66;
           optional string motto = 536870911 [default = "hi"];
           extensions 100 to 199;
         }}
         message Bag {{ option message_set_wire_format = true; extensions 4 to max; }}
-        extend Bag {{ optional All bag_all = 4; optional Need bag_need = 1000; }}
+        message Holder {{ optional Bag bag = 1; repeated Bag bags = 2; }}
+        extend Bag {{
+          optional All bag_all = 4; optional Holder holder = 5; optional Need bag_need = 1000;
+        }}
         extend All {{
           optional int32 extra_int32 = 100 [default = 7];
           optional All extra_all = 101;

@@ -46,6 +46,17 @@ def types_of(pool):
     return [Type(descriptor_set, descriptor.full_name) for descriptor in found]
 
 
+def reaches_message_set(descriptor):
+    """upb replaces a MessageSet item that comes twice. dynproto merges it, as C++ does."""
+    seen, pending = {descriptor}, [descriptor]
+    for each in pending:
+        for field in (*each.fields, *each.file.pool.FindAllExtensions(each)):
+            if field.message_type is not None and field.message_type not in seen:
+                seen.add(field.message_type)
+                pending.append(field.message_type)
+    return any(each.GetOptions().message_set_wire_format for each in seen)
+
+
 def is_ours(value):
     return isinstance(value, dynproto.DynamicMessage)
 
@@ -67,9 +78,32 @@ def content(value, field=None):
         return "nan" if math.isnan(value) else struct.pack(">d", value).hex()
     if not hasattr(value, "ListFields"):
         return value
-    fields = {field.number: content(item, field) for field, item in value.ListFields()}
+    fields = {field.number: content(item, field) for field, item in _listed(value)}
+    unknown = _comparable_unknown(value)
+    return {**fields, "unknown": unknown} if unknown else fields
+
+
+def _listed(value):
+    """upb also lists a repeated extension that is empty."""
+    pairs = value.ListFields()
+    return pairs if is_ours(value) else [(f, v) for f, v in pairs if not f.is_repeated or len(v)]
+
+
+def _comparable_unknown(value):
+    """dynproto keeps unknown fields as they came, while upb rewrites a map entry that it cannot
+    use and lists only the whole items of a MessageSet. The output bytes cover what is left out.
+    """
     unknown = (dynproto if is_ours(value) else unknown_fields).UnknownFieldSet(value)
-    return {**fields, "unknown": _unknown_content(unknown)} if len(unknown) else fields
+    if not len(unknown):
+        return []
+    descriptor = value.DESCRIPTOR
+    if descriptor.GetOptions().message_set_wire_format:
+        return []
+    maps = {field.number for field in descriptor.fields if is_map(field)}
+    return [
+        (number, wire_type, "entry" if number in maps and wire_type == 2 else data)
+        for number, wire_type, data in _unknown_content(unknown)
+    ]
 
 
 def _unknown_content(fields):

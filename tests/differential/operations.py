@@ -11,7 +11,7 @@ from random import Random
 
 import dynproto
 from dynproto import FieldDescriptor as Field
-from tests.differential.libraries import ENCODE_ERRORS, content, is_map
+from tests.differential.libraries import ENCODE_ERRORS, content, is_map, reaches_message_set
 
 _SCALARS = {
     Field.CPPTYPE_INT32: (0, 1, -1, 300, 2**31 - 1, -(2**31)),
@@ -56,6 +56,7 @@ def run_ours(message_type, first, second, seeds, portable):
 class _Program:
     def __init__(self, message_class, first, second, portable):
         self.portable = portable
+        self.may_merge = not portable or not reaches_message_set(message_class.DESCRIPTOR)
         self.pool = message_class.DESCRIPTOR.file.pool
         self.names = {
             "a": message_class.FromString(first),
@@ -75,6 +76,11 @@ class _Program:
         return [(name, content(value, self.fields[name])) for name, value in self.held()]
 
     def execute(self, statement):
+        if self.portable and ".CopyFrom(" in statement:
+            # Whether upb lets go of an empty container depends on whether it was ever written to.
+            for name, value in self.held():
+                if self.fields[name] is not None and not len(value):
+                    del self.fields[name]
         try:
             exec(statement, self.names)
         except _FAILURES as error:
@@ -107,7 +113,7 @@ class _Program:
         option = self.random.choice(portable if self.portable else (*portable, *ours))
         if isinstance(option, str):
             return option
-        name = f"held{len(self.fields)}"
+        name = f"held{len(self.names)}"
         self.to_hold = {name: option[1]}
         return f"{name} = {option[0]}"
 
@@ -136,21 +142,25 @@ class _Program:
         descriptor = self.names[name].DESCRIPTOR
         source = self._source(descriptor)
         oneofs = [oneof.name for oneof in descriptor.oneofs]
+        merges = (
+            f"{name}.MergeFrom({source})",
+            f"{name}.MergeFromString({source}.SerializePartialToString())",
+        )
         return self._choose(
+            *(merges if self.may_merge else ()),
             f"{name}.Clear()",
             f"{name}.SetInParent()",
             f"{name}.DiscardUnknownFields()",
             f"{name}.CopyFrom({source})",
-            f"{name}.MergeFrom({source})",
-            f"{name}.MergeFromString({source}.SerializePartialToString())",
             f"{name}.ParseFromString({source}.SerializePartialToString())",
-            f"result = {name}.ByteSize()",
+            f"result = {name}.IsInitialized() and {name}.ByteSize()",
             f"result = {name}.IsInitialized()",
             f"result = len({name}.SerializeToString())",
             f"result = {name} == {source}",
             f"result = [{name}.WhichOneof(oneof) for oneof in {oneofs}]",
             (f"copy({name})", None),
             ours=(
+                f"result = {name}.ByteSize()",
                 f"{name}.Swap({source})",
                 f"{name}.Swap({source})",
                 f"{name}.MergeFromString({source}.SerializePartialToString()[:-1])",
@@ -180,6 +190,13 @@ class _Program:
 
     def _on_list(self, name, field):
         index = self.random.randint(-2, 2)
+        if self.portable and not -len(self.names[name]) <= index < len(self.names[name]):
+            # In upb, an edit that fails still makes the owner present.
+            index = 0
+            if not self.names[name] and field.message_type:
+                return self._choose(f"{name}.clear()", *[(f"{name}.add()", None)] * 3)
+            if not self.names[name]:
+                return self._choose(f"{name}.clear()", *[f"{name}.append({self._scalar(field)})"] * 3)
         common = (f"del {name}[{index}]", f"result = len({name})", f"{name}.reverse()")
         common += (f"del {name}[{index}:]", f"{name}.clear()")
         if field.message_type is None:
@@ -209,7 +226,7 @@ class _Program:
             (f"{name}[{index}]", None),
             (f"{name}[{index}]", None),
             (f"{name}.pop()", None),
-            f"{name}.sort(key=lambda item: item.ByteSize())",
+            f"{name}.sort(key=lambda item: len(item.SerializePartialToString()))",
             ours=(f"{name}.extend({name})", f"{name}[{index}] = {source or {}}"),
         )
 
@@ -218,7 +235,8 @@ class _Program:
         key = self._scalar(key_field)
         if self.random.random() < 0.5:
             key = f"min({name}, default={key}, key=repr)"
-        common = (f"del {name}[{key}]", f"result = {key} in {name}", f"result = len({name})")
+        delete = f"if {name}: del {name}[{key}]" if self.portable else f"del {name}[{key}]"
+        common = (delete, f"result = {key} in {name}", f"result = len({name})")
         common += (f"{name}.clear()",)
         if value_field.message_type is None:
             write = f"{name}[{key}] = {self._scalar(value_field)}"

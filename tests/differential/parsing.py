@@ -1,7 +1,7 @@
 """What must hold for any bytes at all. The atheris target for the binary format uses it too."""
 
 from dynproto import DecodeError, EncodeError
-from tests.differential.libraries import DECODE_ERRORS, content
+from tests.differential.libraries import DECODE_ERRORS, content, reaches_message_set
 
 
 def observe(message_type, data):
@@ -23,7 +23,7 @@ def observe(message_type, data):
     return {"values": values, **results}
 
 
-def check_against_upb(message_type, data, observed):
+def check_against_upb(message_type, data, observed, *, is_damaged=True):
     google_class = message_type.theirs()
     try:
         expected = google_class.FromString(data)
@@ -31,6 +31,8 @@ def check_against_upb(message_type, data, observed):
         assert "error" in observed, "upb refuses what dynproto accepts"
         return
     assert "error" not in observed, "upb accepts what dynproto refuses"
+    if is_damaged and reaches_message_set(google_class.DESCRIPTOR):
+        expected = google_class.FromString(observed["bytes"])
     assert observed["values"] == content(expected)
     assert observed["initialized"] == expected.IsInitialized()
     # The libraries order their output differently, so upb writes both.

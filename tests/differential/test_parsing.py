@@ -19,9 +19,9 @@ few = settings(patient, max_examples=settings().max_examples // 3)
 
 @pytest.fixture(scope="module")
 def compare(on_both_engines):
-    def compare(message_type, data):
+    def compare(message_type, data, *, is_damaged=False):
         observed = on_both_engines(observe, message_type, data)
-        check_against_upb(message_type, data, observed)
+        check_against_upb(message_type, data, observed, is_damaged=is_damaged)
         return observed
 
     return compare
@@ -65,7 +65,7 @@ def test_random_schemas(compare, message_type, data, seed):
     assert compare(message_type, encoded)["initialized"]
     random = Random(seed)
     for _ in range(4):
-        compare(message_type, damage(encoded, random))
+        compare(message_type, damage(encoded, random), is_damaged=True)
 
 
 @pytest.mark.parametrize("message_type", strategies.fixed_types(), ids=repr)
@@ -76,6 +76,6 @@ def test_damaged_bytes(compare, message_type):
         data = mutator.generate().SerializeToString()
         for _ in range(4):
             damaged = damage(data, random)
-            refused.append("error" in compare(message_type, damaged))
+            refused.append("error" in compare(message_type, damaged, is_damaged=True))
             data = data if refused[-1] else damaged
     assert 0.1 < sum(refused) / len(refused) < 0.9
