@@ -8,15 +8,17 @@ from dynproto.text_format._tables cimport TextField, TextTable
 @cython.final
 cdef class Printer:
     cdef bint as_utf8, as_one_line, use_short_repeated_primitives, use_index_order
-    cdef bint use_field_number, print_unknown_fields, for_display
+    cdef bint use_field_number, print_unknown_fields, for_display, shortens
+    cdef readonly bint was_shortened
     cdef object pool
     cdef int limit
-    cdef str margin, line_end, step, opener, closer
+    cdef str margin, line_end, step, opener, closer, unknown_mark
     cdef list out
 
     @cython.locals(field=Field)
     cdef _print_message(self, MessageStore message, str pad, int depth)
     cdef _stop(self, str pad)
+    cdef _note_cut(self, str pad, str what)
     cdef _print_field(self, TextField entry, value, str pad, int depth)
     cdef _print_list(self, TextField entry, ContainerStore container, str pad, int depth)
 

@@ -18,12 +18,17 @@ from dynproto.text_format._literals import match_type_url
 from dynproto.text_format._tables import TextField, TextTable
 
 REDACTED = "[REDACTED]"
+# What counts as long when shortening, and how much of it is shown.
+LONG_LIST, LIST_START = 16, 8
+LONG_STRING, STRING_START = 256, 32
 
 
 class Printer:
     """The options are those of `MessageToString`. `pad` is the indentation of a line.
 
     With `for_display`, `debug_redact` values are hidden and what is too deep becomes "...".
+    `unknown_mark` starts each line of an unknown field. With `shortens`, long lists and strings are
+    cut, and `was_shortened` says whether any was.
     """
 
     def __init__(
@@ -40,6 +45,8 @@ class Printer:
         force_colon: bool = False,
         limit: int = DEFAULT_DEPTH,
         for_display: bool = False,
+        unknown_mark: str = "",
+        shortens: bool = False,
     ) -> None:
         self.as_utf8 = as_utf8
         self.as_one_line = as_one_line
@@ -51,6 +58,9 @@ class Printer:
         self.print_unknown_fields = print_unknown_fields
         self.limit = limit
         self.for_display = for_display
+        self.unknown_mark = unknown_mark
+        self.shortens = shortens
+        self.was_shortened = False
         self.line_end = " " if as_one_line else "\n"
         self.step = "" if as_one_line else "  "
         opener = " <" if pointy_brackets else " {"
@@ -74,10 +84,10 @@ class Printer:
             listed.sort(key=_declared_position)
         for field, value in listed:
             self._print_field(table.by_slot[field.slot], value, pad, depth)
-        if self.print_unknown_fields:
+        if self.print_unknown_fields and message._unknown_():
             fields = UnknownFields()
             fields._read(message._unknown_(), table.layout.is_message_set)
-            self._print_unknown(fields, pad, depth)
+            self._print_unknown(fields, pad + self.unknown_mark, depth)
 
     def _stop(self, pad: str) -> None:
         if not self.for_display:
@@ -101,9 +111,17 @@ class Printer:
         if self.use_short_repeated_primitives and not (entry.is_quoted or entry.field.is_message):
             values = ", ".join([self._bare(entry, value) for value in container._items])
             self.out += (pad, self._label(entry), "[", values, "]", self.line_end)
+        elif self.shortens and not entry.field.is_message and len(container._items) > LONG_LIST:
+            for value in container._items[:LIST_START]:
+                self._print_value(entry, value, pad, depth)
+            self._note_cut(pad, f"{len(container._items) - LIST_START} more {entry.name}")
         else:
             for value in container._items:
                 self._print_value(entry, value, pad, depth)
+
+    def _note_cut(self, pad: str, what: str) -> None:
+        self.was_shortened = True
+        self.out += (pad, "# ... ", what, self.line_end)
 
     def _print_map(self, entry: TextField, container: ContainerStore, pad: str, depth: int) -> None:
         if depth >= self.limit:
@@ -124,6 +142,11 @@ class Printer:
     def _print_value(self, entry: TextField, value: Any, pad: str, depth: int) -> None:
         if entry.field.is_message:
             self._print_child(self._name(entry), value, pad, depth)
+            return
+        if self.shortens and entry.is_quoted and len(value) > LONG_STRING:
+            self._print_value(entry, value[:STRING_START], pad, depth)
+            unit = "characters" if type(value) is str else "bytes"
+            self._note_cut(pad, f"{len(value) - STRING_START} more {unit}")
             return
         out = self.out
         out.append(pad)
@@ -197,7 +220,10 @@ class Printer:
             self._stop(pad)
             return
         for number, wire_type, value in fields:
-            if wire_type == wire.LENGTH_DELIMITED:
+            if wire_type == wire.LENGTH_DELIMITED and self.shortens and len(value) > LONG_STRING:
+                self.was_shortened = True
+                value = f'"{escape_bytes(value[:STRING_START])}"... ({len(value)} bytes)'
+            elif wire_type == wire.LENGTH_DELIMITED:
                 value = _guess_at(value, self.limit - depth)
             if isinstance(value, UnknownFields):
                 self.out.append(f"{pad}{number} {{{self.line_end}")

@@ -47,16 +47,19 @@ def examine(data: bytes, offset: int, descriptor: Descriptor | None = None) -> D
     return Damage(readable, "")
 
 
-def sound_part(data: bytes) -> bytes:
+def sound_part(data: bytes, max_depth: int) -> bytes:
     """Return what can be read of data that may be damaged, with no schema."""
-    fault = first_fault(data)
-    return data if fault is None else examine(data, fault.offset).readable
+    fault = first_fault(data, max_depth)
+    if fault is None:
+        return data
+    readable = examine(data, fault.offset).readable
+    return b"" if first_fault(readable, max_depth) else readable
 
 
-def first_fault(data: bytes) -> DecodeError | None:
+def first_fault(data: bytes, max_depth: int) -> DecodeError | None:
     """Return what is wrong with the bytes as a message of any type, if anything."""
     try:
-        for _ in wire.read_records(data):
+        for _ in wire.read_records(data, max_depth=max_depth):
             pass
     except DecodeError as error:
         return error

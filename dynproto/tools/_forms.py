@@ -7,6 +7,7 @@ from pathlib import PurePath
 from dynproto import Descriptor, DynamicMessage, Error, GetMessageClass, json_format, text_format
 from dynproto._limits import DEFAULT_DEPTH
 from dynproto.tools._encoding import CONTROL_BYTE, is_well_formed
+from dynproto.tools._streams import count_headings
 
 _EXTENSIONS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -28,6 +29,7 @@ _START = rb"(?:\xef\xbb\xbf)?\s*+"
 _EXTENSION_NAME = rb"\[\s*[A-Za-z_][\w./ -]*\]\s*[:{<]"
 _JSON_START = re.compile(_START + rb"(?!" + _EXTENSION_NAME + rb")[{\[]")
 _JSON_OBJECT_START = re.compile(_START + rb'\{\s*(?:\}|"[^"\n]+"\s*:)')
+_TWO_JSON_LINES = re.compile(_START + rb"\{[^\n]*\}\s*\n\{")
 _TEXT_START = re.compile(_START + rb"(?:#|[A-Za-z_]\w*+\s*+[:{<]|" + _EXTENSION_NAME + rb")")
 _HEX = re.compile(_START + rb"(?:(?:0x|\\x)?+[0-9a-fA-F]{2}[\s,:]*+){2,}+")
 _BASE64 = re.compile(_START + rb"(?:[\w+/-]{4}\r?\n?)++[\w+/-]{0,3}={0,2}\s*")
@@ -50,9 +52,18 @@ def written_form(data: bytes) -> str | None:
     return "json" if _JSON_START.match(data) else "text" if _TEXT_START.match(data) else None
 
 
-def is_json_lines(head: bytes) -> bool:
-    """A brace alone is not enough, since it is also the length 123."""
-    return bool(_JSON_OBJECT_START.match(head)) and not CONTROL_BYTE.search(head)
+def stream_form(head: bytes, *, is_written: bool) -> str:
+    """Judge a stream by its start. A brace alone is not enough: it is also the length 123."""
+    if is_written:
+        return json_or_text(head)
+    if _JSON_OBJECT_START.match(head) and not CONTROL_BYTE.search(head):
+        return "json"
+    return "text" if count_headings(head) else "binary"
+
+
+def holds_many(data: bytes, form: str) -> bool:
+    """Tell whether text or JSON is a stream of messages."""
+    return bool(_TWO_JSON_LINES.match(data)) if form == "json" else count_headings(data) > 1
 
 
 def form_by_content(data: bytes, descriptor: Descriptor | None) -> str:

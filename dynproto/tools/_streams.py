@@ -115,3 +115,6 @@ def text_sections(stream: io.BufferedReader) -> Iterator[Payload]:
             is_message = is_message or line.removeprefix(codecs.BOM_UTF8).lstrip()[:1] not in b"#"
     if is_message:
         yield Payload(b"".join(lines), start)
+
+
+SPLITTERS = {"binary": frames, "json": json_lines, "text": text_sections}

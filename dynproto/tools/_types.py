@@ -8,6 +8,7 @@ from dynproto.wire import read_records
 
 _DEPENDENCY_NUMBER = 3  # in FileDescriptorProto
 _NAMES_LISTED = 5
+_PROTOC_PACKAGE = "google.protobuf"
 _ANY_FIELDS = {
     ("type_url", 1, FieldDescriptor.TYPE_STRING, False),
     ("value", 2, FieldDescriptor.TYPE_BYTES, False),
@@ -72,6 +73,25 @@ def message_types(pool: DescriptorPool) -> Iterator[Descriptor]:
             yield descriptor
             entries = {field.message_type for field in descriptor.fields if field.is_map}
             pending += [each for each in list(descriptor.nested_types)[::-1] if each not in entries]
+
+
+def _own_types(pool: DescriptorPool) -> list[Descriptor]:
+    """Return the message types of the files that no other imports."""
+    imported = {dependency for file in pool.files for dependency in file.dependencies}
+    return [each for each in message_types(pool) if each.file not in imported]
+
+
+def shares_a_type(old: DescriptorPool, new: DescriptorPool) -> bool:
+    """Tell whether pairing by name compares anything but protoc's own files, if there is more."""
+    names = {each.full_name for each in message_types(old) if each.file.package != _PROTOC_PACKAGE}
+    return not names or any(each.full_name in names for each in message_types(new))
+
+
+def sole_root_type(pool: DescriptorPool) -> Descriptor | None:
+    """Return the type that no other holds, if the files that nothing imports have just one."""
+    types = _own_types(pool)
+    roots = set(types) - contained_types(types)
+    return roots.pop() if len(roots) == 1 else None
 
 
 def find_message_type(pool: DescriptorPool, name: str) -> Descriptor:

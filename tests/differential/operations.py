@@ -25,7 +25,7 @@ _SCALARS = {
 }
 _BYTES = (b"", b"\xff\0", b"y" * 2000)
 _WRONG = ([1], 2**70, 1j)
-_FAILURES = (TypeError, ValueError, IndexError, KeyError, *ENCODE_ERRORS, dynproto.Error)
+_FAILURES = (TypeError, ValueError, OverflowError, LookupError, *ENCODE_ERRORS, dynproto.Error)
 
 
 def run(message_class, first, second, seeds, *, portable, nosy=False):

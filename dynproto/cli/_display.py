@@ -1,0 +1,164 @@
+"""Messages and values as text or JSON: complete for a pipe, short and coloured for a terminal."""
+
+import json
+import re
+from base64 import b64encode
+from math import isfinite
+from typing import Any
+
+import click
+
+from dynproto import DynamicMessage, FieldDescriptor, json_format
+from dynproto._floats import format_double, format_float32
+from dynproto._limits import DEPTH_CEILING, with_headroom
+from dynproto.cli._output import Output, report
+from dynproto.text_format._escapes import escape_bytes, escape_text
+from dynproto.text_format._printer import LIST_START, LONG_LIST, LONG_STRING, STRING_START, Printer
+from dynproto.tools._forms import form_by_name
+from dynproto.tools._losses import Losses
+
+_PATHS_NAMED = 3
+_TOKENS = re.compile(
+    r"""(?P<comment> \#.* )
+      | (?P<name> ^\ *+ [\w\[][^\s:]*+ (?=:|\ \{) | "(?:[^"\\\n]|\\.)*+" (?=:) )
+      | (?P<string> "(?:[^"\\\n]|\\.)*+" )
+      | (?P<number> -?\b(?:\d[\w.+-]*|inf|nan)\b )
+      | (?P<word> \b[A-Za-z_]\w* )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_STYLES: dict[str | None, dict[str, Any]] = {
+    "comment": {"dim": True},
+    "name": {"fg": "blue", "bold": True},
+    "string": {"fg": "green"},
+    "number": {"fg": "cyan"},
+    "word": {"fg": "magenta"},
+}
+
+
+def highlight(text: str) -> str:
+    return _TOKENS.sub(lambda match: click.style(match[0], **_STYLES[match.lastgroup]), text)
+
+
+def output_form(to: str | None, path: str | None) -> str:
+    return to or ("json" if path and form_by_name(path) == "json" else "text")
+
+
+class Display:
+    """Renders what one command shows, and remembers what it had to leave out."""
+
+    def __init__(self, out: Output, form: str, *, full: bool, one_line: bool = False) -> None:
+        self.form = form
+        self.shortens = out.is_terminal and not full
+        self.was_shortened = False
+        self._indent = None if one_line else 2
+        self._losses = Losses()
+
+    def message(self, message: DynamicMessage) -> str:
+        text = self._json(message) if self.form == "json" else self._text(message)
+        self._losses.add(message, text)
+        return text
+
+    def value(self, value: Any, field: FieldDescriptor | None) -> str:
+        """Render one value for a script to read: a string is not quoted, except in JSON."""
+        if isinstance(value, DynamicMessage):
+            return self.message(value)
+        if self.form == "json":
+            return json.dumps(self.shortened(_json_value(value, field)), ensure_ascii=False) + "\n"
+        return (value if isinstance(value, str) else self.literal(value, field)) + "\n"
+
+    def entry(
+        self, key: Any, key_field: FieldDescriptor, value: Any, field: FieldDescriptor
+    ) -> str:
+        """Render one entry of a map on one line."""
+        if self.form == "text":
+            return f"{self.literal(key, key_field)}: {self.literal(value, field)}\n"
+        name = key if isinstance(key, str) else self.literal(key, key_field)
+        return f"{{{json.dumps(name, ensure_ascii=False)}: {self.value(value, field)[:-1]}}}\n"
+
+    def literal(self, value: Any, field: FieldDescriptor | None) -> str:
+        """Render one value on one line, as the text format spells it."""
+        if isinstance(value, DynamicMessage):
+            fields = self._text(value, as_one_line=True)
+            return f"{{ {fields}}}" if fields else "{}"
+        if isinstance(value, list):
+            return f"[{', '.join(self.literal(each, field) for each in value)}]"
+        if isinstance(value, str | bytes):
+            if self.shortens and len(value) > LONG_STRING:
+                self.was_shortened = True
+                unit = "bytes" if isinstance(value, bytes) else "characters"
+                return f"{self.literal(value[:STRING_START], field)}... ({len(value)} {unit})"
+            return f'"{escape_bytes(value) if isinstance(value, bytes) else escape_text(value, True)}"'
+        if isinstance(value, float):
+            is_single = field is not None and field.type == field.TYPE_FLOAT
+            return format_float32(value) if is_single else format_double(value)
+        return _enum_name(value, field) or json.dumps(value)
+
+    def shortened(self, value: Any) -> Any:
+        """Cut the long strings and long lists of scalars in a JSON value, if for a terminal."""
+        if not self.shortens:
+            return value
+        if isinstance(value, dict):
+            return {key: self.shortened(each) for key, each in value.items()}
+        if isinstance(value, list):
+            if len(value) > LONG_LIST and not isinstance(value[0], dict):
+                self.was_shortened = True
+                value = [*value[:LIST_START], f"... {len(value) - LIST_START} more"]
+            return [self.shortened(each) for each in value]
+        if isinstance(value, str) and len(value) > LONG_STRING:
+            self.was_shortened = True
+            return f"{value[:STRING_START]}... {len(value) - STRING_START} more characters"
+        return value
+
+    def report_omissions(self) -> None:
+        unknown = self._losses.unknown
+        if total := unknown.total():
+            paths = [path for path, _ in unknown.most_common(_PATHS_NAMED)]
+            paths += ["..."] * (len(unknown) > _PATHS_NAMED)
+            if self.form == "json":
+                fate = f"JSON leaves out unknown fields ({total}: {', '.join(paths)})"
+            else:
+                fate = f"unknown fields ({total}: {', '.join(paths)}) are only shown as comments"
+            report("warning", f"{fate}, so encoding this would lose them. Try a newer --schema.")
+        if self._losses.odd_nans:
+            report("warning", "a NaN has a sign or payload, which this output cannot carry")
+        if self.was_shortened:
+            report("note", "long values are shortened; --full shows all")
+
+    def _text(self, message: DynamicMessage, *, as_one_line: bool = False) -> str:
+        printer = Printer(
+            as_one_line=as_one_line,
+            print_unknown_fields=True,
+            unknown_mark="" if as_one_line else "# ",
+            limit=DEPTH_CEILING,
+            shortens=self.shortens,
+        )
+        text = with_headroom(printer.render, message)
+        self.was_shortened |= printer.was_shortened
+        return text
+
+    def _json(self, message: DynamicMessage) -> str:
+        text = json_format.MessageToJson(
+            message, indent=self._indent, ensure_ascii=False, max_recursion_depth=DEPTH_CEILING
+        )
+        return (with_headroom(self._shortened_json, text) if self.shortens else text) + "\n"
+
+    def _shortened_json(self, text: str) -> str:
+        return json.dumps(self.shortened(json.loads(text)), indent=self._indent, ensure_ascii=False)
+
+
+def _enum_name(value: int, field: FieldDescriptor | None) -> str | None:
+    member = field.enum_type.values_by_number.get(value) if field and field.enum_type else None
+    return member.name if member else None
+
+
+def _json_value(value: Any, field: FieldDescriptor | None) -> Any:
+    """Return a scalar as protobuf's JSON has it."""
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    if isinstance(value, float):
+        if not isfinite(value):
+            return json.dumps(value)
+        return float(format_float32(value)) if field and field.type == field.TYPE_FLOAT else value
+    if field is not None and field.cpp_type in (field.CPPTYPE_INT64, field.CPPTYPE_UINT64):
+        return str(value)
+    return _enum_name(value, field) or value
