@@ -63,12 +63,12 @@ else:
         "write_delimited": "reflection._delimited",
     }
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         """Load what is not the core on first use."""
         if name not in __all__:
             raise AttributeError(f"module 'dynproto' has no attribute {name!r}")
         module = _import_module(f"dynproto.{_HOMES.get(name, name)}")
         return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return __all__

@@ -91,7 +91,10 @@ def _differences(
 ) -> Iterator[Typed]:
     for index, (left, right) in enumerate(pairs):
         if left is None or right is None:
-            yield Difference(f"[{index}]", "added" if left is None else "removed", left, right), None
+            yield (
+                Difference(f"[{index}]", "added" if left is None else "removed", left, right),
+                None,
+            )
             continue
         for each, field in typed_differences(left, right, *rules):
             yield each._replace(path=f"[{index}].{each.path}") if numbered else each, field
@@ -103,6 +106,10 @@ def _line(typed: Typed, display: Display) -> str:
     for side in (difference.left, difference.right):
         if side is not None:
             values.append(display.literal(side, field))
-            if display.shortens and len(values[-1]) > _WIDEST_VALUE and difference.kind != "changed":
+            if (
+                display.shortens
+                and len(values[-1]) > _WIDEST_VALUE
+                and difference.kind != "changed"
+            ):
                 values[-1], display.was_shortened = f"{values[-1][:_WIDEST_VALUE]}...", True
     return f"{_MARKS[difference.kind]} {difference.path}: {' -> '.join(values)}\n"

@@ -87,7 +87,9 @@ class Display:
                 self.was_shortened = True
                 unit = "bytes" if isinstance(value, bytes) else "characters"
                 return f"{self.literal(value[:STRING_START], field)}... ({len(value)} {unit})"
-            return f'"{escape_bytes(value) if isinstance(value, bytes) else escape_text(value, True)}"'
+            return (
+                f'"{escape_bytes(value) if isinstance(value, bytes) else escape_text(value, True)}"'
+            )
         if isinstance(value, float):
             is_single = field is not None and field.type == field.TYPE_FLOAT
             return format_float32(value) if is_single else format_double(value)

@@ -15,9 +15,7 @@ _REFRESH_SECONDS = 0.1
 
 
 @contextmanager
-def working(
-    description: str, fraction_done: Callable[[], float] | None = None
-) -> Iterator[None]:
+def working(description: str, fraction_done: Callable[[], float] | None = None) -> Iterator[None]:
     """Show a bar on stderr, if that is a terminal, once the block has taken half a second.
 
     The block must not write to the terminal.
@@ -26,7 +24,9 @@ def working(
         yield
         return
     finished = threading.Event()
-    painter = threading.Thread(target=_paint, args=(description, fraction_done, finished), daemon=True)
+    painter = threading.Thread(
+        target=_paint, args=(description, fraction_done, finished), daemon=True
+    )
     painter.start()
     try:
         yield

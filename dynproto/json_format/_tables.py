@@ -38,7 +38,7 @@ class Member:
         self.takes_null = self.child is not None and self.child.is_value
         self.names: dict[int, str] = {}
         self.numbers: dict[str, int] = {}
-        if self.is_enum:
+        if self.item.descriptor.enum_type is not None:
             self._take_enum(self.item.descriptor.enum_type)
 
     def _take_enum(self, enum: EnumDescriptor) -> None:

@@ -115,8 +115,9 @@ def _message_from(field: Field, value: Any, depth: int) -> MessageStore:
     message = None if type(value) is dict else copy_as(field.child, value)
     if message is not None:
         return message
-    message = field.child.new_message()
-    convert = field.child.convert_python
+    layout: Layout = field.child
+    message = layout.new_message()
+    convert = layout.convert_python
     if convert is not None and convert(message, value):
         return message
     if type(value) is not dict:

@@ -30,7 +30,7 @@ class _TakesDescriptor(type):
 class MessageClass(_TakesDescriptor):
     """The type of every message class."""
 
-    __call__ = type.__call__  # type: ignore[assignment]
+    __call__ = type.__call__
 
     def __repr__(cls) -> str:
         return f"<class '{cls.DESCRIPTOR.full_name}'>"  # type: ignore[attr-defined]

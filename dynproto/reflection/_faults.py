@@ -30,7 +30,9 @@ def incomplete(layout: Layout, missing: list[str]) -> EncodeError:
     shown = ", ".join(missing[:_MOST_PATHS_SHOWN])
     if len(missing) > _MOST_PATHS_SHOWN:
         shown += f" and {len(missing) - _MOST_PATHS_SHOWN} more"
-    return EncodeError(f"{layout.descriptor.full_name} is missing required fields: {shown}", missing)
+    return EncodeError(
+        f"{layout.descriptor.full_name} is missing required fields: {shown}", missing
+    )
 
 
 def path_step(field: Field) -> str:
@@ -77,7 +79,9 @@ def decode_error(layout: Layout, data: bytes, offset: int, depth_limit: int) -> 
         reason = _explain(level, data, token, len(levels) > depth_limit) or too_deep(depth_limit)
     except DecodeError as error:
         reason = error.reason
-    return DecodeError(f"not a valid {layout.descriptor.full_name}: {reason}", offset, ".".join(steps))
+    return DecodeError(
+        f"not a valid {layout.descriptor.full_name}: {reason}", offset, ".".join(steps)
+    )
 
 
 def _levels_around(layout: Layout, data: bytes, offset: int) -> list[_Level]:
@@ -102,7 +106,9 @@ def _enter(level: _Level, data: bytes, token: wire.Record, offset: int) -> tuple
     """Return the level inside a record, and where its first record starts."""
     if level.layout and level.layout.is_message_set and (token.number, token.wire_type) == ITEM:
         try:
-            number, payload = read_item(data, wire.read_record(data, token.start, level.end, len(data)))
+            number, payload = read_item(
+                data, wire.read_record(data, token.start, level.end, len(data))
+            )
         except DecodeError:  # The fault is in the item itself, so it is walked as a group.
             number, payload = 0, None
         extension = level.layout.by_number.get(number)

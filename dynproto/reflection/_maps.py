@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dynproto.reflection._assigning import message_from, pairs_of
@@ -35,7 +35,7 @@ class Map(ContainerStore):
     def __len__(self) -> int:
         return len(self._items)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Any:
         return iter(self._items)
 
     def __contains__(self, key: object) -> bool:
@@ -63,8 +63,10 @@ class Map(ContainerStore):
         self._remove(self._key(key))
 
     def __eq__(self, other: object) -> bool:
+        if other is self:
+            return True
         if isinstance(other, Mapping):
-            return other is self or bool(self._items == dict(other.items()))
+            return bool(self._items == dict(other.items()))
         return NotImplemented
 
     def __repr__(self) -> str:

@@ -10,17 +10,24 @@ cdef class Message(MessageStore):
 
 cdef _limit(max_recursion_depth)
 
+
 cdef bytes _immutable(serialized)
 
+
 cdef Field _field_for(MessageStore message, key)
+
 
 @cython.locals(field=Field)
 cdef Field _chosen(MessageStore message, tuple members)
 
+
 cdef bint _has(MessageStore message, Field field) except -1
+
 
 cdef MessageStore _copy_of(MessageStore message, other, str method)
 
+
 cdef _parse(MessageStore message, serialized, max_recursion_depth, bint replace)
+
 
 cpdef bytes unknown_bytes(MessageStore message)

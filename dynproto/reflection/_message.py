@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 
 def _limit(max_recursion_depth: Any) -> Any:
-    return DEFAULT_DEPTH if max_recursion_depth is DEFAULT_DEPTH else depth_limit(max_recursion_depth)
+    return (
+        DEFAULT_DEPTH if max_recursion_depth is DEFAULT_DEPTH else depth_limit(max_recursion_depth)
+    )
 
 
 def _immutable(serialized: Any) -> bytes:
@@ -33,7 +35,7 @@ def _immutable(serialized: Any) -> bytes:
     size = len(serialized) if is_bytes else memoryview(serialized).nbytes
     if size > MAX_MESSAGE_SIZE:
         raise DecodeError(too_large(size))
-    return serialized if is_bytes else memoryview(serialized).tobytes()  # type: ignore[no-any-return]
+    return serialized if is_bytes else memoryview(serialized).tobytes()
 
 
 def _field_for(message: MessageStore, key: Any) -> Field:

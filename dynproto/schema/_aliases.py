@@ -15,12 +15,14 @@ _MOST_FOLDERS = 8
 
 
 def join_aliases(files: list[Serialized]) -> list[Serialized]:
-    """Return the files, with each import that would be missing pointed at the file that it means."""
+    """Return the files, with each import that would be missing pointed at the file it means."""
     standard = {file.name: name for file in files if (name := _standard_name(file))}
     known = {*(file.name for file in files), *BUILTIN_FILES}
     joined = []
     for file in files:
-        new_names = {name: standard[name] for name in (file.name, *file.imports) if name in standard}
+        new_names = {
+            name: standard[name] for name in (file.name, *file.imports) if name in standard
+        }
         taken = {file.name, *file.imports}
         for name in file.imports:
             meant = _known_ending(name, known)

@@ -74,10 +74,9 @@ def from_folder(folder: Path) -> list[Found]:
                 continue
             name = path.relative_to(folder).as_posix()
             for each in from_bytes(_read(path), origin, name, path):
-                is_source = isinstance(each, Source)
-                found.append(
-                    Source(each.text, origin, name, root / name, root) if is_source else each
-                )
+                if isinstance(each, Source):
+                    each = Source(each.text, origin, name, root / name, root)
+                found.append(each)
     if not found:
         reason = "the folder has no .proto files, descriptors, or code or programs that embed any"
         raise SchemaError(reason, file=printable(str(folder)))

@@ -31,7 +31,9 @@ class Serialized:
     @property
     def definitions(self) -> list[str]:
         """The names of the top-level messages, enums, services and extensions."""
-        starts = (r.payload_start for r in read_records(self.data) if r.number in _shape.DEFINITIONS)
+        starts = (
+            r.payload_start for r in read_records(self.data) if r.number in _shape.DEFINITIONS
+        )
         return [_shape.declared_name(self.data, at).decode(errors="replace") for at in starts]
 
     @property

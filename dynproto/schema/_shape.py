@@ -78,7 +78,7 @@ def split(data: bytes) -> list[bytes] | None:
 
 
 def _files_of_set(data: bytes) -> list[bytes]:
-    files = []
+    files: list[bytes] = []
     for count, record in enumerate(read_records(data)):
         if count >= MAX_FILES:
             raise SchemaError(f"a descriptor set may have at most {MAX_FILES:,} files")

@@ -93,8 +93,8 @@ def _spelling(field: FieldDescriptor) -> str:
     """A MessageSet item and a group that is declared in place go by the names of their types."""
     held: Any = field.message_type
     if field.is_extension:
-        if field.containing_type._is_message_set and held and field.extension_scope is held:
-            return f"[{held.full_name}]"
+        if field.containing_type._is_message_set and held and held is field.extension_scope:
+            return f"[{field.full_name.rpartition('.')[0]}]"
     elif (
         field.type == FieldDescriptor.TYPE_GROUP
         and held.containing_type is field.containing_type

@@ -110,5 +110,6 @@ def _as_break(pair: _Pair, finding: Finding) -> Break:
         if pair.parent is None or pair.through is None:
             return Break(path, reason, payload)
         filler = required_fields(pair.parent.old, without=[pair.through.number])
-        pair, payload = pair.parent, filler + encode_field(pair.through, payload)
+        payload = filler + encode_field(pair.through, payload)
+        pair = pair.parent
     return Break(path, reason, None)  # Too deep for a parser to take.

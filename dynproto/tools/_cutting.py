@@ -6,7 +6,7 @@ from attrs import Factory, define
 
 from dynproto import DecodeError, Descriptor, FieldDescriptor, wire
 from dynproto._limits import DEFAULT_DEPTH
-from dynproto.tools._encoding import as_text, cut_off_record, wire_type_of
+from dynproto.tools._encoding import as_text, cut_off_record, runs_out, wire_type_of
 from dynproto.tools._paths import field_name
 from dynproto.tools._types import fields_by_number
 from dynproto.wire import Record
@@ -47,7 +47,7 @@ def cut(data: bytes, offset: int, descriptor: Descriptor | None) -> tuple[bytes,
     """
     levels = [_Level(None, fields_by_number(descriptor) if descriptor else None, len(data))]
     position, last_step = _advance(data, levels, 0, offset), ""
-    is_cut_off = levels[-1].end == len(data) and _runs_out(data, position)
+    is_cut_off = levels[-1].end == len(data) and runs_out(data, position)
     while is_cut_off and len(levels) < DEFAULT_DEPTH:
         position = _advance(data, levels, position, len(data))
         partial = cut_off_record(data, position, levels[-1].end)
@@ -87,22 +87,6 @@ def _advance(data: bytes, levels: list[_Level], position: int, offset: int) -> i
     return position
 
 
-def _runs_out(data: bytes, position: int) -> bool:
-    """Tell whether the record at `position` is sound as far as the data goes."""
-    if cut_off_record(data, position, len(data)):
-        return True
-    try:
-        wire.read_token(data, position, len(data))
-    except DecodeError:
-        # Zeros finish any number that was cut short.
-        tail = data[position : position + 32]
-        try:
-            return wire.read_token(tail + bytes(8), 0, len(tail) + 8).end > len(tail) > 0
-        except DecodeError:
-            return False
-    return False
-
-
 def _holds_message(data: bytes, level: _Level, partial: Record) -> bool:
     if level.fields is not None:
         field = level.field_for(partial)
@@ -111,7 +95,7 @@ def _holds_message(data: bytes, level: _Level, partial: Record) -> bool:
     if as_text(data, start, end) is not None:
         return False
     position = _advance(data, [_Level(None, None, end)], start, end)
-    return position == end or _runs_out(data, position)
+    return position == end or runs_out(data, position)
 
 
 def _close(data: bytes, levels: list[_Level], position: int) -> bytes:

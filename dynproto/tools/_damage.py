@@ -68,7 +68,7 @@ def first_fault(data: bytes, max_depth: int) -> DecodeError | None:
 
 def salvage(descriptor: Descriptor, readable: bytes, max_depth: int) -> DynamicMessage:
     """Parse as much as possible: a record that was cut off can hide an earlier fault."""
-    message_class = GetMessageClass(descriptor)
+    message_class: type[DynamicMessage] = GetMessageClass(descriptor)
     for _ in range(_MOST_CUTS):
         try:
             return message_class.FromString(readable, max_recursion_depth=max_depth)

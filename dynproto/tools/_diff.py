@@ -156,7 +156,7 @@ class _Differ:
                 continue
             sides = lefts.get(number), rights.get(number)
             if sides[0] != sides[1]:
-                values = (side and [value for _, value in side] for side in sides)
+                values = ([value for _, value in side] if side else None for side in sides)
                 yield _between(join(path, str(number)), *values), None
 
     def _maps(
@@ -189,12 +189,7 @@ class _Differ:
     def _unequal_elements(
         self, field: FieldDescriptor, old: list[Any], new: list[Any], rules: Rules, key: str | None
     ) -> list[_Sides]:
-        lefts, rights = (
-            self._fingerprinter.of_list(
-                field, side, [rules.element(i, len(side)) for i in range(len(side))]
-            )
-            for side in (old, new)
-        )
+        lefts, rights = self._fingerprinter.of_lists(field, (old, new), rules)
         if key is None:
             return _align(lefts, rights, are_messages=field.message_type is not None)
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))

@@ -71,6 +71,22 @@ def cut_off_record(data: bytes, start: int, end: int) -> Record | None:
     return None
 
 
+def runs_out(data: bytes, position: int) -> bool:
+    """Tell whether the record at `position` is sound as far as the data goes."""
+    if cut_off_record(data, position, len(data)):
+        return True
+    try:
+        wire.read_token(data, position, len(data))
+    except DecodeError:
+        # Zeros finish any number that was cut short.
+        tail = data[position : position + 32]
+        try:
+            return wire.read_token(tail + bytes(8), 0, len(tail) + 8).end > len(tail) > 0
+        except DecodeError:
+            return False
+    return False
+
+
 def is_well_formed(data: bytes, start: int, end: int) -> bool:
     """Tell whether the bytes are a series of whole records."""
     try:

@@ -93,6 +93,8 @@ class Weigher:
         evidence = Evidence()
         if profile.is_damaged:
             evidence.object_to(_MALFORMED, "", "is not a whole message")
+        # Data that stops short is as likely with this type as with any other.
+        evidence.is_malformed |= profile.is_cut_off
         fields = self._fields(descriptor)
         present: dict[_F, Slot] = {}
         for slot in profile.slots.values():
@@ -108,7 +110,7 @@ class Weigher:
             numbers = {field.number for field in present}
             evidence.bits += _bits_of_any_numbers(numbers) - _bits_of_subset(numbers, len(fields))
         _weigh_oneofs(evidence, present, profile.instances)
-        if not profile.is_damaged:
+        if not (profile.is_damaged or profile.is_cut_off):
             _weigh_required(evidence, fields.values(), profile)
         return evidence
 

@@ -79,25 +79,26 @@ class Fingerprinter:
         self._bytes_suffice = cache(self._decided_by_bytes)
         self._key_steps = cache(resolve_path)
 
-    def of_scalars(self, field: FieldDescriptor, values: list[Any]) -> list[Any]:
-        """Return a fingerprint for each value: all of them Rough, or all hashable."""
+    def of_lists(
+        self, field: FieldDescriptor, sides: Sequence[list[Any]], rules: Rules
+    ) -> list[list[Any]]:
+        """Return fingerprints that compare across the lists: all of them Rough, or all hashable."""
+        if field.message_type is None:
+            return [self._of_scalars(field, side) for side in sides]
+        own_rules = [[rules.element(i, len(side)) for i in range(len(side))] for side in sides]
+        # Bytes are the quickest fingerprint, but would not compare with any other kind.
+        if self._bytes_suffice(field.message_type) and all(
+            each.is_plain for side in own_rules for each in side
+        ):
+            return [[serialize(each, deterministic=True) for each in side] for side in sides]
+        return [list(map(self._of_message, *side)) for side in zip(sides, own_rules, strict=True)]
+
+    def _of_scalars(self, field: FieldDescriptor, values: list[Any]) -> list[Any]:
         if field.type not in _FLOAT_TYPES:
             return values
         if self._tolerance:
             return [Rough(None, (value,), self._tolerance) for value in values]
         return list(map(float.hex, values))
-
-    def of_messages(self, messages: Sequence[DynamicMessage], rules: Sequence[Rules]) -> list[Any]:
-        """Like `of_scalars`, given the rules for each message.
-
-        Bytes are the quickest fingerprint. With rules, they serve for the messages that the rules
-        leave alone, and so would not be comparable with the rest.
-        """
-        if not messages:
-            return []
-        if self._bytes_suffice(messages[0].DESCRIPTOR) and all(each.is_plain for each in rules):
-            return [serialize(message, deterministic=True) for message in messages]
-        return list(map(self._of_message, messages, rules))
 
     def key_of(self, element: DynamicMessage, path: str) -> Hashable:
         """Return what identifies an element in a list matched by the key at `path`."""

@@ -88,7 +88,7 @@ def parse_written(
     max_depth: int = DEFAULT_DEPTH,
     ignore_unknown: bool = False,
 ) -> DynamicMessage:
-    message = GetMessageClass(descriptor)()
+    message: DynamicMessage = GetMessageClass(descriptor)()
     if form == "json":
         return json_format.Parse(data, message, ignore_unknown, max_recursion_depth=max_depth)
     return text_format.Parse(

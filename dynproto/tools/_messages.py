@@ -49,8 +49,9 @@ def serialize(message: DynamicMessage, *, deterministic: bool = False) -> bytes:
 
 
 def parse_or_none(descriptor: Descriptor, data: bytes) -> DynamicMessage | None:
+    message_class: type[DynamicMessage] = GetMessageClass(descriptor)
     try:
-        return GetMessageClass(descriptor).FromString(data, max_recursion_depth=DEPTH_CEILING)
+        return message_class.FromString(data, max_recursion_depth=DEPTH_CEILING)
     except DecodeError:
         return None
 

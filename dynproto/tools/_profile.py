@@ -11,7 +11,14 @@ from functools import cached_property
 from typing import TypeAlias
 
 from dynproto import DecodeError, wire
-from dynproto.tools._encoding import FIXED_WIDTHS, as_text, cut_off_record, is_everyday_float
+from dynproto.tools._encoding import (
+    CONTROL_BYTE,
+    FIXED_WIDTHS,
+    as_text,
+    cut_off_record,
+    is_everyday_float,
+    runs_out,
+)
 from dynproto.wire import Record
 
 Span: TypeAlias = tuple[int, int]
@@ -23,12 +30,17 @@ _MOST_SLOTS = 256
 
 
 class Profile:
-    """The records of several messages that stand at the same place."""
+    """The records of several messages that stand at the same place.
 
-    def __init__(self, data: bytes, spans: Sequence[Span]) -> None:
+    `may_be_cut` says that the last span can stop short, because the data does.
+    """
+
+    def __init__(self, data: bytes, spans: Sequence[Span], *, may_be_cut: bool = True) -> None:
         self.instances = len(spans)
         self.size = sum(end - start for start, end in spans)
-        self.is_damaged = False
+        self.is_damaged = self.is_cut_off = False
+        self._may_be_cut = may_be_cut
+        self._partial: Record | None = None
         # By field number and wire type.
         self.slots: dict[tuple[int, int], Slot] = {}
         for start, end in spans:
@@ -44,7 +56,8 @@ class Profile:
                     slot.samples += records
         for slot in self.slots.values():
             slot.size = sum(record.end - record.start for record in slot.samples)
-            slot.samples = slot.samples[:: len(slot.samples) // _SAMPLES + 1]
+            slot.has_partial = slot.samples[-1] is self._partial
+            slot.samples = slot.samples[:: -(len(slot.samples) // _SAMPLES + 1)][::-1]
 
     def _read(self, data: bytes, start: int, end: int, most: int) -> list[Record]:
         records: list[Record] = []
@@ -53,10 +66,11 @@ class Profile:
                 records.append(wire.read_record(data, start, end))
                 start = records[-1].end
         except DecodeError:
-            self.is_damaged = True
-            # Only the end of the data can cut a record off; anywhere else it is plain wrong.
-            if end == len(data) and (partial := cut_off_record(data, start, end)):
-                records.append(partial)
+            if self._may_be_cut and end == len(data) and runs_out(data, start):
+                self.is_cut_off, self._partial = True, cut_off_record(data, start, end)
+                records += filter(None, [self._partial])
+            else:
+                self.is_damaged = True
         return records
 
 
@@ -69,24 +83,31 @@ class Slot:
         self.wire_type = wire_type
         self.instances = 0
         self.size = 0
-        self.repeats = False
+        self.repeats = self.has_partial = False
         self.samples: list[Record] = []
 
     @cached_property
     def content(self) -> Profile:
         """The payloads read as messages."""
-        return Profile(self._data, self._spans)
+        spans = [(record.payload_start, record.payload_end) for record in self.samples]
+        return Profile(self._data, spans, may_be_cut=self.has_partial)
 
     @cached_property
     def _spans(self) -> list[Span]:
-        return [(record.payload_start, record.payload_end) for record in self.samples]
+        """The payloads that are whole."""
+        whole = self.samples[:-1] if self.has_partial else self.samples
+        return [(record.payload_start, record.payload_end) for record in whole]
 
     @cached_property
     def longest(self) -> int:
-        return max(end - start for start, end in self._spans)
+        return max((end - start for start, end in self._spans), default=0)
 
     @cached_property
     def is_text(self) -> bool:
+        if self.has_partial:
+            start, end = self.samples[-1].payload_start, self.samples[-1].payload_end
+            if CONTROL_BYTE.search(self._data, start, end):
+                return False
         return all(as_text(self._data, start, end) is not None for start, end in self._spans)
 
     @cached_property

@@ -17,9 +17,13 @@ _ANY_FIELDS = {
 
 def is_any(descriptor: Descriptor) -> bool:
     """A placeholder for a missing any.proto has the name, but not the fields."""
-    return descriptor.full_name == "google.protobuf.Any" and _ANY_FIELDS == {
-        (field.name, field.number, field.type, field.is_repeated) for field in descriptor.fields
-    }
+    return (
+        descriptor.full_name == "google.protobuf.Any"
+        and {
+            (field.name, field.number, field.type, field.is_repeated) for field in descriptor.fields
+        }
+        == _ANY_FIELDS
+    )
 
 
 def map_entry_fields(field: FieldDescriptor) -> tuple[FieldDescriptor, FieldDescriptor]:

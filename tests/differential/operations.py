@@ -196,7 +196,9 @@ class _Program:
             if not self.names[name] and field.message_type:
                 return self._choose(f"{name}.clear()", *[(f"{name}.add()", None)] * 3)
             if not self.names[name]:
-                return self._choose(f"{name}.clear()", *[f"{name}.append({self._scalar(field)})"] * 3)
+                return self._choose(
+                    f"{name}.clear()", *[f"{name}.append({self._scalar(field)})"] * 3
+                )
         common = (f"del {name}[{index}]", f"result = len({name})", f"{name}.reverse()")
         common += (f"del {name}[{index}:]", f"{name}.clear()")
         if field.message_type is None:

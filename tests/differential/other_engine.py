@@ -1,4 +1,4 @@
-"""A second process, on whichever engine this one is not using. Run as a module, it is that process."""
+"""A second process, on the engine that this one is not using. It runs this module."""
 
 import os
 import pickle

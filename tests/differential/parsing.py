@@ -5,7 +5,7 @@ from tests.differential.libraries import DECODE_ERRORS, content, reaches_message
 
 
 def observe(message_type, data):
-    """Return all that dynproto makes of the bytes, having checked that reading changes none of it."""
+    """Return all that dynproto makes of the bytes, checking that reading changes none of it."""
     message_class = message_type.ours()
     try:
         read = message_class.FromString(data)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import dynproto
 from tests.differential import strategies
 from tests.differential.libraries import Type, content
-from tests.support.oracle import compile_with_protoc, google_class, both_pools
+from tests.support.oracle import both_pools, compile_with_protoc, google_class
 
 SOURCES = {
     "base.proto": """

@@ -32,7 +32,7 @@ def test_maps_keep_their_order(Sink):
 
 def test_fields_that_were_only_read_are_left_out(Sink):
     message = Sink()
-    assert not (message.one_sink.many_int32 or message.counts)
+    assert (len(message.one_sink.many_int32), len(message.counts)) == (0, 0)
     assert MessageToJson(message) == "{}"
 
 

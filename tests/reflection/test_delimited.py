@@ -90,7 +90,8 @@ def test_a_cut_stream_yields_its_whole_messages_and_then_the_offset():
 
 
 def test_a_cut_gzip_file_is_a_cut_stream():
-    messages, error = read_until_fault(gzip.open(io.BytesIO(gzip.compress(DATA)[:-8])))
+    with gzip.open(io.BytesIO(gzip.compress(DATA)[:-8])) as stream:
+        messages, error = read_until_fault(stream)
     assert (messages, error.offset) == (NODES, len(DATA))
 
 

@@ -48,7 +48,10 @@ SOURCES = {
           optional int32 pin = 104 [debug_redact = true]; repeated int32 marks = 105;
         }
         message Bag { option message_set_wire_format = true; extensions 4 to max; }
-        message Item { extend Bag { optional Item message_set_extension = 7; } optional int32 n = 1; }
+        message Item {
+          extend Bag { optional Item message_set_extension = 7; }
+          optional int32 n = 1;
+        }
         message Loose { extend Bag { optional Loose loose = 8; } optional int32 n = 1; }
     """,
     "new.proto": """

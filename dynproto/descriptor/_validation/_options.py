@@ -52,9 +52,9 @@ class _Checker:
                 if value == 0:
                     reason = f"the feature {name} cannot be set to its UNKNOWN value"
                     raise holder.fault(reason, "features", name)
-        if isinstance(options, FieldOptions | EnumValueOptions) and options.feature_support:
-            if reason := _flaw_of_support(read(SupportRecord, options.feature_support)):
-                raise holder.fault(reason, "feature_support")
+        support = getattr(options, "feature_support", None)
+        if support and (reason := _flaw_of_support(read(SupportRecord, support))):
+            raise holder.fault(reason, "feature_support")
         if self._has_custom_options or self._edition >= EDITION_2023:
             name = holder.kind.__name__
             own = self._draft.find_symbol(f"google.protobuf.{name}")
@@ -77,11 +77,14 @@ class _Checker:
                 raise holder.fault(reason, *path)
             if field.message_type is not None and wire_type in (LENGTH_DELIMITED, START_GROUP):
                 self._check_uses(holder, field.message_type, data[start:end], path)
-            elif field.enum_type is not None and wire_type == VARINT:
-                if chosen := field.enum_type.values_by_number.get(value):
-                    support = read(EnumValueOptions, chosen._record.options).feature_support
-                    if reason := self._outside_lifetime(chosen.full_name, support):
-                        raise holder.fault(reason, *path)
+            elif (
+                field.enum_type is not None
+                and wire_type == VARINT
+                and (chosen := field.enum_type.values_by_number.get(value))
+            ):
+                support = read(EnumValueOptions, chosen._record.options).feature_support
+                if reason := self._outside_lifetime(chosen.full_name, support):
+                    raise holder.fault(reason, *path)
 
     def _misuse(self, holder: OptionHolder, field: FieldDescriptor) -> str:
         if not field._record.options:

@@ -103,11 +103,13 @@ cdef int write_container(Writer* writer, Rule* rule, ContainerStore container, i
         return write_map(writer, rule, <dict>items, room)
     cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
     cdef uint64_t mark = written(writer)
+    cdef PyObject* child
     if not index:
         return 0
     if container._field.is_message:
         while index:
-            write_child(writer, rule, <MessageStore>PyList_GET_ITEM(<PyObject*>items, index - 1), room)
+            child = PyList_GET_ITEM(<PyObject*>items, index - 1)
+            write_child(writer, rule, <MessageStore>child, room)
             index = min(index - 1, Py_SIZE(<PyObject*>items))
     elif container._field.empty_array is not None:
         write_array(writer, rule, (<array.array>items).data.as_voidptr, index)

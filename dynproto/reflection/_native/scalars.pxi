@@ -1,4 +1,4 @@
-# Scalars in their three forms: a Python object, an array element, and `raw`, the number on the wire.
+# Scalars in their three forms: a Python object, an array element, and the wire's `raw` number.
 #
 # A stored object always has the exact type and the range that `checked` gives it.
 

@@ -17,7 +17,7 @@ cdef inline bint is_ascii(const uint8_t* p, const uint8_t* end) noexcept:
 
 
 cdef bint is_utf8(const uint8_t* p, const uint8_t* end) noexcept:
-    """Accept what Python's decoder does: no overlong forms, no surrogates, nothing past U+10FFFF."""
+    """Accept what Python's decoder does: nothing overlong, no surrogates, nothing too high."""
     cdef uint8_t lead, low, high
     cdef int size, index
     while p < end:

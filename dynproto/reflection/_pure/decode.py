@@ -144,7 +144,9 @@ def _read_entry(message: Any, field: Field, data: bytes, start: int, end: int, r
     return False
 
 
-def _read_unknown(message: Any, layout: Layout, data: bytes, start: int, end: int, room: int) -> int:
+def _read_unknown(
+    message: Any, layout: Layout, data: bytes, start: int, end: int, room: int
+) -> int:
     try:
         record = wire.read_record(data, start, end, room)
     except DecodeError as error:
@@ -161,6 +163,7 @@ def _read_unknown(message: Any, layout: Layout, data: bytes, start: int, end: in
 
 def _rules_of(layout: Layout) -> dict[int, tuple[Field, Any]]:
     """Return the field and the store for each tag; messages and maps have no store."""
+    rules: dict[int, tuple[Field, Any]]
     epoch, rules = layout.table or (-1, {})
     if epoch != len(layout.pool_extensions):
         layout.update()

@@ -71,7 +71,8 @@ class Struct(_Collection):
         return len(self.fields)
 
     def __iter__(self: Any) -> Iterator[str]:
-        return iter(self.fields)
+        keys: Iterator[str] = iter(self.fields)
+        return keys
 
     def __contains__(self: Any, key: object) -> bool:
         return isinstance(key, str) and key in self.fields

@@ -113,7 +113,7 @@ class _Interpreter:
             if fields:
                 message = _inner_type(fields[-1], offset)
             field = self._field_named(part, message, element, offset)
-            target = field and (field.message_type or field.enum_type)
+            target = (field.message_type or field.enum_type) if field else None
             if field is None or (target is not None and target._is_placeholder):
                 return []
             fields.append(field)

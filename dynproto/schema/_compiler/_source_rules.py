@@ -48,14 +48,15 @@ def check_source_rules(declared: Declarations) -> None:
     file = declared.file
     if file._edition < EDITION_2024:
         return
-    if file.package and file._features.enforce_naming_style != STYLE_LEGACY:
-        if not all(map(_STYLES["lower_snake_case"].fullmatch, file.package.split("."))):
-            reason = f"a package's name should be in lower_snake_case{_WAY_OUT}"
-            raise Fault(reason, "", file._record, "package")
+    is_styled = all(map(_STYLES["lower_snake_case"].fullmatch, file.package.split(".")))
+    if file.package and not is_styled and file._features.enforce_naming_style != STYLE_LEGACY:
+        reason = f"a package's name should be in lower_snake_case{_WAY_OUT}"
+        raise Fault(reason, "", file._record, "package")
     for symbol in declared.symbols.values():
         _check_name(symbol)
     if file._features.default_symbol_visibility == STRICT:
-        for nested in (*declared.messages, *declared.enums):
+        types: list[Descriptor | EnumDescriptor] = [*declared.messages, *declared.enums]
+        for nested in types:
             _check_strict_visibility(nested)
 
 
