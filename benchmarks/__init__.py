@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to other libraries. docs/performance.md has the method."""

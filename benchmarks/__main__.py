@@ -1,0 +1,86 @@
+"""Runs the benchmark, and prints its tables as Markdown."""
+
+import argparse
+import platform
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+
+from google.protobuf.internal import api_implementation
+
+import dynproto
+from benchmarks import chart, processes, rows, scaling, workloads
+from benchmarks.timing import Result, compare
+
+
+def _speed(only: str) -> Iterator[Result]:
+    for group, inputs, suffix in (
+        (rows.BINARY + rows.FORMATS, workloads.canonical, ""),
+        (rows.NOT_CANONICAL, workloads.not_canonical, "; not canonical"),
+        (rows.LARGE, workloads.large, "; 90 MB"),
+    ):
+        if chosen := [row for row in group if re.search(only, row.label + suffix)]:
+            yield from compare(chosen, inputs(), suffix)
+    if re.search(only, "Pure engine"):
+        yield from processes.pure_engines()
+    if re.search(only, "Import"):
+        yield from processes.import_time()
+
+
+def _figure(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}" if ratio >= 1 else f"{ratio:.2f}"
+
+
+def _cells(result: Result) -> list[str]:
+    name, worst = min(result.ratios.items(), key=lambda item: item[1])
+    target = "" if result.target is None else f"{result.target:g}"
+    if result.target is not None and result.mean < result.target:
+        target += " (missed)"
+    lowest = f"{_figure(worst)} ({Path(name).name})" if len(result.ratios) > 1 else ""
+    return [result.label, result.peer, _figure(result.mean), target, lowest]
+
+
+def _print_row(cells: Iterable[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _print_heading(*cells: str) -> None:
+    print()
+    _print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a pattern for the rows to run")
+    parser.add_argument("--each", action="store_true", help="show every workload's ratio")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="where to draw the chart")
+    options = parser.parse_args()
+    if (dynproto.ENGINE, api_implementation.Type()) != ("native", "upb"):
+        parser.error("it needs dynproto's native engine and protobuf with upb")
+    peers = ", ".join(f"{name} {version(name)}" for name in ("protobuf", "protobuf-py"))
+    print(f"Python {platform.python_version()}, {peers}, {platform.machine()}")
+    _print_heading("Operation", "Peer", "Times as fast", "Target", "Lowest workload")
+    results = []
+    for result in _speed(options.only):
+        results.append(result)
+        _print_row(_cells(result))
+        if options.each:
+            print("    " + " ".join(map(_figure, result.ratios.values())))
+    if options.chart:
+        options.chart.write_text(chart.draw([each for each in results if each.target]))
+    if re.search(options.only, "Memory") and platform.system() == "Linux":
+        _print_heading("Peak memory, in sizes of the file", "dynproto", "upb")
+        with tempfile.TemporaryDirectory() as folder:
+            for label, *figures in processes.memory(Path(folder)):
+                _print_row([label, *map(_figure, figures)])
+    if re.search(options.only, "Scaling"):
+        _print_heading("Ten times the input", "Time", "Memory")
+        for label, *figures in scaling.growth():
+            _print_row([label, *map(_figure, figures)])
+
+
+if __name__ == "__main__":
+    main()
