@@ -61,7 +61,6 @@ def fill(message: Any, values: dict[str, Any]) -> Any:
 
 HELPERS = {"read_all": read_all, "plain": plain, "fill": fill}
 
-_READ = "m = read_all(parse(data))"
 _HELD = "m = parse(data); held = m.{holder}"
 _VALUES = "values = plain(parse(data))"
 _JSON = "text = to_json(parse(data))"
@@ -73,19 +72,26 @@ EDIT = Row(
     3,
     "m = parse(data); m.{holder}.{field} = {value!r}; m.SerializeToString()",
 )
-SERIALIZE = Row("Serialize", 1, "m.SerializeToString()", _READ)
-WHOLE_MESSAGES = [
-    SERIALIZE,
-    Row("CopyFrom", 1, "cls().CopyFrom(m)", _READ),
-    Row("MergeFrom", 1, "cls().MergeFrom(m)", _READ),
-    Row("MergeFrom, twice", 1, "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", _READ),
-    Row("==", 1, "m == other", f"{_READ}; other = read_all(parse(bytes(bytearray(data))))"),
-]
+
+
+def _whole_messages(make: str, suffix: str) -> list[Row]:
+    return [
+        Row(f"Serialize{suffix}", 1, "m.SerializeToString()", f"m = {make}"),
+        Row(f"CopyFrom{suffix}", 1, "cls().CopyFrom(m)", f"m = {make}"),
+        Row(f"MergeFrom{suffix}", 1, "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", f"m = {make}"),
+        Row(f"=={suffix}", 1, "m == other", f"m = {make}; other = {make}"),
+    ]
+
+
+WHOLE_MESSAGES = _whole_messages("read_all(parse(bytes(bytearray(data))))", ", after reading")
+# Reading keeps a message's bytes. These have none, so they measure the encoder itself.
+BUILT_MESSAGES = _whole_messages("fill(cls(), plain(parse(data)))", ", after building")
 BINARY = [
     PARSE,
     READ,
     EDIT,
     *WHOLE_MESSAGES,
+    *BUILT_MESSAGES,
     Row("Build by constructor, serialize", 1.5, "cls(**values).SerializeToString()", _VALUES),
     Row("Build field by field, serialize", 1.5, "fill(cls(), values).SerializeToString()", _VALUES),
     Row("Get a field", 1.5, "held.{field}", _HELD),
@@ -102,8 +108,8 @@ FORMATS = [
     Row("Load a schema, make a message", 1.5, "load()()", **_PY),
 ]
 NOT_CANONICAL = [PARSE._replace(target=None), READ._replace(target=None), EDIT._replace(target=0.7)]
-LARGE = [row._replace(target=None) for row in (PARSE, READ, EDIT, *WHOLE_MESSAGES)]
+LARGE = [row._replace(target=None) for row in (PARSE, READ, EDIT, *BUILT_MESSAGES)]
 PURE = [
     row._replace(label=f"Pure engine: {row.label.lower()}", target=1.5, peer_name="pure Python")
-    for row in (PARSE, SERIALIZE)
+    for row in (PARSE, WHOLE_MESSAGES[0]._replace(label="Serialize"))
 ]

@@ -2,7 +2,7 @@ cimport cython
 
 from dynproto.json_format._tables cimport Member, Table
 from dynproto.reflection._layout cimport Field
-from dynproto.reflection._store cimport ContainerStore, MessageStore
+from dynproto.reflection._store cimport ContainerStore, MessageStore, new_message
 
 
 @cython.final

@@ -21,7 +21,7 @@ from dynproto.json_format._scalars import (
     read_scalar,
 )
 from dynproto.json_format._tables import Member, Table, table_of
-from dynproto.reflection._store import ContainerStore, MessageStore
+from dynproto.reflection._store import ContainerStore, MessageStore, new_message
 
 
 class Parser:
@@ -76,7 +76,7 @@ class Parser:
         if room <= 0:
             raise ParseError(too_deep(self._limit))
         table.update()
-        message = table.layout.new_message()
+        message = new_message(table.layout)
         if table.is_object:
             self._members(
                 table, value if type(value) is dict else read_object(value), message, room

@@ -1,7 +1,7 @@
 cimport cython
 
 from dynproto.reflection._layout cimport Field, Layout
-from dynproto.reflection._store cimport ContainerStore, MessageStore
+from dynproto.reflection._store cimport ContainerStore, MessageStore, new_container, new_message
 
 
 cpdef fill(MessageStore message, dict values)
@@ -22,6 +22,9 @@ cpdef pairs_of(Field field, values)
 
 @cython.locals(layout=Layout, field=Field)
 cpdef _fill(MessageStore message, dict values, int depth)
+
+
+cdef bint _is_nested(MessageStore message, Field field) except -1
 
 
 cdef bint _takes_none(Field field) except -1

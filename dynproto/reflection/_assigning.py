@@ -10,7 +10,7 @@ from dynproto.reflection._arrays import numbers_from_array
 from dynproto.reflection._copying import copy_as
 from dynproto.reflection._layout import Field, Layout
 from dynproto.reflection._lookup import no_such_field
-from dynproto.reflection._store import ContainerStore, MessageStore
+from dynproto.reflection._store import ContainerStore, MessageStore, new_container, new_message
 from dynproto.reflection._values import wrong_type
 
 
@@ -30,16 +30,20 @@ def assign(message: MessageStore, field: Field, value: Any) -> None:
     elif value is None or value is not message._peek_(field):
         if field.is_container and isinstance(value, (str, bytes)):
             raise wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
-        node = with_headroom(_node_from, field, value, 0)
+        try:
+            node = _node_from(field, value, 0)
+        except RecursionError:
+            node = with_headroom(_node_from, field, value, 0)
         message._touch_()
         message._put_(field, node)
 
 
 def message_from(field: Field, value: Any) -> MessageStore:
     """Return a new message for a field, from a message or from a Python value such as a dict."""
-    if isinstance(value, MessageStore):
+    try:
         return _message_from(field, value, 0)
-    return with_headroom(_message_from, field, value, 0)
+    except RecursionError:
+        return with_headroom(_message_from, field, value, 0)
 
 
 def scalars_from(container: ContainerStore, values: Iterable[Any]) -> Any:
@@ -72,10 +76,15 @@ def _fill(message: MessageStore, values: dict[str, Any], depth: int) -> None:
             raise no_such_field(layout, name)
         if value is None and not _takes_none(field):
             continue
-        if field.is_container or field.is_message:
-            message._put_(field, _node_from(field, value, depth))
-        else:
+        if not field.is_container and not field.is_message:
             message._set_(field, value)
+        elif depth or not _is_nested(message, field) or not message._quick_fill_(field, value):
+            message._put_(field, _node_from(field, value, depth))
+
+
+def _is_nested(message: MessageStore, field: Field) -> bool:
+    """Say whether a field holds messages, and has none yet."""
+    return field.is_message and message._peek_(field) is None
 
 
 def _takes_none(field: Field) -> bool:
@@ -89,8 +98,7 @@ def _takes_none(field: Field) -> bool:
 def _node_from(field: Field, value: Any, depth: int) -> Any:
     if not field.is_container:
         return _message_from(field, value, depth)
-    cls = field.container_class
-    container: ContainerStore = cls.__new__(cls, field)
+    container = new_container(field)
     if field.is_map:
         for key, item in pairs_of(field, value):
             container._enter_(
@@ -116,7 +124,7 @@ def _message_from(field: Field, value: Any, depth: int) -> MessageStore:
     if message is not None:
         return message
     layout: Layout = field.child
-    message = layout.new_message()
+    message = new_message(layout)
     convert = layout.convert_python
     if convert is not None and convert(message, value):
         return message

@@ -13,7 +13,7 @@ from dynproto.reflection._live import publish
 from dynproto.reflection._maps import Map
 from dynproto.reflection._message import Message, unknown_bytes
 from dynproto.reflection._repeated import Repeated, RepeatedMessages, RepeatedScalars
-from dynproto.reflection._store import make_accessor
+from dynproto.reflection._store import finish_class, make_accessor
 from dynproto.reflection._unknown import UnknownFields
 from dynproto.reflection.well_known import mixin_for
 
@@ -103,6 +103,7 @@ def _make_class(layout: Layout) -> type:
     }
     namespace.update(__slots__=(), DESCRIPTOR=descriptor, _layout_=layout)
     cls = MessageClass(descriptor.name, bases, namespace)
+    finish_class(cls)
     publish(cls)
     return cls
 

@@ -81,6 +81,8 @@ def absorb(root: MessageStore, private: MessageStore) -> None:
     if root._is_blank_():
         root._exchange_(private)
         return
+    if root._quick_absorb_(private):
+        return
     pending = [(root, private)]
     while pending:
         target, source = pending.pop()

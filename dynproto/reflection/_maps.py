@@ -28,6 +28,7 @@ class Map(ContainerStore):
 
     def _remove(self, key: Any) -> Any:
         value = self._items.pop(key)
+        self._touch_()
         if self._field.value.is_message:
             self._disown_(value)
         return value

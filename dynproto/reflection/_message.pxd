@@ -1,5 +1,7 @@
 cimport cython
 
+from dynproto.reflection._assigning cimport assign, fill
+from dynproto.reflection._copying cimport absorb, clone, copy_as
 from dynproto.reflection._layout cimport Field
 from dynproto.reflection._store cimport MessageStore
 

@@ -130,8 +130,8 @@ class Message(MessageStore):
 
     def Clear(self) -> None:
         """Unset everything. Children and containers that are held keep their values."""
-        self._touch_()
         self._clear_(False)
+        self._touch_()
 
     def DiscardUnknownFields(self) -> None:
         self._touch_()

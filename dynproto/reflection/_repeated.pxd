@@ -1,4 +1,5 @@
-from dynproto.reflection._store cimport ContainerStore, MessageStore
+from dynproto.reflection._assigning cimport fill, message_from, scalars_from
+from dynproto.reflection._store cimport ContainerStore, new_message
 
 
 cdef class Repeated(ContainerStore):

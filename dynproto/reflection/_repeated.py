@@ -8,7 +8,7 @@ from typing import Any
 
 from dynproto.reflection._arrays import to_array
 from dynproto.reflection._assigning import fill, message_from, scalars_from
-from dynproto.reflection._store import ContainerStore, MessageStore
+from dynproto.reflection._store import ContainerStore, new_message
 
 
 class Repeated(ContainerStore):
@@ -125,6 +125,8 @@ class Repeated(ContainerStore):
             raise ValueError("the repeated field changed during the sort")
         empty = self._field.empty_array
         self._items[:] = after if empty is None else array(empty.typecode, after)
+        if after:
+            self._touch_()
 
 
 class RepeatedScalars(Repeated):
@@ -155,7 +157,7 @@ class RepeatedMessages(Repeated):
 
     def add(self, /, **values: Any) -> Any:
         """Append a new message with the given fields, and return it."""
-        message: MessageStore = self._field.child.new_message()
+        message = new_message(self._field.child)
         if values:
             fill(message, values)
         self._touch_()

@@ -51,9 +51,10 @@ cdef class ContainerStore(Node):
 @cython.no_gc
 cdef class MessageStore(Node):
     cdef Layout _layout_
-    # A message is either a span with an empty body, or a body with no span.
+    # A message is a span, a body, or both: opening keeps the span until something below changes.
     cdef Span _span_
     cdef Body _body_
+    cdef bint _is_changed_  # if so, neither it nor any ancestor has a span
     cdef object __weakref__
 
     cdef bint _is_unset_(self) noexcept
@@ -78,4 +79,10 @@ cdef class MessageStore(Node):
     cdef object _encoded_size_(self, int depth_limit)
     cdef bint _equals_(self, MessageStore other) except -1
     cdef MessageStore _quick_copy_(self)
+    cdef bint _quick_absorb_(self, MessageStore other) except -1
+    cdef bint _quick_fill_(self, Field field, object value) except -1
     cdef bint _is_known_complete_(self) noexcept
+
+
+cpdef MessageStore new_message(Layout layout)
+cpdef ContainerStore new_container(Field field)

@@ -53,18 +53,11 @@ class ContainerStore(Node):
     _field: Field
     _items: Any
 
-    def __new__(cls, field: Field) -> Any:
-        container = object.__new__(cls)
-        container._owner_ = None
-        container._field = field
-        if field.empty_array is not None:
-            container._items = field.empty_array[:]
-        else:
-            container._items = {} if field.is_map else []
-        return container
+    def __init__(self) -> None:
+        raise TypeError("a container comes from a message's field")
 
     def _touch_(self) -> None:
-        """Make the owner present."""
+        """Make the owner present. Must be called whenever `_items` is changed directly."""
         owner = self._parent_()
         if owner is not None and owner._unset_:
             owner._touch_()
@@ -132,7 +125,7 @@ class MessageStore(Node):
         if value is not None:
             return value
         if field.is_container:
-            value = field.container_class(field)
+            value = new_container(field)
         elif field.is_message:
             value = field.child.new_message()
             value._unset_ = field
@@ -254,9 +247,36 @@ class MessageStore(Node):
         """Return a copy if the engine has a faster way than copying field by field."""
         return None
 
+    def _quick_absorb_(self, other: MessageStore) -> bool:
+        """Merge in a message that nobody else holds, if the engine has a faster way."""
+        return False
+
+    def _quick_fill_(self, field: Field, value: object) -> bool:
+        """Set an empty field from nested dicts and lists, if the engine has a faster way."""
+        return False
+
     def _is_known_complete_(self) -> bool:
         """True only if the engine knows, without looking, that no required field is missing."""
         return False
+
+
+def new_message(layout: Layout) -> MessageStore:
+    return layout.new_message()
+
+
+def new_container(field: Field) -> ContainerStore:
+    container: ContainerStore = object.__new__(field.container_class)
+    container._owner_ = None
+    container._field = field
+    if field.empty_array is not None:
+        container._items = field.empty_array[:]
+    else:
+        container._items = {} if field.is_map else []
+    return container
+
+
+def finish_class(cls: type) -> None:
+    """Let the engine adapt a new message class, before it has any instance."""
 
 
 def make_accessor(

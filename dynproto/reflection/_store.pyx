@@ -36,10 +36,7 @@ include "_native/cpython.pxi"
 @cython.no_gc
 cdef class Node:
     cdef object _parent_(self):
-        # Python puts off freeing deep chains, so a dead owner may not have let go yet.
-        if self._owner_ == NULL or not Py_REFCNT(self._owner_):
-            return None
-        return <object>self._owner_
+        return <object>self._owner_ if is_alive(self._owner_) else None
 
     cdef void _adopt_(self, Node child) noexcept:
         child._owner_ = <PyObject*>self
@@ -58,11 +55,14 @@ include "_native/packed.pxi"
 include "_native/scan.pxi"
 include "_native/scalars.pxi"
 include "_native/slots.pxi"
+include "_native/lifetime.pxi"
 include "_native/open.pxi"
 include "_native/writer.pxi"
 include "_native/encode.pxi"
 include "_native/rewrite.pxi"
+include "_native/values.pxi"
 include "_native/compare.pxi"
+include "_native/changes.pxi"
 include "_native/containers.pxi"
 include "_native/messages.pxi"
 include "_native/accessor.pxi"

@@ -2,13 +2,8 @@
 
 @cython.no_gc
 cdef class ContainerStore(Node):
-    def __cinit__(self, Field field not None):
-        self._field = field
-        if field.is_map:
-            self._items = {}
-            return
-        self._items = [] if field.empty_array is None else new_array(field, 0)
-        PyObject_GC_UnTrack(<PyObject*>self._items)
+    def __init__(self):
+        raise TypeError("a container comes from a message's field")
 
     def __dealloc__(self):
         cdef PyObject* items = <PyObject*>self._items
@@ -24,31 +19,17 @@ cdef class ContainerStore(Node):
                 disown(<PyObject*>self, child)
 
     cdef int _touch_(self) except -1:
-        if unlikely(self._owner_ != NULL and (<Node>self._owner_)._unset_ != NULL):
-            touch(self._parent_())
+        if is_alive(self._owner_):
+            touch(<MessageStore>self._owner_)
         return 0
 
     cdef int _push_(self, object value) except -1:
-        cdef Py_ssize_t index = Py_SIZE(<PyObject*>self._items)
-        if self._field.empty_array is not None:
-            store_number(self._field.kind, lengthen(self._items, 1), index, <PyObject*>value)
-            return 0
-        (<list>self._items).append(value)
-        if self._field.is_message:
-            (<Node>value)._owner_ = <PyObject*>self
-        return 0
+        note_change_above(<PyObject*>self)
+        return append(self, value)
 
     cdef int _enter_(self, object key, object value) except -1:
-        cdef dict entries = <dict>self._items
-        if not self._field.value.is_message:
-            entries[key] = value
-            return 0
-        replaced = entries.setdefault(key, value)
-        if replaced is not value:
-            entries[key] = value
-            disown(<PyObject*>self, <PyObject*>replaced)
-        (<Node>value)._owner_ = <PyObject*>self
-        return 0
+        note_change_above(<PyObject*>self)
+        return enter(self, key, value)
 
     cdef object _check_all_(self, object values):
         cdef Field field = self._field
@@ -67,5 +48,26 @@ cdef class ContainerStore(Node):
         return numbers
 
 
-cdef inline array.array new_array(Field field, Py_ssize_t count):
-    return array.clone(<array.array>field.empty_array, count, False)
+cdef inline int append(ContainerStore container, object value) except -1:
+    cdef Field field = container._field
+    cdef Py_ssize_t index = Py_SIZE(<PyObject*>container._items)
+    if field.empty_array is not None:
+        store_number(field.kind, lengthen(container._items, 1), index, <PyObject*>value)
+        return 0
+    (<list>container._items).append(value)
+    if field.is_message:
+        (<Node>value)._owner_ = <PyObject*>container
+    return 0
+
+
+cdef int enter(ContainerStore container, object key, object value) except -1:
+    cdef dict entries = <dict>container._items
+    if not container._field.value.is_message:
+        entries[key] = value
+        return 0
+    replaced = entries.setdefault(key, value)
+    if replaced is not value:
+        entries[key] = value
+        disown(<PyObject*>container, <PyObject*>replaced)
+    (<Node>value)._owner_ = <PyObject*>container
+    return 0

@@ -6,7 +6,11 @@ cdef extern from "Python.h":
 
     ctypedef struct TypeObject "PyTypeObject":
         unsigned long tp_flags
+        Py_ssize_t tp_weaklistoffset
+        void (*tp_free)(void*) noexcept
+        void (*tp_dealloc)(PyObject*) noexcept
 
+    unsigned long Py_TPFLAGS_HAVE_GC
     unsigned long Py_TPFLAGS_LONG_SUBCLASS
     unsigned long Py_TPFLAGS_BYTES_SUBCLASS
     unsigned long Py_TPFLAGS_UNICODE_SUBCLASS
@@ -17,9 +21,14 @@ cdef extern from "Python.h":
     void Py_INCREF(PyObject* value)
     void Py_XINCREF(PyObject* value)
     void Py_XDECREF(PyObject* value)
+    void PyObject_Free(void* memory) noexcept
+    void PyObject_ClearWeakRefs(PyObject* value)
     void PyObject_GC_UnTrack(PyObject* value)
     PyObject* _PyType_Lookup(TypeObject* cls, object name)
 
+    bint PyList_CheckExact(PyObject* value)
+    bint PyDict_CheckExact(PyObject* value)
+    PyObject* PyDict_GetItem(PyObject* entries, PyObject* key)
     bint PyLong_CheckExact(PyObject* value)
     long long PyLong_AsLongLongAndOverflow(PyObject* value, int* overflow)
 
@@ -68,3 +77,14 @@ cdef extern from *:
         ((PyTypeObject*)(cls))->tp_new((PyTypeObject*)(cls), (arguments), NULL)
     """
     object instantiate(object cls, tuple arguments)
+
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void)(address))
+    #endif
+    """
+    void prefetch(const void* address)

@@ -3,6 +3,16 @@
 # Making a table or opening a span can run Python code. So a node is held while it is written, and
 # slots and lengths are read afresh after each one.
 
+cdef enum:
+    # Walking a large tree mostly waits for memory, so a list is fetched this far ahead.
+    PREFETCHED = 6
+
+
+cdef inline void prefetch_message(PyObject* message) noexcept:
+    prefetch(message)
+    prefetch(&(<MessageStore>message)._body_)
+
+
 cdef inline int enter_level(Writer* writer, int room) except -1:
     if unlikely(room < writer.least_room):
         if room < 0:
@@ -15,7 +25,9 @@ cdef inline int write_message(
     Writer* writer, Table* table, MessageStore message, int room
 ) except -1:
     enter_level(writer, room)
-    if message._span_.buffer != NULL:
+    if message._span_.buffer != NULL and (
+        not is_opened(message) or can_copy(&message._span_, writer.deterministic, room)
+    ):
         return write_span(writer, table, message._span_, <object>message._span_.buffer, room)
     return write_body(writer, table, message, room)
 
@@ -49,8 +61,8 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
         else:
             write_child(writer, rule, <MessageStore>value, room)
         seen |= rule.bit
-    if unlikely(seen & table.expected != table.expected or not table.possible_facts & INITIALIZED):
-        writer.facts &= ~INITIALIZED
+    if unlikely(seen & table.expected != table.expected):
+        writer.facts &= table.facts_otherwise
     return 0
 
 
@@ -108,6 +120,10 @@ cdef int write_container(Writer* writer, Rule* rule, ContainerStore container, i
         return 0
     if container._field.is_message:
         while index:
+            if index > 2 * PREFETCHED:
+                prefetch_message(PyList_GET_ITEM(<PyObject*>items, index - 2 * PREFETCHED))
+                child = PyList_GET_ITEM(<PyObject*>items, index - PREFETCHED)
+                prefetch((<MessageStore>child)._body_.slots)
             child = PyList_GET_ITEM(<PyObject*>items, index - 1)
             write_child(writer, rule, <MessageStore>child, room)
             index = min(index - 1, Py_SIZE(<PyObject*>items))

@@ -29,22 +29,8 @@ cdef MessageStore unset_child(MessageStore message, Field field):
 
 cdef inline int set_scalar(MessageStore message, Field field, object value) except -1:
     value = checked(field, value)
-    if unlikely(message._unset_ != NULL):
-        touch(message)
-    open_message(message)
+    touch(message)
     return put_scalar(&message._body_, <PyObject*>message, field, value)
-
-
-cdef int touch(MessageStore message) except -1:
-    cdef Field field
-    cdef MessageStore parent
-    while message is not None and message._unset_ != NULL:
-        field, parent = <Field>message._unset_, message._parent_()
-        message._unset_ = NULL
-        if parent is not None:
-            drop_rivals(&parent._body_, <PyObject*>parent, field)
-        message = parent
-    return 0
 
 
 cdef list list_fields(MessageStore message, bint by_descriptor):
@@ -75,11 +61,9 @@ cdef class MessageStore(Node):
         if layout == NULL or type(<object>layout) is not Layout:
             raise TypeError("a message needs a descriptor")
         self._layout_ = <Layout>layout
-        # Content is a tree, so only the attributes of a user's subclass could make a cycle.
-        if type(self) is self._layout_.cls:
-            PyObject_GC_UnTrack(<PyObject*>self)
 
     def __dealloc__(self):
+        # Only for a class that `finish_class` has not seen.
         release_body(&self._body_, <PyObject*>self)
         release_span(&self._span_)
 
@@ -111,7 +95,7 @@ cdef class MessageStore(Node):
         return list_fields(self, True)
 
     cdef int _put_(self, Field field, object value) except -1:
-        open_message(self)
+        note_change(self)
         if field.is_container or field.is_message:
             return put_node(&self._body_, <PyObject*>self, field, <Node>value)
         return put_scalar(&self._body_, <PyObject*>self, field, value)
@@ -126,7 +110,7 @@ cdef class MessageStore(Node):
         return set_scalar(self, field, value)
 
     cdef int _drop_(self, Field field) except -1:
-        open_message(self)
+        note_change(self)
         empty_slot(&self._body_, <PyObject*>self, field.slot)
         return 0
 
@@ -134,6 +118,7 @@ cdef class MessageStore(Node):
         cdef Field field
         cdef PyObject* value
         release_span(&self._span_)
+        note_change(self)
         if not keep_unset or self._body_.slots == NULL:
             release_body(&self._body_, <PyObject*>self)
             return 0
@@ -145,11 +130,14 @@ cdef class MessageStore(Node):
         return 0
 
     cdef int _touch_(self) except -1:
-        return touch(self) if self._unset_ != NULL else 0
+        return touch(self)
 
     cdef int _exchange_(self, MessageStore other) except -1:
         self._span_, other._span_ = other._span_, self._span_
         self._body_, other._body_ = other._body_, self._body_
+        self._is_changed_ = other._is_changed_ = False
+        note_change_above(<PyObject*>self)
+        note_change_above(<PyObject*>other)
         claim_nodes(&self._body_, <PyObject*>self)
         claim_nodes(&other._body_, <PyObject*>other)
         return 0
@@ -160,12 +148,14 @@ cdef class MessageStore(Node):
 
     cdef int _add_unknown_(self, bytes records) except -1:
         cdef const uint8_t* start = records
-        open_message(self)
+        note_change(self)
         return add_unknown(&self._body_, start, start + len(records), -1)
 
     cdef int _drop_unknown_(self) except -1:
         open_message(self)
-        drop_unknown(&self._body_)
+        if self._body_.unknown != NULL:
+            note_change(self)
+            drop_unknown(&self._body_)
         return 0
 
     cdef int _merge_bytes_(self, bytes data, int depth_limit, bint replace) except -1:
@@ -173,16 +163,15 @@ cdef class MessageStore(Node):
         cdef const uint8_t* fault = scan_span(self._layout_, &span, depth_limit)
         if fault != NULL:
             raise decode_error(self._layout_, data, fault - span.start, depth_limit)
-        self._touch_()
         if replace:
             self._clear_(False)
+        touch(self)
         if not self._is_blank_():
-            open_message(self)
-            return merge_span(&self._body_, <PyObject*>self, table_of(self._layout_), &span)
+            return merge_into(self, &span)
         release_body(&self._body_, <PyObject*>self)
         if span.size:
             Py_INCREF(span.buffer)
-            self._span_ = span
+            self._span_, self._is_changed_ = span, False
         return 0
 
     cdef bytes _encode_(self, bint deterministic, int depth_limit, bint complete):
@@ -212,6 +201,22 @@ cdef class MessageStore(Node):
 
     cdef MessageStore _quick_copy_(self):
         return copy_encoded(self) if self._span_.buffer == NULL else copy_span(self)
+
+    cdef bint _quick_absorb_(self, MessageStore other) except -1:
+        # In other bytes a zero may be written out, and would overwrite.
+        if other._span_.buffer == NULL or not other._span_.facts & CANONICAL:
+            return False
+        touch(self)
+        merge_into(self, &other._span_)
+        return True
+
+    cdef bint _quick_fill_(self, Field field, object value) except -1:
+        cdef Span span
+        data = encode_values(self._layout_, field, value, &span)
+        if data is not None:
+            touch(self)
+            merge_into(self, &span)
+        return data is not None
 
     cdef bint _is_known_complete_(self) noexcept:
         return self._span_.buffer != NULL and self._span_.facts & INITIALIZED

@@ -5,24 +5,38 @@ cdef enum:
     LEAST_DEFERRED = 256
 
 
+cdef inline bint is_opened(MessageStore message) noexcept:
+    return message._body_.slots != NULL or message._span_.buffer == NULL
+
+
 cdef inline int open_message(MessageStore message) except -1:
-    return open_span(message) if unlikely(message._span_.buffer != NULL) else 0
+    return 0 if likely(is_opened(message)) else open_span(message)
 
 
 cdef int open_span(MessageStore message) except -1:
     """Build the body aside, since another thread may open the same message meanwhile."""
+    cdef Table* table = table_of(message._layout_)
     cdef Span span = message._span_
     cdef Body body = Body(NULL, NULL, 0, 0)
+    if is_opened(message):
+        return 0
     Py_INCREF(span.buffer)
     try:
-        merge_span(&body, <PyObject*>message, table_of(message._layout_), &span)
-        if message._span_.buffer == span.buffer and message._span_.start == span.start:
+        widen_body(&body, max(table.count, 1))
+        merge_span(&body, <PyObject*>message, table, &span)
+        if not is_opened(message) and message._span_.start == span.start:
             message._body_, body = body, message._body_
-            release_span(&message._span_)
     finally:
         release_body(&body, <PyObject*>message)
         Py_XDECREF(span.buffer)
     return open_message(message)
+
+
+cdef inline int merge_into(MessageStore message, Span* span) except -1:
+    """The spans of the message's ancestors are for the caller to drop."""
+    open_message(message)
+    release_span(&message._span_)
+    return merge_span(&message._body_, <PyObject*>message, table_of(message._layout_), span)
 
 
 cdef inline Span part_of(Span* span, const uint8_t* start, const uint8_t* end) noexcept:
@@ -91,8 +105,7 @@ cdef int merge_child(Body* body, PyObject* owner, Field field, Span span) except
     cdef MessageStore child = <MessageStore>slot_of(body, field.slot)
     child._unset_ = NULL
     drop_rivals(body, owner, field)
-    open_message(child)
-    return merge_span(&child._body_, <PyObject*>child, table_of(field.child), &span)
+    return merge_into(child, &span)
 
 
 cdef int merge_entry(Body* body, PyObject* owner, Rule* rule, Span* span, Record* record) except -1:
@@ -101,7 +114,6 @@ cdef int merge_entry(Body* body, PyObject* owner, Rule* rule, Span* span, Record
     cdef Table* table = child_table(rule, span.epoch)
     cdef Span entry = inside(span, record), piece
     cdef const uint8_t* p = entry.start
-    cdef MessageStore child
     cdef Record part
     cdef int action
     key, value = field.key.default, None
@@ -118,12 +130,11 @@ cdef int merge_entry(Body* body, PyObject* owner, Rule* rule, Span* span, Record
         elif value is None:
             value = message_over(field.value.child, inside(&entry, &part))
         else:
-            child, piece = <MessageStore>value, inside(&entry, &part)
-            open_message(child)
-            merge_span(&child._body_, <PyObject*>child, table_of(child._layout_), &piece)
+            piece = inside(&entry, &part)
+            merge_into(<MessageStore>value, &piece)
     if value is None:
         value = new_message(field.value.child) if field.value.is_message else field.value.default
-    return container_in(body, owner, field)._enter_(key, value)
+    return enter(container_in(body, owner, field), key, value)
 
 
 cdef const uint8_t* merge_list(
@@ -141,10 +152,13 @@ cdef const uint8_t* merge_list(
             break
         p = record.end
     cdef Span run = part_of(span, first.start, p)
-    if run.size >= LEAST_DEFERRED and not rule.is_closed and slot_of(body, rule.slot) == NULL:
-        store(body, owner, rule.slot, defer(rule, run))
-    elif rule.is_closed:
+    cdef PyObject* earlier = slot_of(body, rule.slot)
+    if rule.is_closed:
         extend_closed(container_in(body, owner, <Field>rule.field), rule, &run, body)
+    elif earlier == NULL and run.size >= LEAST_DEFERRED:
+        store(body, owner, rule.slot, defer(rule, run))
+    elif earlier != NULL and is_deferred(earlier) and can_join(&(<Deferred>earlier).span, &run):
+        store(body, owner, rule.slot, joined(rule, &(<Deferred>earlier).span, &run))
     else:
         extend_list(container_in(body, owner, <Field>rule.field), rule, &run)
     return p
@@ -152,7 +166,8 @@ cdef const uint8_t* merge_list(
 
 cdef ContainerStore container_in(Body* body, PyObject* owner, Field field):
     if settled(body, owner, field.slot) == NULL:
-        container = new_container(field, owner)
+        container = new_container(field)
+        container._owner_ = owner
         # Making it may have let another reader in.
         if slot_of(body, field.slot) == NULL:
             store(body, owner, field.slot, container)
@@ -229,7 +244,7 @@ cdef int extend_closed(ContainerStore container, Rule* rule, Span* run, Body* bo
         while record.payload < p:
             record.payload = read_varint(record.payload, &record.raw)
             if is_declared(rule, record.raw):
-                container._push_(<int32_t>record.raw)
+                append(container, <int32_t>record.raw)
             elif record.tag & 7 == VARINT:
                 add_unknown(body, record.start, p, run.epoch)
             else:
@@ -245,6 +260,24 @@ cdef inline Deferred defer(Rule* rule, Span span):
     return deferred
 
 
+cdef inline bint can_join(Span* first, Span* second) noexcept:
+    """Joining copies both, so the second must be large enough to keep many merges linear."""
+    return (
+        first.epoch == second.epoch
+        and second.size >= first.size // 4
+        and <uint64_t>first.size + second.size <= INT32_MAX
+    )
+
+
+cdef Deferred joined(Rule* rule, Span* first, Span* second):
+    cdef bytes data = PyBytes_FromStringAndSize(NULL, first.size + second.size)
+    cdef char* p = PyBytes_AS_STRING(<PyObject*>data)
+    memcpy(p, first.start, first.size)
+    memcpy(p + first.size, second.start, second.size)
+    cdef int facts = first.facts & second.facts & ~(CANONICAL if rule.is_packed else 0)
+    return defer(rule, span_over(data, first.epoch, max(first.height, second.height), facts))
+
+
 cdef inline PyObject* settled(Body* body, PyObject* owner, int32_t slot) except? NULL:
     """Return what is in a slot, never a Deferred."""
     cdef PyObject* value = slot_of(body, slot)
@@ -258,7 +291,7 @@ cdef int settle(Body* body, PyObject* owner, Deferred deferred) except -1:
     cdef Rule* rule = deferred.rule
     cdef Record record
     if rule.is_container:
-        value = new_container(<Field>rule.field, NULL)
+        value = new_container(<Field>rule.field)
         extend_list(<ContainerStore>value, rule, &deferred.span)
     else:
         read_token(deferred.span.start, &record)

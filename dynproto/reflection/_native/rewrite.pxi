@@ -72,7 +72,7 @@ cdef bint note_records(Writer* writer, Table* table, Span* span, size_t base) ex
         action = rule.actions[record.tag & 7]
         if action == AS_UNKNOWN:
             rule = &UNKNOWN_RULE
-        elif action == AS_ENTRY or seen & rule.bit or has_undeclared(rule, &record):
+        elif action == AS_ENTRY or seen & rule.rivals or has_undeclared(rule, &record):
             return False
         seen |= rule.bit
         noted = <Noted*>push(&writer.scratch, sizeof(Noted))

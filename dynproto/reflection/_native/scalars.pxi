@@ -147,7 +147,13 @@ cdef inline bint is_in_range(int kind, PyObject* integer) noexcept:
 
 
 cdef inline object checked(Field field, object value):
-    """Take the usual values here, and leave all others and every error to `check_scalar`."""
+    """Leave all but the usual values, and every error, to `check_scalar`."""
+    usual = usual_scalar(field, value)
+    return check_scalar(field, value) if usual is None else usual
+
+
+cdef inline object usual_scalar(Field field, object value):
+    """Return the value as it is stored, or None if that takes more than a glance."""
     cdef PyObject* given = <PyObject*>value
     cdef int kind = field.kind
     cdef double real
@@ -170,4 +176,4 @@ cdef inline object checked(Field field, object value):
             return value
     elif kind == TYPE_BOOL and (value is True or value is False):
         return value
-    return check_scalar(field, value)
+    return None

@@ -1,4 +1,5 @@
-# The one pass that validates untrusted bytes. It allocates nothing, and no read passes `end`.
+# The one pass that validates untrusted bytes. It allocates nothing, and no read passes `end`
+# by more than the one byte that always follows, if only the NUL that ends a bytes object.
 #
 # A function that returns NULL has either set `scan.fault` or raised.
 
@@ -14,10 +15,16 @@ cdef struct Scan:
     const uint8_t* fault  # the innermost faulty record
 
 
+# What has been read of one message.
+cdef struct Level:
+    uint64_t seen
+    uint32_t next_number  # the least that may follow, among the fields that share a bit
+
+
 cdef const uint8_t* scan_span(Layout layout, Span* span, int depth_limit) except? NULL:
     """Fill in a span's facts and height. Return NULL, or else the first faulty record."""
     cdef Scan scan = Scan(span.epoch, depth_limit, ALL_FACTS, NULL)
-    scan_fields(&scan, table_of(layout), span.start, span.start + span.size, depth_limit, 0)
+    scan_message(&scan, table_of(layout), span.start, span.start + span.size, depth_limit)
     if scan.fault == NULL:
         span.facts = scan.facts
         span.height = depth_limit - scan.least_room
@@ -43,99 +50,176 @@ cdef inline const uint8_t* scan_prefix(
     return p
 
 
-cdef const uint8_t* scan_fields(
+cdef const uint8_t* scan_message(
+    Scan* scan, Table* table, const uint8_t* p, const uint8_t* end, int room
+) except? NULL:
+    """Read up to `end`. `room` is how many levels may follow.
+
+    The loop itself takes only records that are valid and canonical. The rest go to `scan_record`.
+    """
+    cdef Level level = Level(0, 0)
+    cdef uint64_t seen = 0
+    cdef const uint8_t* after
+    cdef uint32_t tag, byte
+    cdef Rule* rule
+    while p < end:
+        tag, byte, after = p[0], p[1], p + 2
+        if unlikely(tag >= 0x80):
+            tag = tag - 0x80 + (byte << 7)
+            if byte == 0 or tag >= 8 * table.dense_count or after > end:
+                tag = 0
+            else:
+                byte = after[0]
+                after += 1
+        rule = table.by_tag[tag]
+        if likely(byte - rule.low < rule.range):
+            if rule.action == AS_MESSAGE:
+                if likely(
+                    after + byte <= end
+                    and not seen & rule.forbidden
+                    and room > scan.least_room
+                    and rule.child.epoch >= scan.epoch
+                ):
+                    seen |= rule.bit
+                    p = scan_message(scan, rule.child, after, after + byte, room - 1)
+                    if unlikely(p == NULL):
+                        return NULL
+                    continue
+                after = NULL
+            elif rule.action == AS_BYTES:
+                after += byte
+            elif rule.action > AS_CLOSED_ENUM:
+                after = pass_other(rule, after, byte, end)
+        elif rule.action == AS_VARINT:
+            after = pass_varint(rule, after - 1, end)
+        else:
+            after = NULL
+        if likely(after != NULL and after <= end and not seen & rule.forbidden):
+            seen |= rule.bit
+            p = after
+            continue
+        level.seen = seen
+        p = scan_record(scan, table, &level, p, end, room)
+        if unlikely(p == NULL):
+            return NULL
+        seen = level.seen
+    if unlikely(seen & table.checked != table.expected):
+        scan.facts &= table.facts_otherwise
+    return end
+
+
+cdef inline const uint8_t* pass_other(
+    Rule* rule, const uint8_t* p, uint32_t byte, const uint8_t* end
+) noexcept:
+    """Given what follows a record's first byte of length or value, return its end, or NULL."""
+    if rule.action == AS_FIXED32:
+        return p + 3
+    if rule.action == AS_FIXED64:
+        return p + 7
+    if p + byte > end:
+        return NULL
+    if rule.action == AS_UTF8:
+        return p + byte if is_ascii(p, p + byte) or is_utf8(p, p + byte) else NULL
+    return p + byte if check_packed(rule, p, p + byte) == AS_WRITTEN else NULL
+
+
+cdef inline const uint8_t* pass_varint(Rule* rule, const uint8_t* p, const uint8_t* end) noexcept:
+    cdef uint64_t raw = 0
+    cdef const uint8_t* after = read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
+    return after if after != NULL and raw and is_as_written(rule, raw, p, after) else NULL
+
+
+cdef const uint8_t* scan_group(
     Scan* scan, Table* table, const uint8_t* p, const uint8_t* end, int room, uint64_t end_tag
 ) except? NULL:
-    """Read up to `end` or, in a group, past `end_tag`. `room` is how many levels may follow.
-
-    A group that is never closed gives NULL and no fault, since the fault is its caller's record.
-    """
-    cdef const uint8_t* start
-    cdef const uint8_t* payload
-    cdef uint64_t tag = 0, raw = 0, seen = 0, flaws = 0
-    cdef uint32_t next_number = 0
-    cdef Rule* rule
-    cdef int action
+    """Read past `end_tag`. If there is none, the fault is for the caller to set."""
+    cdef Level level = Level(0, 0)
+    cdef const uint8_t* after
+    cdef uint64_t tag = 0
     scan.least_room = min(scan.least_room, room)
-    while p < end:
-        start = p
-        tag = p[0]
-        p += 1
-        if unlikely(tag >= 0x80):
-            p = scan_prefix(scan, start, end, &tag)
-            if p == NULL or tag > UINT32_MAX:
-                return fail(scan, start)
-        rule = find_rule(table, <uint32_t>tag >> 3, scan.epoch)
-        action = rule.actions[tag & 7]
-        if unlikely(action == AS_UNKNOWN):
-            if tag == end_tag and end_tag:
-                end_tag = 0
-                break
-            p = scan_unknown(scan, table, start, tag, p, end, room)
-            if p == NULL:
-                return fail(scan, start)
-            next_number = UINT32_MAX
-            continue
-        flaws |= (rule.number < next_number) | (tag ^ rule.tag) | (seen & rule.bit)
-        next_number = rule.next_number
-        if action >= AS_BYTES:
-            payload = scan_prefix(scan, p, end, &raw)
-            if unlikely(payload == NULL or raw > <uint64_t>(end - payload)):
-                return fail(scan, start)
-            p = payload + raw
-            flaws |= raw < rule.least
-            if action == AS_UTF8:
-                if unlikely(not is_ascii(payload, p)) and not is_utf8(payload, p):
-                    return fail(scan, start)
-            elif action == AS_MESSAGE:
-                if unlikely(scan_child(scan, rule, payload, p, room) == NULL):
-                    return fail(scan, start)
-            elif action == AS_PACKED:
-                raw = check_packed(rule, payload, p)
-                if raw == INVALID:
-                    return fail(scan, start)
-                flaws |= raw != AS_WRITTEN
-            elif action == AS_ENTRY:
-                p = scan_entries(scan, rule, start, end, room)
-                if p == NULL:
-                    return NULL
-        elif action <= AS_CLOSED_ENUM:
-            if likely(p < end and p[0] < 0x80):
-                raw = p[0]
-                p += 1
-                flaws |= raw > rule.most
-            else:
-                payload = p
-                p = read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
-                if p == NULL:
-                    return fail(scan, start)
-                flaws |= not is_as_written(rule, raw, payload, p)
-            flaws |= raw < rule.least
-            if action == AS_CLOSED_ENUM and not is_declared(rule, raw):
-                flaws = 1
-                continue
-        elif action == AS_GROUP:
-            if not room:
-                return fail(scan, start)
-            p = scan_fields(scan, child_table(rule, scan.epoch), p, end, room - 1, tag + 1)
-            if p == NULL:
-                return fail(scan, start)
-        else:
-            if end - p < width_of(rule.wire_type):
-                return fail(scan, start)
-            p = read_number(p, rule.wire_type, &raw)
-            flaws |= raw < rule.least
-        seen |= rule.bit
-    if unlikely(flaws != 0):
+    while p != NULL and p < end:
+        after = scan_prefix(scan, p, end, &tag)
+        if after != NULL and tag == end_tag:
+            if level.seen & table.checked != table.expected:
+                scan.facts &= table.facts_otherwise
+            return after
+        p = scan_record(scan, table, &level, p, end, room)
+    return NULL
+
+
+cdef const uint8_t* scan_record(
+    Scan* scan, Table* table, Level* level, const uint8_t* start, const uint8_t* end, int room
+) except? NULL:
+    """Read any one record, or all the adjacent entries of a map."""
+    cdef uint64_t tag = 0
+    cdef const uint8_t* p = scan_prefix(scan, start, end, &tag)
+    if p == NULL or tag > UINT32_MAX:
+        return fail(scan, start)
+    cdef Rule* rule = find_rule(table, <uint32_t>tag >> 3, scan.epoch)
+    cdef int action = rule.actions[tag & 7]
+    if action == AS_UNKNOWN:
+        level.seen |= UNKNOWN_SEEN
+        p = scan_unknown(scan, table, start, tag, p, end, room)
+        return p if p != NULL else fail(scan, start)
+    if tag != rule.tag or level.seen & rule.forbidden or rule.number < level.next_number:
         scan.facts &= ~CANONICAL
-    if unlikely(seen & table.expected != table.expected):
-        scan.facts &= table.facts_if_lacking
-    if unlikely(next_number == UINT32_MAX) and table.layout and (<Layout>table.layout).is_entry:
-        scan.facts &= ~CANONICAL
-    scan.facts &= table.possible_facts
-    if unlikely(end_tag != 0):
+    level.next_number = rule.number + (not may_repeat(rule))
+    if action == AS_ENTRY:
+        p = scan_entries(scan, rule, start, end, room)
+    elif action >= AS_BYTES:
+        p = scan_payload(scan, rule, action, p, end, room)
+    elif action == AS_GROUP and room:
+        p = scan_group(scan, child_table(rule, scan.epoch), p, end, room - 1, tag + 1)
+    elif action == AS_GROUP:
+        p = NULL
+    else:
+        p = scan_number(scan, rule, level, p, end)
+        return p if p != NULL else fail(scan, start)
+    level.seen |= rule.bit
+    return p if p != NULL else fail(scan, start)
+
+
+cdef inline const uint8_t* scan_payload(
+    Scan* scan, Rule* rule, int action, const uint8_t* p, const uint8_t* end, int room
+) except? NULL:
+    cdef uint64_t size = 0
+    cdef Verdict verdict = AS_WRITTEN
+    p = scan_prefix(scan, p, end, &size)
+    if p == NULL or size > <uint64_t>(end - p):
         return NULL
-    return p
+    if action == AS_MESSAGE:
+        return scan_child(scan, rule, p, p + size, room)
+    if action == AS_PACKED:
+        verdict = check_packed(rule, p, p + size)
+    elif action == AS_UTF8 and not is_ascii(p, p + size) and not is_utf8(p, p + size):
+        return NULL
+    if verdict == VALID or size < rule.least:
+        scan.facts &= ~CANONICAL
+    if verdict == INVALID:
+        return NULL
+    return p + size
+
+
+cdef inline const uint8_t* scan_number(
+    Scan* scan, Rule* rule, Level* level, const uint8_t* p, const uint8_t* end
+) noexcept:
+    cdef const uint8_t* after
+    cdef uint64_t raw = 0
+    if rule.wire_type == VARINT:
+        after = read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
+        if after != NULL and not is_as_written(rule, raw, p, after):
+            scan.facts &= ~CANONICAL
+    elif end - p >= width_of(rule.wire_type):
+        after = read_number(p, rule.wire_type, &raw)
+    else:
+        return NULL
+    if rule.is_closed and not is_declared(rule, raw):
+        scan.facts &= ~CANONICAL
+    else:
+        level.seen |= rule.bit
+    if raw < rule.least:
+        scan.facts &= ~CANONICAL
+    return after
 
 
 cdef inline const uint8_t* scan_child(
@@ -143,7 +227,8 @@ cdef inline const uint8_t* scan_child(
 ) except? NULL:
     if unlikely(not room):
         return NULL
-    return scan_fields(scan, child_table(rule, scan.epoch), p, end, room - 1, 0)
+    scan.least_room = min(scan.least_room, room - 1)
+    return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1)
 
 
 cdef const uint8_t* scan_entries(
@@ -205,7 +290,7 @@ cdef const uint8_t* scan_unknown(
     if wire_type == VARINT:
         return read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
     if wire_type == START_GROUP and room:
-        p = scan_fields(scan, &UNKNOWN_TABLE, p, end, room - 1, tag + 1)
+        p = scan_group(scan, &UNKNOWN_TABLE, p, end, room - 1, tag + 1)
         if p != NULL and table.is_message_set and tag == ITEM_START:
             return scan_item(scan, table, start, room)
         return p

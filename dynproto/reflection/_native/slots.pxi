@@ -31,18 +31,6 @@ cdef inline void disown(PyObject* owner, PyObject* node) noexcept:
         (<Node>node)._owner_ = (<Node>node)._unset_ = NULL
 
 
-cdef inline MessageStore new_message(Layout layout):
-    if unlikely(layout.cls is None):
-        return layout.new_message()
-    return <MessageStore>instantiate(layout.cls, ())
-
-
-cdef inline ContainerStore new_container(Field field, PyObject* owner):
-    cdef ContainerStore container = <ContainerStore>instantiate(field.container_class, (field,))
-    container._owner_ = owner
-    return container
-
-
 cdef inline PyObject* slot_of(Body* body, int32_t slot) noexcept:
     return body.slots[slot] if slot < body.capacity else NULL
 

@@ -45,50 +45,59 @@ cdef enum:
 
 cdef enum:
     DENSE_NUMBERS = 256
-    # A type's required fields and oneofs share the bits of one word.
-    REQUIRED_BITS = 40
-    ONEOF_BITS = 24
+    # Each field has a bit, by its place in order of number. Those from this place on share one.
+    SHARED_PLACE = 61
+
+cdef uint64_t NEVER_SEEN = <uint64_t>1 << 62
+cdef uint64_t UNKNOWN_SEEN = <uint64_t>1 << 63
 
 
 cdef struct Rule:
-    uint8_t actions[8]  # by wire type
-    uint32_t number
-    uint32_t next_number  # the least that may follow in canonical order
+    # The scan's short way: the byte after the tag settles all if `byte - low < range`.
+    uint32_t low
+    uint32_t range
+    uint64_t bit
+    uint64_t forbidden  # the fields that cannot come before it in canonical form
+    Table* child  # UNKNOWN_TABLE until first used
     uint64_t tag  # as the encoder writes it
-    uint64_t bit  # for a required field or a oneof
-    # A varint is in canonical range if `least <= raw` and `raw + bias <= most`.
-    uint64_t bias
-    uint64_t most
-    uint8_t least
+    uint8_t action  # for that tag
     uint8_t kind
     uint8_t wire_type  # of one value
     uint8_t is_container
     uint8_t is_packed
     uint8_t is_closed
+    uint8_t least
     int32_t slot
+    uint32_t number
+    uint8_t actions[8]  # by wire type
+    PyObject* field
     int32_t epoch
     int32_t declared_count
     const int32_t* declared  # a closed enum's numbers, ascending
-    Table* child  # set on first use
-    PyObject* field
+    uint64_t rivals  # the bits of its oneof
+    # A varint is in canonical range if `least <= raw` and `raw + bias <= most`.
+    uint64_t bias
+    uint64_t most
 
 
 cdef struct Table:
-    Rule** dense  # by number, for the low numbers
+    Rule** by_tag  # for the low numbers, under the tag that the encoder writes
+    Rule** dense  # by number, for the same
     Rule* rules  # in order of number
     uint32_t dense_count
     int32_t count
     int32_t epoch
-    uint8_t possible_facts
     uint8_t is_message_set
-    uint8_t facts_if_lacking  # what still holds when an `expected` bit is missing
-    uint64_t expected  # required fields, or an entry's key and value
+    # Unless `seen & checked == expected` at a message's end, only `facts_otherwise` hold.
+    uint8_t facts_otherwise
+    uint64_t checked
+    uint64_t expected
     PyObject* layout
 
 
 cdef Rule UNKNOWN_RULE
 cdef Table UNKNOWN_TABLE
-UNKNOWN_TABLE.possible_facts = ALL_FACTS
+UNKNOWN_TABLE.epoch = -1
 
 
 @cython.final
@@ -100,6 +109,7 @@ cdef class TableMemory:
     cdef list enum_numbers
 
     def __dealloc__(self):
+        PyMem_Free(self.table.by_tag)
         PyMem_Free(self.table.dense)
         PyMem_Free(self.table.rules)
 
@@ -116,7 +126,7 @@ cdef inline Table* table_of(Layout layout) except NULL:
 
 
 cdef inline Table* child_table(Rule* rule, int32_t epoch) except NULL:
-    if unlikely(rule.child == NULL or rule.child.epoch < epoch):
+    if unlikely(rule.child.epoch < epoch):
         rule.child = table_of((<Field>rule.field).child)
     return rule.child
 
@@ -180,16 +190,18 @@ cdef TableMemory build_table(Layout layout, tuple fields):
     table.layout = <PyObject*>layout
     table.count = len(fields)
     table.is_message_set = layout.is_message_set
-    table.possible_facts = ALL_FACTS & ~CANONICAL if layout.is_message_set else ALL_FACTS
+    table.dense_count = 16  # Every tag of one byte.
     table.rules = <Rule*>allocate_zeroed(table.count * sizeof(Rule))
     for index in range(table.count):
         describe_field(&table.rules[index], fields[index], memory)
-        if table.rules[index].number < DENSE_NUMBERS:
+        if table.dense_count <= table.rules[index].number < DENSE_NUMBERS:
             table.dense_count = table.rules[index].number + 1
     table.dense = <Rule**>allocate_zeroed(table.dense_count * sizeof(Rule*))
     for index in range(table.dense_count):
         table.dense[index] = search_rules(table, index)
-    assign_bits(table, layout)
+    assign_bits(table, fields)
+    set_expectations(table, layout)
+    index_by_tag(table)
     return memory
 
 
@@ -206,7 +218,7 @@ cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
     rule.number, rule.slot, rule.epoch = field.number, field.slot, field.epoch
     rule.kind, rule.wire_type = field.kind, field.wire_type
     rule.is_container, rule.is_packed = field.is_container, field.is_packed
-    rule.next_number = rule.number + (not field.is_container or field.is_packed)
+    rule.child = &UNKNOWN_TABLE
     rule.tag = <uint64_t>rule.number << 3 | (LENGTH_DELIMITED if rule.is_packed else rule.wire_type)
     rule.least = not field.has_presence and not field.is_container
     rule.bias = <uint64_t>1 << 31 if rule.kind in (TYPE_INT32, TYPE_ENUM) else 0
@@ -222,6 +234,7 @@ cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
     rule.actions[rule.wire_type] = action_for(field)
     if field.is_list and rule.actions[rule.wire_type] < AS_GROUP:
         rule.actions[LENGTH_DELIMITED] = AS_PACKED
+    rule.action = rule.actions[rule.tag & 7]
     return 0
 
 
@@ -237,31 +250,72 @@ cdef int action_for(Field field) except -1:
     return AS_UTF8 if field.kind == TYPE_STRING and field.checks_utf8 else AS_BYTES
 
 
-cdef int assign_bits(Table* table, Layout layout) except -1:
-    """Where bits run out, facts are lost but never wrong."""
-    cdef Field field
+cdef int assign_bits(Table* table, tuple fields) except -1:
+    """Where bits are shared, facts are lost but never wrong."""
+    cdef Field rival
     cdef Rule* rule
     cdef int index
-    cdef tuple expected = layout.fields if layout.is_entry else layout.required
-    for index, field in enumerate(expected[:REQUIRED_BITS]):
-        rule = search_rules(table, field.number)
-        rule.bit = <uint64_t>1 << index
-        table.expected |= rule.bit
-    if len(expected) > REQUIRED_BITS:
-        table.possible_facts &= ~INITIALIZED
-    for index, members in enumerate([each for each in layout.oneofs.values() if len(each) > 1]):
-        for field in members:
-            search_rules(table, field.number).bit = (
-                <uint64_t>1 << REQUIRED_BITS + index % ONEOF_BITS
-            )
-    table.facts_if_lacking = ALL_FACTS & ~INITIALIZED
+    for index in range(table.count):
+        table.rules[index].bit = <uint64_t>1 << min(index, SHARED_PLACE)
+    for index in range(table.count):
+        rule = &table.rules[index]
+        for rival in (<Field>fields[index]).rivals:
+            rule.rivals |= search_rules(table, rival.number).bit
+        rule.forbidden = ~(rule.bit - 1) | rule.rivals
+        if index >= SHARED_PLACE or may_repeat(rule):
+            rule.forbidden = rule.forbidden & ~rule.bit | rule.rivals
+    return 0
+
+
+cdef inline bint may_repeat(Rule* rule) noexcept:
+    return rule.is_container and not rule.is_packed
+
+
+cdef int set_expectations(Table* table, Layout layout) except -1:
+    cdef Field field
+    for field in layout.fields if layout.is_entry else layout.required:
+        table.expected |= search_rules(table, field.number).bit
+    if table.expected >> SHARED_PLACE or layout.is_message_set:
+        table.expected |= NEVER_SEEN
+    table.checked = table.expected
+    table.facts_otherwise = ALL_FACTS & ~(CANONICAL if layout.is_message_set else INITIALIZED)
     if layout.is_entry:
         # An entry with no value has an empty one, which the encoder writes.
         field = layout.fields[1]
         if not field.is_message or not has_required(field.child):
-            table.facts_if_lacking = ALL_FACTS
-        table.facts_if_lacking &= ~CANONICAL
+            table.facts_otherwise = ALL_FACTS
+        table.facts_otherwise &= ~CANONICAL
+        table.checked |= UNKNOWN_SEEN
     return 0
+
+
+cdef int index_by_tag(Table* table) except -1:
+    cdef Rule* rule
+    cdef uint32_t tag
+    table.by_tag = <Rule**>allocate_zeroed(8 * table.dense_count * sizeof(Rule*))
+    for tag in range(8 * table.dense_count):
+        rule = table.dense[tag >> 3]
+        if rule.tag != tag or rule.epoch or rule.bit >> SHARED_PLACE:
+            rule = &UNKNOWN_RULE
+        elif rule.action not in (AS_UNKNOWN, AS_GROUP, AS_ENTRY):
+            set_plain_range(rule)
+        table.by_tag[tag] = rule
+    return 0
+
+
+cdef void set_plain_range(Rule* rule) noexcept:
+    """Find the bytes that, just after the tag, are a whole canonical length or value."""
+    cdef uint32_t stop = 2 if rule.action == AS_VARINT and rule.kind == TYPE_BOOL else 0x80
+    rule.low = rule.least
+    if rule.action == AS_FIXED32 or rule.action == AS_FIXED64:
+        stop = 0x100
+    elif rule.action == AS_CLOSED_ENUM:
+        while rule.low < 0x80 and not is_declared(rule, rule.low):
+            rule.low += 1
+        stop = rule.low
+        while stop < 0x80 and is_declared(rule, stop):
+            stop += 1
+    rule.range = stop - rule.low
 
 
 cdef bint has_required(Layout layout) except -1:
