@@ -37,6 +37,8 @@ cdef bint same_message(MessageStore left, MessageStore right, list waiting, int 
     open_message(left)
     open_message(right)
     cdef Table* table = table_of(left._layout_)
+    prefetch_values(&left._body_)
+    prefetch_values(&right._body_)
     for index in range(table.count):
         rule = &table.rules[index]
         ours, theirs = slot_of(&left._body_, rule.slot), slot_of(&right._body_, rule.slot)
@@ -84,6 +86,9 @@ cdef inline bint same_elements(
 ) except -1:
     cdef Py_ssize_t index = 0
     while index < min(Py_SIZE(left), Py_SIZE(right)):
+        if field.is_message:
+            prefetch_elements(left, index, 1)
+            prefetch_elements(right, index, 1)
         if not same_value(
             field,
             <object>PyList_GET_ITEM(left, index),

@@ -82,7 +82,8 @@ cdef extern from *:
 cdef extern from *:
     """
     #if defined(__GNUC__)
-    #define prefetch(address) __builtin_prefetch(address)
+    /* Without the asm, GCC drops a function that only prefetches as having no effect. */
+    #define prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
     #else
     #define prefetch(address) ((void)(address))
     #endif

@@ -3,16 +3,6 @@
 # Making a table or opening a span can run Python code. So a node is held while it is written, and
 # slots and lengths are read afresh after each one.
 
-cdef enum:
-    # Walking a large tree mostly waits for memory, so a list is fetched this far ahead.
-    PREFETCHED = 6
-
-
-cdef inline void prefetch_message(PyObject* message) noexcept:
-    prefetch(message)
-    prefetch(&(<MessageStore>message)._body_)
-
-
 cdef inline int enter_level(Writer* writer, int room) except -1:
     if unlikely(room < writer.least_room):
         if room < 0:
@@ -32,23 +22,39 @@ cdef inline int write_message(
     return write_body(writer, table, message, room)
 
 
+cdef inline int32_t previous_filled(Table* table, Body* body, int32_t index) noexcept:
+    """Return the last rule before `index` whose slot holds something, or -1."""
+    if likely(table.is_in_slot_order):
+        index = min(index, body.capacity) - 1
+        while index >= 0 and body.slots[index] == NULL:
+            index -= 1
+        return index
+    index -= 1
+    while index >= 0 and slot_of(body, table.rules[index].slot) == NULL:
+        index -= 1
+    return index
+
+
 cdef int write_body(Writer* writer, Table* table, MessageStore message, int room) except -1:
     cdef Body* body = &message._body_
-    cdef Rule* rule = table.rules + table.count
+    cdef int32_t index = table.count
+    cdef Rule* rule
     cdef PyObject* value
     cdef uint64_t seen = 0
+    if writer.finished > LARGE_WALK:
+        prefetch_values(body)
     if unlikely(body.unknown != NULL):
         write_bytes(
             writer, <uint8_t*>PyByteArray_AS_STRING(body.unknown), Py_SIZE(body.unknown), NULL
         )
         if message._layout_.is_extendable and body.unknown_epoch != writer.epoch:
             writer.is_of_one_epoch = False
-    while rule != table.rules:
-        rule -= 1
-        value = slot_of(body, rule.slot)
-        if value == NULL:
-            continue
-        if unlikely(is_deferred(value)):
+    while (index := previous_filled(table, body, index)) >= 0:
+        rule = &table.rules[index]
+        value = body.slots[rule.slot]
+        if rule.is_number:
+            write_number(writer, rule, raw_from_number(rule.kind, value))
+        elif unlikely(is_deferred(value)):
             write_span(writer, table, (<Deferred>value).span, <object>value, room)
         elif rule.is_container:
             write_container(writer, rule, <ContainerStore>value, room)
@@ -77,8 +83,7 @@ cdef inline int write_scalar(Writer* writer, Rule* rule, PyObject* value) except
         start, size = <char*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
     else:
         start = PyUnicode_AsUTF8AndSize(value, &size)
-    write_bytes(writer, <const uint8_t*>start, size, value)
-    return write_header(writer, rule.tag, size)
+    return write_delimited(writer, rule.tag, <const uint8_t*>start, size, value)
 
 
 cdef inline uint64_t end_child(Writer* writer, Rule* rule) except? 0:
@@ -120,10 +125,8 @@ cdef int write_container(Writer* writer, Rule* rule, ContainerStore container, i
         return 0
     if container._field.is_message:
         while index:
-            if index > 2 * PREFETCHED:
-                prefetch_message(PyList_GET_ITEM(<PyObject*>items, index - 2 * PREFETCHED))
-                child = PyList_GET_ITEM(<PyObject*>items, index - PREFETCHED)
-                prefetch((<MessageStore>child)._body_.slots)
+            if writer.finished > LARGE_WALK:
+                prefetch_elements(<PyObject*>items, index - 1, -1)
             child = PyList_GET_ITEM(<PyObject*>items, index - 1)
             write_child(writer, rule, <MessageStore>child, room)
             index = min(index - 1, Py_SIZE(<PyObject*>items))

@@ -140,8 +140,7 @@ cdef inline int rewrite_record(
         return 0
     if action < AS_BYTES:
         return write_number(writer, rule, raw)
-    write_bytes(writer, record.payload, raw, span.buffer)
-    return write_header(writer, rule.tag, raw)
+    return write_delimited(writer, rule.tag, record.payload, raw, span.buffer)
 
 
 cdef int rewrite_packed(Writer* writer, Rule* rule, Span* span, Record* record) except -1:

@@ -130,6 +130,7 @@ cdef inline void release_body(Body* body, PyObject* owner) noexcept:
     drop_unknown(body)
     if slots == NULL:
         return
+    prefetch_values(body)
     body.slots, body.capacity = NULL, 0
     for slot in range(capacity):
         if slots[slot] != NULL and is_node(slots[slot]):

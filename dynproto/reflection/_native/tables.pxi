@@ -63,6 +63,7 @@ cdef struct Rule:
     uint8_t action  # for that tag
     uint8_t kind
     uint8_t wire_type  # of one value
+    uint8_t is_number  # and singular
     uint8_t is_container
     uint8_t is_packed
     uint8_t is_closed
@@ -88,6 +89,7 @@ cdef struct Table:
     int32_t count
     int32_t epoch
     uint8_t is_message_set
+    uint8_t is_in_slot_order
     # Unless `seen & checked == expected` at a message's end, only `facts_otherwise` hold.
     uint8_t facts_otherwise
     uint64_t checked
@@ -190,10 +192,12 @@ cdef TableMemory build_table(Layout layout, tuple fields):
     table.layout = <PyObject*>layout
     table.count = len(fields)
     table.is_message_set = layout.is_message_set
+    table.is_in_slot_order = True
     table.dense_count = 16  # Every tag of one byte.
     table.rules = <Rule*>allocate_zeroed(table.count * sizeof(Rule))
     for index in range(table.count):
         describe_field(&table.rules[index], fields[index], memory)
+        table.is_in_slot_order &= table.rules[index].slot == index
         if table.dense_count <= table.rules[index].number < DENSE_NUMBERS:
             table.dense_count = table.rules[index].number + 1
     table.dense = <Rule**>allocate_zeroed(table.dense_count * sizeof(Rule*))
@@ -218,6 +222,7 @@ cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
     rule.number, rule.slot, rule.epoch = field.number, field.slot, field.epoch
     rule.kind, rule.wire_type = field.kind, field.wire_type
     rule.is_container, rule.is_packed = field.is_container, field.is_packed
+    rule.is_number = not field.is_container and field.wire_type in (VARINT, FIXED32, FIXED64)
     rule.child = &UNKNOWN_TABLE
     rule.tag = <uint64_t>rule.number << 3 | (LENGTH_DELIMITED if rule.is_packed else rule.wire_type)
     rule.least = not field.has_presence and not field.is_container

@@ -170,6 +170,20 @@ cdef inline int write_bytes(
     return 0
 
 
+cdef inline int write_delimited(
+    Writer* writer, uint64_t tag, const uint8_t* start, size_t size, PyObject* keeper
+) except -1:
+    if unlikely(size >= 0x80):
+        write_bytes(writer, start, size, keeper)
+        return write_header(writer, tag, size)
+    reserve(writer, 0x80 + HEADROOM)
+    cdef uint8_t* p = writer.cursor - size - 1
+    p[0] = size
+    memcpy(p + 1, start, size)
+    writer.cursor = put_varint(p, tag)
+    return 0
+
+
 cdef bytes output_of(Writer* writer):
     cdef uint64_t total = written(writer)
     if total > INT32_MAX:
