@@ -6,6 +6,7 @@ import json
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dynproto._limits import DEFAULT_DEPTH, depth_limit, with_headroom
+from dynproto.json_format._direct import parse_directly
 from dynproto.json_format._errors import SerializeToJsonError
 from dynproto.json_format._parser import Parser
 from dynproto.json_format._printer import Printer
@@ -97,8 +98,9 @@ def Parse(
     if not isinstance(message, MessageStore):
         raise _not_a_message(message)
     limit = depth_limit(max_recursion_depth)
-    value = with_headroom(scan, decode(text), limit)
-    with_headroom(Parser(descriptor_pool, ignore_unknown_fields, limit, True).parse, value, message)
+    parser, source = Parser(descriptor_pool, ignore_unknown_fields, limit, True), decode(text)
+    if not with_headroom(parse_directly, source, parser, message):
+        with_headroom(parser.parse, with_headroom(scan, source, limit), message)
     return message
 
 

@@ -28,6 +28,8 @@ cdef class Parser:
     @cython.locals(member=Member)
     cdef Member _by_other_name(self, Table table, key, dict members)
 
+    cdef _member(self, Member member, value, MessageStore message, int room)
+
     @cython.locals(rival=Field)
     cdef _check_oneof(self, Member member, value, MessageStore message)
 

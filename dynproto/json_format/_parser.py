@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import a2b_base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -101,15 +102,17 @@ class Parser:
             if member is None:
                 self._skip(value, room - 1)
                 continue
-            if value is None and (member.field.is_container or not member.takes_null):
-                continue
             try:
-                if member.field.rivals:
-                    self._check_oneof(member, value, message)
-                self._store(member, value, message, room)
+                self._member(member, value, message, room)
             except ParseError as error:
                 inside_field(error, key)
                 raise
+
+    def _member(self, member: Member, value: Any, message: MessageStore, room: int) -> None:
+        if value is not None or (member.takes_null and not member.field.is_container):
+            if member.field.rivals:
+                self._check_oneof(member, value, message)
+            self._store(member, value, message, room)
 
     def _by_other_name(self, table: Table, key: Any, members: dict[Any, Any]) -> Member | None:
         member = table.by_other_name.get(key)
@@ -196,6 +199,11 @@ class Parser:
             return text if self._from_text or text.isascii() else None
         if member.is_enum:
             return member.numbers.get(text)
+        if member.is_bytes:
+            try:
+                return a2b_base64(text, strict_mode=True)
+            except ValueError:
+                return None
         if member.is_integer and 0 < len(text) <= 20:
             for letter in text:
                 if letter not in "-0123456789":

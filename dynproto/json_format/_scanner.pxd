@@ -2,13 +2,17 @@ cimport cython
 
 
 @cython.final
-cdef class _Scanner:
+cdef class Scanner:
+    cdef object source  # what `at` points into
     cdef const unsigned char* at
     cdef const unsigned char* end
     cdef list keys
     cdef bytearray unescaped
 
-    cdef inline unsigned char peek(self) noexcept
+    cdef unsigned char peek(self) noexcept
+    cdef int expect_end(self) except -1
+    cdef bint opens(self, unsigned char closer) noexcept
+    cdef str key(self)
     cdef object value(self, int room)
     cdef dict members(self, int room)
     cdef list items(self, int room)
@@ -21,3 +25,6 @@ cdef class _Scanner:
     cdef unsigned int hex_digits(self) except? 0
     cdef object number(self)
     cdef Py_ssize_t digits(self, unsigned long long* total) except -1
+
+
+cdef Scanner scanner_over(str text)

@@ -32,26 +32,31 @@ cdef double[EXACT_DOUBLE_DIGITS + 1] POWERS_OF_TEN = [
 
 def scan(str text not None, int limit):
     """Return the one value in `text`, for a parser that allows `limit` levels of messages."""
-    cdef _Scanner scanner = _Scanner.__new__(_Scanner)
-    cdef bytes encoded
-    cdef Py_ssize_t size, key_count = 1
+    cdef Scanner scanner
     try:
-        if PyUnicode_IS_ASCII(text):
-            scanner.at, size = <const unsigned char*>PyUnicode_DATA(text), len(text)
-        else:
-            encoded = text.encode()
-            scanner.at, size = encoded, len(encoded)
-        scanner.end = scanner.at + size
-        while key_count < MOST_SHARED_KEYS and key_count * BYTES_PER_SHARED_KEY < size:
-            key_count *= 2
-        scanner.keys = [""] * key_count
+        scanner = scanner_over(text)
         value = scanner.value(deepest_nesting(limit))
-        scanner.peek()
-        if scanner.at == scanner.end:
-            return value
+        scanner.expect_end()
+        return value
     except ValueError:
         pass
     return read_json(text, limit)
+
+
+cdef Scanner scanner_over(str text):
+    cdef Scanner scanner = Scanner.__new__(Scanner)
+    cdef Py_ssize_t size, key_count = 1
+    if PyUnicode_IS_ASCII(text):
+        scanner.source = text
+        scanner.at, size = <const unsigned char*>PyUnicode_DATA(text), len(text)
+    else:
+        scanner.source = text.encode()
+        scanner.at, size = <bytes>scanner.source, len(scanner.source)
+    scanner.end = scanner.at + size
+    while key_count < MOST_SHARED_KEYS and key_count * BYTES_PER_SHARED_KEY < size:
+        key_count *= 2
+    scanner.keys = [""] * key_count
+    return scanner
 
 
 cdef inline str ascii_string(const unsigned char* start, Py_ssize_t size):
@@ -65,14 +70,38 @@ cdef inline bint is_digit(unsigned char byte) noexcept:
 
 
 @cython.final
-cdef class _Scanner:
-    cdef inline unsigned char peek(self) noexcept:
+cdef class Scanner:
+    cdef unsigned char peek(self) noexcept:
         """Pass white space, and return the byte after it."""
         cdef const unsigned char* at = self.at
         while at[0] == b" " or at[0] == b"\n" or at[0] == b"\r" or at[0] == b"\t":
             at += 1
         self.at = at
         return at[0]
+
+    cdef int expect_end(self) except -1:
+        self.peek()
+        if self.at != self.end:
+            raise ValueError
+        return 0
+
+    cdef bint opens(self, unsigned char closer) noexcept:
+        """Pass an opening bracket and say whether anything follows. If not, pass `closer` too."""
+        self.at += 1
+        if self.peek() != closer:
+            return True
+        self.at += 1
+        return False
+
+    cdef str key(self):
+        """Read a key and its colon."""
+        if self.peek() != b'"':
+            raise ValueError
+        key = self.string(True)
+        if self.peek() != b":":
+            raise ValueError
+        self.at += 1
+        return key
 
     cdef object value(self, int room):
         cdef unsigned char first = self.peek()
@@ -93,17 +122,10 @@ cdef class _Scanner:
     cdef dict members(self, int room):
         cdef dict members = {}
         cdef Py_ssize_t count = 0
-        self.at += 1
-        if self.peek() == b"}":
-            self.at += 1
+        if not self.opens(b"}"):
             return members
         while True:
-            if self.peek() != b'"':
-                raise ValueError
-            key = self.string(True)
-            if self.peek() != b":":
-                raise ValueError
-            self.at += 1
+            key = self.key()
             members[key] = self.value(room)
             count += 1
             if len(members) != count:
@@ -113,9 +135,7 @@ cdef class _Scanner:
 
     cdef list items(self, int room):
         cdef list items = []
-        self.at += 1
-        if self.peek() == b"]":
-            self.at += 1
+        if not self.opens(b"]"):
             return items
         while True:
             items.append(self.value(room))

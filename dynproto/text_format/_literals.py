@@ -84,7 +84,7 @@ def unescape(token: str, *, surrogates: bool = False) -> bytes:
         raise ValueError("a string holds a lone surrogate, which is not a character") from None
     if "\\" not in token:
         return data
-    if _UNUSUAL_ESCAPE(token) is None:
+    if _UNUSUAL_ESCAPE(token.replace("\\\\", " ")) is None:
         return codecs.escape_decode(data)[0]
     return _ESCAPE.sub(lambda found: _escaped_bytes(found, surrogates), data)
 
