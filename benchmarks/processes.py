@@ -1,5 +1,6 @@
 """The figures that need a process of their own: import time, the pure engines, and memory."""
 
+import compileall
 import os
 import pickle
 import subprocess
@@ -10,6 +11,8 @@ from pathlib import Path
 from timeit import Timer
 from typing import Any
 
+import dynproto
+import embedded_descriptors
 from benchmarks import libraries, rows, workloads
 from benchmarks.timing import Result, best_times, compare
 
@@ -29,6 +32,9 @@ def _apart(function: Callable[..., Any], *arguments: Any, **environment: str) ->
 
 
 def import_time() -> Iterator[Result]:
+    # pip compiled the peer's files, and an editable install has not compiled ours.
+    for package in (dynproto, embedded_descriptors):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     commands = [
         [sys.executable, "-c", f"import {module}"]
         for module in ("dynproto", "google.protobuf.descriptor_pb2")

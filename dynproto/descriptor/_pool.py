@@ -25,7 +25,6 @@ from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._reader import read
 from dynproto.descriptor._records import FieldRecord, FileRecord, MessageRecord
 from dynproto.descriptor._tables import Draft, Tables
-from dynproto.descriptor._validation import validate
 from dynproto.descriptor._writer import write
 from embedded_descriptors import FILES
 
@@ -158,6 +157,9 @@ class DescriptorPool:
         return default_pool.FindMessageTypeByName(f"google.protobuf.{name}")
 
     def _add(self, data: bytes) -> FileDescriptor:
+        # The embedded files need none of it, so `import dynproto` does not pay for it.
+        from dynproto.descriptor._validation import validate  # noqa: PLC0415
+
         record = _read_file(data)
         if known := self._tables.files.get(record.name):
             if known.serialized_pb != data and _essence(known.serialized_pb) != _essence(data):

@@ -28,8 +28,6 @@ def assign(message: MessageStore, field: Field, value: Any) -> None:
     if not field.is_container and not field.is_message:
         message._set_(field, value)
     elif value is None or value is not message._peek_(field):
-        if field.is_container and isinstance(value, (str, bytes)):
-            raise wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
         try:
             node = _node_from(field, value, 0)
         except RecursionError:
@@ -98,6 +96,8 @@ def _takes_none(field: Field) -> bool:
 def _node_from(field: Field, value: Any, depth: int) -> Any:
     if not field.is_container:
         return _message_from(field, value, depth)
+    if isinstance(value, str) or (isinstance(value, bytes) and field.empty_array is None):
+        raise wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
     container = new_container(field)
     if field.is_map:
         for key, item in pairs_of(field, value):
