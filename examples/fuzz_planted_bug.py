@@ -1,6 +1,6 @@
 """Find a bug that is planted behind three nested conditions.
 
-    pip install 'dynproto[atheris]'
+    pip install atheris
     python examples/fuzz_planted_bug.py            # with dynproto's mutator
     python examples/fuzz_planted_bug.py --bytes    # with libFuzzer's own, for comparison
 

@@ -34,7 +34,9 @@ def imports_of(folder):
 
 
 def own_imports(package):
-    return {tuple(n.split(".")[1:]) for n in imports_of(ROOT / package) if n.startswith("dynproto.")}
+    return {
+        tuple(n.split(".")[1:]) for n in imports_of(ROOT / package) if n.startswith("dynproto.")
+    }
 
 
 @pytest.mark.parametrize("package", sorted(RANKS))

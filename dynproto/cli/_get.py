@@ -19,7 +19,7 @@ from dynproto.cli._options import (
 from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import with_progress
 from dynproto.text_format._printer import LIST_START, LONG_LIST
-from dynproto.tools._paths import resolve_path
+from dynproto.tools._paths import EVERY, resolve_path
 from dynproto.tools._select import Found, follow
 from dynproto.tools._types import map_entry_fields
 
@@ -53,9 +53,11 @@ def command(
         is_empty = True
         with path_errors():
             steps = resolve_path(descriptor, path)
+            # A lone message has no braces, so that `encode` can read it.
+            may_be_many = reading.delimited or any(step.key is EVERY for step in steps)
             for message in with_progress("Reading", source.messages(descriptor), source, out):
                 for found in follow(message, steps):
-                    for text, is_styled in _rendered(found, display):
+                    for text, is_styled in _rendered(found, display, may_be_many):
                         out.write_text(text, highlight if is_styled else None)
                         is_empty = False
                 if source.is_live:
@@ -65,7 +67,7 @@ def command(
         report("note", f"nothing is set at {path}")
 
 
-def _rendered(found: Found, display: Display) -> Iterator[tuple[str, bool]]:
+def _rendered(found: Found, display: Display, is_one_of_many: bool) -> Iterator[tuple[str, bool]]:
     """Yield the text of each value, and whether it has a syntax to colour."""
     value, field, is_container = found
     if is_container and field is not None and field.is_map:
@@ -74,13 +76,14 @@ def _rendered(found: Found, display: Display) -> Iterator[tuple[str, bool]]:
             yield display.entry(key, key_field, each, value_field), True
         return
     values = value if is_container else [value]
+    is_one_of_many |= is_container
     is_long = display.shortens and len(values) > LONG_LIST and not (field and field.message_type)
     for each in values[:LIST_START] if is_long else values:
         is_message = isinstance(each, DynamicMessage)
-        if is_message and display.form == "text":
+        if is_message and display.form == "text" and is_one_of_many:
             yield f"{{\n{_indented(display.message(each))}}}\n", True
         else:
-            yield display.value(each, field), display.form == "json"
+            yield display.value(each, field), is_message or display.form == "json"
     if is_long:
         display.was_shortened = True
         yield f"# ... {len(values) - LIST_START} more\n", True

@@ -31,9 +31,15 @@ class Element:
         return self._record.options is not None
 
     def GetOptions(self) -> Any:
-        """Return a new options message, with the custom options that this pool knows."""
+        """Return a new options message, with the custom options that this pool knows.
+
+        As in Google's library it has no `features`: they show in facts such as `has_presence`.
+        """
         options_type = self._home.pool._options_type(self._OPTIONS.__name__)
-        return _hooks.message_class(options_type).FromString(self._record.options or b"")
+        options = _hooks.message_class(options_type).FromString(self._record.options or b"")
+        if self._record.options and "features" in options_type.fields_by_name:
+            options.ClearField("features")
+        return options
 
     @property
     def leading_comments(self) -> str:

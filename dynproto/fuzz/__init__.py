@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from dynproto.fuzz._strategies import encodings, messages, schemas
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if find_spec("hypothesis") is None:
             raise ModuleNotFoundError(
-                f"fuzz.{name} needs Hypothesis: pip install 'dynproto[fuzz]'", name="hypothesis"
+                f"fuzz.{name} needs the fuzz extra: pip install hypothesis", name="hypothesis"
             )
         return getattr(import_module(f"{__name__}._strategies"), name)
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

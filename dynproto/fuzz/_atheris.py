@@ -36,7 +36,7 @@ def run_atheris(
     try:
         import atheris  # noqa: PLC0415 - an extra
     except ModuleNotFoundError as error:
-        hint = "run_atheris needs atheris: pip install 'dynproto[atheris]'"
+        hint = "run_atheris needs the atheris extra: pip install atheris"
         raise ModuleNotFoundError(hint, name="atheris") from error
 
     # atheris.Mutate is only a stand-in until Fuzz replaces it.

@@ -9,7 +9,7 @@ from dynproto._limits import DEPTH_CEILING, too_deep, with_headroom
 from dynproto.reflection._arrays import numbers_from_array
 from dynproto.reflection._copying import copy_as
 from dynproto.reflection._layout import Field, Layout
-from dynproto.reflection._lookup import no_such_field
+from dynproto.reflection._lookup import find_bracketed
 from dynproto.reflection._store import ContainerStore, MessageStore, new_container, new_message
 from dynproto.reflection._values import wrong_type
 
@@ -71,7 +71,7 @@ def _fill(message: MessageStore, values: dict[str, Any], depth: int) -> None:
     for name, value in values.items():
         field = layout.by_name.get(name)
         if field is None:
-            raise no_such_field(layout, name)
+            field = find_bracketed(layout, name)
         if value is None and not _takes_none(field):
             continue
         if not field.is_container and not field.is_message:

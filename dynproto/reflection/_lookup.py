@@ -44,6 +44,15 @@ def find_extension(layout: Layout, key: object) -> Field:
     return find_field(layout, key)
 
 
+def find_bracketed(layout: Layout, name: object) -> Field:
+    """Return the extension that a constructor's keyword names as "[pkg.name]"."""
+    layout.update()
+    for field in layout.fields:
+        if field.is_extension and name == f"[{field.descriptor.full_name}]":
+            return field
+    raise no_such_field(layout, name)
+
+
 def find_oneof(layout: Layout, name: str) -> tuple[Field, ...]:
     if name not in layout.oneofs:
         hint = did_you_mean(str(name), layout.oneofs)

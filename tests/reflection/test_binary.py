@@ -84,7 +84,13 @@ def test_utf8_is_checked_where_the_schema_says(Two, Three, Edition):
     assert Two.FromString(delimited(9, b"\xff")).one_string == b"\xff"
     assert Edition.FromString(delimited(4, b"\xff")).lax == b"\xff"
     for message_class, number in ((Three, 9), (Edition, 5)):
-        for text in (b"\xff", b"\xc0\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"12345678\xe2\x82"):
+        for text in (
+            b"\xff",
+            b"\xc0\x80",
+            b"\xed\xa0\x80",
+            b"\xf4\x90\x80\x80",
+            b"12345678\xe2\x82",
+        ):
             with pytest.raises(DecodeError, match="not valid UTF-8"):
                 message_class.FromString(delimited(number, text))
 
@@ -122,7 +128,9 @@ def test_a_fault_has_an_offset_and_a_path_and_changes_nothing(Three, fault, reas
 
 @pytest.mark.parametrize(("wrap", "number"), [(delimited, 17), (group, 900)])
 def test_the_depth_limit(Three, wrap, number):
-    assert Three.FromString(nested(wrap, number, 100)).SerializeToString() == nested(wrap, number, 100)
+    assert Three.FromString(nested(wrap, number, 100)).SerializeToString() == nested(
+        wrap, number, 100
+    )
     for levels in (101, 5000):
         with pytest.raises(DecodeError, match="depth exceeds 100"):
             Three.FromString(nested(wrap, number, levels))

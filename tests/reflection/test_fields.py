@@ -43,7 +43,10 @@ def test_presence_decides_whether_a_zero_is_written(Two, Three, Edition):
     assert Three(one_int32=0, one_string="").SerializeToString() == b""
     assert Three(maybe=0).SerializeToString() == varint(75, 0)
     assert Edition(explicit=0, implicit=0).SerializeToString() == varint(1, 0)
-    assert math.copysign(1, Three.FromString(Three(one_double=-0.0).SerializeToString()).one_double) < 0
+    assert (
+        math.copysign(1, Three.FromString(Three(one_double=-0.0).SerializeToString()).one_double)
+        < 0
+    )
     with pytest.raises(ValueError, match="does not have presence"):
         Three().HasField("one_int32")
 
@@ -142,7 +145,9 @@ def test_names_that_clash_with_python(Lamp):
 
 
 def test_extensions(pool, Two):
-    extra, extras, spare = (pool.FindExtensionByName(f"two.{n}") for n in ("extra", "extras", "spare"))
+    extra, extras, spare = (
+        pool.FindExtensionByName(f"two.{n}") for n in ("extra", "extras", "spare")
+    )
     message = Two(after=1)
     message.Extensions[extra] = 2
     message.Extensions[extras].append(3)

@@ -67,7 +67,9 @@ def test_a_users_subclass_is_collected(Three):
 
 
 def test_a_dropped_pool_is_freed():
-    pool = dynproto.load({"a.proto": 'syntax = "proto3"; message A { A a = 1; map<int32, A> m = 2; }'})
+    pool = dynproto.load(
+        {"a.proto": 'syntax = "proto3"; message A { A a = 1; map<int32, A> m = 2; }'}
+    )
     message = pool.message_class("A")(a={"m": {1: {}}})
     assert dynproto.json_format.MessageToDict(message) == {"a": {"m": {"1": {}}}}
     assert "key: 1" in str(message)

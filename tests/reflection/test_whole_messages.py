@@ -75,7 +75,9 @@ def test_messages_of_other_pools_and_of_google_are_taken_by_their_bytes(Three):
         assert message == source
         message.many_sink.append(source)
         message.one_sink = source
-        assert message == Three(one_int32=4, many_sink=[{"one_int32": 4}], one_sink={"one_int32": 4})
+        assert message == Three(
+            one_int32=4, many_sink=[{"one_int32": 4}], one_sink={"one_int32": 4}
+        )
         with pytest.raises(TypeError, match="same pool"):
             message.Swap(source)
     with pytest.raises(TypeError, match=r"takes a three\.Sink, not two\.Sink"):
@@ -90,7 +92,9 @@ def test_held_children_follow_their_content_in_a_swap(Two, state):
     child.far = 4
     numbers.append(5)
     unset.size = 6
-    assert right.SerializeToString() == Two(one_sink={"far": 4}, many_int32=[2, 5]).SerializeToString()
+    assert (
+        right.SerializeToString() == Two(one_sink={"far": 4}, many_int32=[2, 5]).SerializeToString()
+    )
     assert left.SerializeToString() == Two(pack={"size": 6}).SerializeToString() + varint(999, 3)
 
 

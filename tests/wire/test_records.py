@@ -20,7 +20,9 @@ def test_zigzag(value, raw):
 
 def test_records_of_every_wire_type():
     data = varint(1, 300) + delimited(2, "hi") + group(3, group(3)) + fixed32(4, 7)
-    seen = [(r.number, r.value, data[r.payload_start : r.payload_end]) for r in wire.read_records(data)]
+    seen = [
+        (r.number, r.value, data[r.payload_start : r.payload_end]) for r in wire.read_records(data)
+    ]
     assert seen == [(1, 300, b"\xac\x02"), (2, 0, b"hi"), (3, 0, group(3)), (4, 7, b"\7\0\0\0")]
 
 

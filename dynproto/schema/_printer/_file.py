@@ -22,6 +22,9 @@ from dynproto.schema._printer._stripped import stripped_features
 from dynproto.schema._printer._text import Page, Statement, indented, is_identifier, name, quoted
 from dynproto.wire import MAX_FIELD_NUMBER
 
+_UNSTABLE_NAMES = _constants.SCALAR_NAMES | {
+    number: name for name, number in _constants.UNSTABLE_SCALAR_TYPES.items()
+}
 _SYNTAXES = {
     _constants.EDITION_PROTO2: 'syntax = "proto2";',
     _constants.EDITION_PROTO3: 'syntax = "proto3";',
@@ -202,7 +205,8 @@ class _Printer:
             return f"map<{self._type(key)}, {self._type(value)}>"
         target = field.message_type or field.enum_type
         if target is None:
-            return _constants.SCALAR_NAMES[field.type]
+            is_unstable = self._edition == _constants.EDITION_UNSTABLE
+            return (_UNSTABLE_NAMES if is_unstable else _constants.SCALAR_NAMES)[field.type]
         return self._references.type_name(target, field.full_name, in_field=True)
 
     def _enum(self, enum: EnumDescriptor) -> None:

@@ -1,0 +1,51 @@
+"""Runs the command as a user does, in a pipe or on a terminal."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+MODEL = Path(__file__).parents[2] / "examples" / "tiny.onnx"
+COMMAND = [sys.executable, "-m", "dynproto"]
+
+
+class Run(NamedTuple):
+    status: int
+    data: bytes
+    remarks: str
+
+    @property
+    def text(self):
+        return self.data.decode()
+
+
+def run(*arguments, stdin=b"", **environment):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        env=os.environ | environment,
+    )
+    assert b"Traceback" not in done.stderr
+    assert b"error: unexpected" not in done.stderr
+    return Run(done.returncode, done.stdout, done.stderr.decode())
+
+
+def on_terminal(*arguments):
+    """Return what the terminal is sent, by stdout and stderr together."""
+    ours, theirs = os.openpty()
+    environment = {key: value for key, value in os.environ.items() if key != "NO_COLOR"}
+    command = [*COMMAND, *map(str, arguments)]
+    shown = b""
+    with subprocess.Popen(
+        command, stdout=theirs, stderr=theirs, env=environment | {"TERM": "xterm"}
+    ):
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as screen:
+            try:
+                while chunk := screen.read(65536):
+                    shown += chunk
+            except OSError:  # How Linux says that the other end is closed.
+                pass
+    return shown.decode().replace("\r\n", "\n")
