@@ -9,12 +9,17 @@ from dynproto import DecodeError
 from dynproto._limits import MAX_MESSAGE_SIZE
 from dynproto.fuzz._bounds import DEFAULT_MAX_DEPTH
 from dynproto.fuzz._choices import RandomChoices
+from dynproto.fuzz._constants import constants_of
 from dynproto.fuzz._domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
 from dynproto.fuzz._mutator import Engine
 from dynproto.fuzz._repair import RepairOption
 
 _Message = TypeVar("_Message")
 _GUIDED_SHARE = 0.7
+_CONSTANT_SHARE = 0.4
+_COMPARED_SHARE = 0.5
+_MOST_ASKS = 40
+_LONGEST_WORD = 64
 _MOST_GROWTH = 32
 
 
@@ -40,7 +45,7 @@ def run_atheris(
         raise ModuleNotFoundError(hint, name="atheris") from error
 
     # atheris.Mutate is only a stand-in until Fuzz replaces it.
-    choices = GuidedChoices(lambda data, max_size: atheris.Mutate(data, max_size))
+    choices = GuidedChoices(lambda data, size: atheris.Mutate(data, size), constants_of(target))
     hooks = Hooks(Engine(message_type, choices, max_size, max_depth, values, repair), choices)
     if isinstance(target, FunctionType):
         atheris.instrument_func(target)
@@ -64,14 +69,17 @@ def run_atheris(
 class GuidedChoices(RandomChoices):
     """Lets libFuzzer change scalars, since it knows what the target has compared them with."""
 
-    def __init__(self, mutate_bytes: Callable[[bytes, int], bytes]) -> None:
+    def __init__(
+        self, mutate_bytes: Callable[[bytes, int], bytes], constants: dict[type, list[Any]]
+    ) -> None:
         super().__init__(0)
+        self._constants = constants
         self._mutate_bytes = mutate_bytes
         self.is_guided = False  # libFuzzer's mutations work only inside its call to ours
 
     def scalar(self, domain: Domain) -> Any:
         value = domain.draw(self)
-        return self._guided(domain, value) if self.is_guided and self.chance(0.3) else value
+        return self._guided(domain, value) if self.is_guided and self.chance(0.5) else value
 
     def vary(self, domain: Domain, value: Any) -> Any:
         if self.is_guided and self.chance(_GUIDED_SHARE) and not isinstance(domain, EnumNumbers):
@@ -79,6 +87,14 @@ class GuidedChoices(RandomChoices):
         return domain.vary(value, self)
 
     def _guided(self, domain: Domain, value: Any) -> Any:
+        constants = () if isinstance(domain, EnumNumbers) else self._constants.get(type(value))
+        if constants and self.chance(_CONSTANT_SHARE):
+            value = self.pick(constants)
+            if isinstance(domain, Floats):
+                return domain.rounded(value)
+            return domain.wrap(value) if isinstance(domain, Integers) else value
+        if self.chance(_COMPARED_SHARE) and (compared := self._compared(domain)) is not None:
+            return compared
         match domain:
             case Integers():
                 # Python's comparisons are traced as 64-bit ones, whatever the field's width.
@@ -92,13 +108,30 @@ class GuidedChoices(RandomChoices):
                 return self._any_size(value)
         return value
 
+    def _compared(self, domain: Domain) -> Any:
+        """Return a value that the target has compared something with, or None.
+
+        libFuzzer does not list these, but of no bytes it can make several only by inserting one.
+        """
+        if not isinstance(domain, Integers | Text | Bytes):
+            return None
+        for _ in range(_MOST_ASKS):
+            word = self._mutate_bytes(b"", _LONGEST_WORD)
+            if isinstance(domain, Integers):
+                if len(word) == 8 and not word.isalnum() and len(set(word)) > 1:
+                    # It is inserted in either byte order.
+                    orders: list[Any] = ["little", "big"]
+                    numbers = [int.from_bytes(word, order, signed=True) for order in orders]
+                    return domain.wrap(min(numbers, key=abs))
+            elif len(set(word)) > 1 and b"\0" not in word:
+                return word.decode(errors="ignore") if isinstance(domain, Text) else word
+        return None
+
     def _same_size(self, data: bytes) -> bytes:
         return self._mutate_bytes(data, len(data)).ljust(len(data), b"\0")
 
     def _any_size(self, data: bytes) -> bytes:
-        # A word that was compared with can be the whole value only if nothing is left around it.
-        start = b"" if self.chance(0.25) else data
-        return self._mutate_bytes(start, len(start) + _MOST_GROWTH)
+        return self._mutate_bytes(data, len(data) + _MOST_GROWTH)
 
 
 class Hooks:

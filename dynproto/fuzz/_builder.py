@@ -57,7 +57,10 @@ class Builder:
         weights = place.shape.running_weights
         if not weights or not weights[-1]:
             return None
-        member = place.shape.members[bisect_right(weights, self.choices.below(weights[-1]))]
+        members, total = place.shape.members, weights[-1]
+        # The root's own fields get extra tickets, or one large subtree would crowd them out.
+        ticket = self.choices.below(total + (total // 2 if place.parent is None else 0))
+        member = members[bisect_right(weights, ticket) if ticket < total else ticket % len(members)]
         return member if member.height <= place.room else None
 
     def new_spot(self, place: Place, member: Member, *, anywhere: bool = False) -> Spot:

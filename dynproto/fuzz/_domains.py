@@ -78,7 +78,7 @@ class Floats(Domain):
         value: float = self.format.unpack(data)[0]
         return value if math.isfinite(value) or not self.finite else 0.0
 
-    def _rounded(self, value: float) -> float:
+    def rounded(self, value: float) -> float:
         try:
             return self.from_bytes(self.format.pack(value))
         except OverflowError:
@@ -86,12 +86,12 @@ class Floats(Domain):
 
     def _ordinary(self, choices: Choices) -> float:
         if choices.chance(0.5):
-            return self._rounded((choices.below(2001) - 1000) / choices.pick((1, 10, 1000)))
+            return self.rounded((choices.below(2001) - 1000) / choices.pick((1, 10, 1000)))
         return self.from_bytes(choices.below(1 << self.bits).to_bytes(self.bits // 8, "little"))
 
     def _near(self, value: float, choices: Choices) -> float:
         if choices.chance(0.5):
-            return self._rounded(choices.pick((value + 1, value - 1, -value, value * 2, value / 2)))
+            return self.rounded(choices.pick((value + 1, value - 1, -value, value * 2, value / 2)))
         bits = int.from_bytes(self.format.pack(value), "little") ^ 1 << choices.below(self.bits)
         return self.from_bytes(bits.to_bytes(self.bits // 8, "little"))
 

@@ -48,14 +48,13 @@ def test_well_known_types_have_legal_values():
     assert any('"@type"' in text for text in texts)
 
 
-def test_shrinking_gives_a_minimal_message_to_paste():
-    node = dynproto.default_pool.message_class("onnx.NodeProto")
+def test_shrinking_gives_a_minimal_message_to_paste(class_of):
     found = find(
-        fuzz.messages(node),
-        lambda message: any(each.i > 5 for each in message.attribute),
+        fuzz.messages(class_of("y.Box")),
+        lambda message: message.seal.lot > 5,
         settings=settings(max_examples=2000),
     )
-    assert repr(found) == "NodeProto(attribute=[AttributeProto(i=6)])"
+    assert repr(found) == "Box(seal=Seal(code=0, lot=6))"
 
 
 def test_overrides_and_depth():

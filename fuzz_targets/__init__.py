@@ -1,0 +1,1 @@
+"""Atheris targets for the parsers that dynproto itself has. docs/limits.md describes them."""
