@@ -1,4 +1,4 @@
-"""Draws the results as an SVG: a bar for each mean, a dot for each workload, a tick for a target."""
+"""Draws the results as an SVG, on a logarithmic scale."""
 
 from html import escape
 from math import log10
@@ -7,6 +7,7 @@ from benchmarks.timing import Result
 
 _LABEL_WIDTH, _PLOT_WIDTH, _ROW_HEIGHT, _TOP = 340, 480, 20, 44
 _LOWEST, _HIGHEST = 0.3, 300
+_LEGEND = "Times as fast as the peer. Bar: mean. Dots: workloads. Red: target."
 
 
 def _x(ratio: float) -> float:
@@ -36,7 +37,7 @@ def draw(results: list[Result]) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
         f'<rect {size} fill="white"/>',
-        '<text x="8" y="14">Times as fast as the peer. Bar: mean. Dots: workloads. Red: target.</text>',
+        f'<text x="8" y="14">{_LEGEND}</text>',
     ]
     for tick in (0.3, 1, 3, 10, 30, 100, 300):
         parts.append(f'<path d="M{_x(tick)} 34V{height}" stroke="#ddd"/>')

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["dynproto"]):
+# The binary parser is all native code, which brings its own coverage.
+with atheris.instrument_imports(
+    include=["fuzz_targets" if sys.argv[1] == "binary" else "dynproto"]
+):
     from fuzz_targets.targets import TARGETS
 
 check, seeds = TARGETS[sys.argv[1]]

@@ -1,4 +1,4 @@
-"""Each target takes any bytes. Only a dynproto.Error may refuse them; what is taken must round-trip."""
+"""Each target takes any bytes. Only a dynproto.Error may refuse them, and the rest round-trip."""
 
 import gzip
 from collections.abc import Callable, Iterator
@@ -133,7 +133,8 @@ def _extractor_seeds() -> Iterator[bytes]:
         yield f"DESCRIPTOR = pool.AddSerializedFile({data!r})".encode()
         yield f'const char descriptor_table_protodef_a[] =\n  "{octal}"\n  ;'.encode()
         yield f"const char descriptor_table_protodef_a[] = {{ {characters} }};".encode()
-        yield f"var file_a_rawDesc = []byte{{ {', '.join(map(hex, gzip.compress(data)))}, }}".encode()
+        numbers = ", ".join(map(hex, gzip.compress(data, mtime=0)))
+        yield f"var file_a_rawDesc = []byte{{ {numbers}, }}".encode()
         yield f'String[] descriptorData = {{ "{octal[:40]}" +\n "{octal[40:]}" }};'.encode()
 
 

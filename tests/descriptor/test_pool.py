@@ -9,7 +9,23 @@ from tests.support import kitchen
 from tests.support.corpus import SHARED, needs_shared
 from tests.support.oracle import both_pools, compile_with_protoc
 
-FIELD_FACTS = ["name", "full_name", "number", "index", "type", "cpp_type", "json_name", "camelcase_name", "has_presence", "is_extension", "is_packed", "is_repeated", "is_required", "has_default_value", "has_options"]
+FIELD_FACTS = [
+    "name",
+    "full_name",
+    "number",
+    "index",
+    "type",
+    "cpp_type",
+    "json_name",
+    "camelcase_name",
+    "has_presence",
+    "is_extension",
+    "is_packed",
+    "is_repeated",
+    "is_required",
+    "has_default_value",
+    "has_options",
+]
 LINKS = ["containing_type", "containing_oneof", "message_type", "enum_type", "extension_scope"]
 
 

@@ -10,7 +10,15 @@ from tests.support import corpus
 from tests.text_format.samples import TYPES, random_message
 from tests.text_format.schemas import ours, pools
 
-FLAGS = ["as_one_line", "force_colon", "pointy_brackets", "print_unknown_fields", "use_field_number", "use_index_order", "use_short_repeated_primitives"]
+FLAGS = [
+    "as_one_line",
+    "force_colon",
+    "pointy_brackets",
+    "print_unknown_fields",
+    "use_field_number",
+    "use_index_order",
+    "use_short_repeated_primitives",
+]
 OPTIONS = [{}, {"as_utf8": False}, {"indent": 3}, *({flag: True} for flag in FLAGS)]
 OPTIONS += [dict.fromkeys(FLAGS, True)]
 
