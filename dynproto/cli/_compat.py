@@ -10,7 +10,9 @@ from dynproto.cli._output import FINDING, open_output, report
 from dynproto.tools._types import shares_a_type
 
 
-@click.command("compat")
+@click.command(
+    "compat", short_help="Check that two versions of a schema read the same bytes alike."
+)
 @click.argument("old")
 @click.argument("new")
 @schema_options

@@ -17,7 +17,7 @@ from dynproto.fuzz import Mutator
 _MOST_REPEATS_IN_A_ROW = 1000
 
 
-@click.command("generate")
+@click.command("generate", short_help="Write random valid messages, as a corpus for a fuzzer.")
 @schema_options
 @click.option(
     "-n",

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from dynproto import Error
+from dynproto._suggest import did_you_mean
 from dynproto.cli._output import TROUBLE, report
 
 # What a shell reports for a process that SIGPIPE or SIGINT ended.
@@ -30,6 +31,11 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"dynproto.cli._{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS and (hint := did_you_mean(args[0], _COMMANDS)):
+            ctx.fail(f"No such command {args[0]!r}{hint}")
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args and not ctx.resilient_parsing:

@@ -12,7 +12,9 @@ from dynproto.schema import _export
 _FILES = {"proto": (_export.proto_files, "//"), "python": (_export.python_files, "#")}
 
 
-@click.command("schema")
+@click.command(
+    "schema", short_help="Show or export a schema, from source, code, programs or servers."
+)
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "--to",

@@ -1,5 +1,6 @@
 cimport cython
 
+from dynproto._floats cimport round_to_float32
 from dynproto.json_format._tables cimport Member, Table
 from dynproto.reflection._layout cimport Field
 from dynproto.reflection._store cimport ContainerStore, MessageStore, new_message

@@ -8,10 +8,11 @@ cursor moves only over bytes that a rule has accepted.
 
 cimport cython
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
-from cpython.conversion cimport PyOS_string_to_double
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport floor
 from libc.string cimport memcmp, memcpy, strncmp
+
+from dynproto._floats cimport read_double
 
 from dynproto.json_format._syntax import deepest_nesting, read_integer, read_json, read_real
 
@@ -245,7 +246,6 @@ cdef class Scanner:
         cdef unsigned long long total = 0, exponent = 0
         cdef Py_ssize_t whole, fraction = 0, exponent_digits = 0
         cdef double real
-        cdef char* stop
         self.at += is_negative
         whole = self.digits(&total)
         if whole > 1 and start[is_negative] == b"0":
@@ -264,7 +264,7 @@ cdef class Scanner:
             # Both operands are exact, so the quotient is correctly rounded.
             real = <double>total / POWERS_OF_TEN[fraction]
             return -real if is_negative else real
-        real = PyOS_string_to_double(<const char*>start, &stop, NULL)
+        real = read_double(<const char*>start, <const char*>self.at)
         if real == floor(real):
             return read_real(ascii_string(start, self.at - start))
         return real

@@ -25,7 +25,7 @@ cdef class Layout:
     cdef readonly int epoch
     cdef readonly tuple fields, required
     cdef readonly dict by_name, by_number, oneofs, format_tables
-    cdef public object cls, convert_python, table, json_table
+    cdef public object cls, convert_python, table
 
     cpdef update(self)
 

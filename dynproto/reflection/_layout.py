@@ -114,7 +114,6 @@ class Layout:
         self.convert_python: Any = None
         # Each codec's own form of this table.
         self.table: Any = None
-        self.json_table: Any = None
         self.format_tables: dict[str, Any] = {}
 
     def update(self) -> None:

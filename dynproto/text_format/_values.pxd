@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
+from dynproto._floats cimport parse_double, round_to_float32
 from dynproto.text_format._tables cimport TextField
 from dynproto.text_format._tokenizer cimport Tokenizer
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from struct import Struct
 
-from dynproto._floats import round_to_float32
+from dynproto._floats import parse_double, round_to_float32
 from dynproto.text_format import _faults, _literals
 from dynproto.text_format._tables import TextField
 from dynproto.text_format._tokenizer import Tokenizer, is_name, is_number, is_string
@@ -145,7 +145,7 @@ class ValueReader:
         if token[0] == "0" and len(token) > 1 and token[1] != ".":
             return -1
         try:
-            return float(token)
+            return parse_double(token)
         except ValueError:
             return -1
 

@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from dynproto import DecodeError, wire
@@ -88,9 +89,13 @@ def frames(stream: io.BufferedReader) -> Iterator[Payload]:
 
 
 def json_lines(stream: io.BufferedReader) -> Iterator[Payload]:
-    for lines_before, line in enumerate(stream):
-        if line.removeprefix(codecs.BOM_UTF8).strip():
-            yield Payload(line.rstrip(b"\r\n"), lines_before)
+    for lines_before, line in enumerate(chain.from_iterable(map(bytes.splitlines, stream))):
+        content = line.removeprefix(codecs.BOM_UTF8).strip()
+        if content in (b"[", b"{"):
+            reason = "JSON Lines has one whole message a line, and this JSON is spread over several"
+            yield Payload(b"", lines_before, f"{reason}; jq -c converts it")
+        elif content:
+            yield Payload(line, lines_before)
 
 
 def heading(number: int) -> str:

@@ -1,11 +1,18 @@
 import random
 import struct
 from math import inf, isnan, nan
+from random import Random
 
 import pytest
 from google.protobuf.internal.type_checkers import ToShortestFloat
 
-from dynproto._floats import format_double, format_float32, round_to_float32, shortest_float32
+from dynproto._floats import (
+    format_double,
+    format_float32,
+    parse_double,
+    round_to_float32,
+    shortest_float32,
+)
 
 
 def samples():
@@ -46,3 +53,14 @@ def test_nan_prints_without_a_sign():
 )
 def test_rounding_at_the_ends_of_the_range(value, rounded):
     assert round_to_float32(value) == rounded
+
+
+def test_decimal_text_is_read_as_python_reads_it():
+    random = Random(0)
+    texts = ["9007199254740993", "2.2250738585072011e-308", "1.7976931348623159e308", "5e-324"]
+    for _ in range(20_000):
+        digits = str(random.getrandbits(random.choice((10, 53, 57, 64, 80))))
+        point = random.randint(1, len(digits))
+        exponent = random.choice(("", f"e{random.randint(-345, 310)}", "E+5"))
+        texts.append(f"{digits[:point]}.{digits[point:]}{exponent}")
+    assert list(map(parse_double, texts)) == list(map(float, texts))

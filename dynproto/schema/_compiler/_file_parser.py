@@ -97,9 +97,7 @@ def _import(cursor: Cursor, file: FileRecord) -> None:
     append(file, "option_dependency" if modifier == "option" else "dependency", name)
     cursor.tree.places[file, f"import {name}"] = place
     line, column = source.locate(place)
-    cursor.tree.imports.append(
-        Import(name, modifier == "option", line, column, source.line_at(place))
-    )
+    cursor.tree.imports.append(Import(name, line, column, source.line_at(place)))
 
 
 def _service(cursor: Cursor) -> ServiceRecord:

@@ -8,7 +8,6 @@ from dynproto.schema._compiler._source import Source
 
 class Import(NamedTuple):
     name: str
-    is_option: bool
     line: int
     column: int
     source_line: str
