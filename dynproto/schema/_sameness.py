@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dynproto.descriptor import DescriptorPool, FieldDescriptor
+from dynproto.descriptor import DescriptorPool, FieldDescriptor, default_pool
 from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._reader import read
 from dynproto.descriptor._records import FieldOptions, FileRecord, MessageRecord
 from dynproto.reflection import GetMessageClass
+from dynproto.wire import read_records
 
 _RETENTION_SOURCE = 2
 # Values that mean what leaving the field out means.
@@ -23,18 +24,17 @@ _IMPLIED = {
 def difference(left: bytes, right: bytes, pool: DescriptorPool) -> str | None:
     """Return where two serialized files first differ, or None. `pool` has their custom options."""
     file_class = GetMessageClass(pool._options_type("FileDescriptorProto"))
-    files = [file_class.FromString(data) for data in (left, right)]
+    files = [file_class.FromString(_standard_part(data)) for data in (left, right)]
     for file in files:
-        file.ClearField("source_code_info")
-        # Buf notes where a file came from in a field of its own.
-        _discard_own_unknown_fields(file)
         _reduce(file)
     return None if _equal(*files) else ".".join(_path_to_difference(*files)) or "their contents"
 
 
-def _discard_own_unknown_fields(file: Any) -> None:
-    known = type(file)(**{field.name: value for field, value in file.ListFields()})
-    file.CopyFrom(known)
+def _standard_part(data: bytes) -> bytes:
+    """Buf notes where a file came from in a field of its own."""
+    standard = default_pool.FindMessageTypeByName("google.protobuf.FileDescriptorProto")
+    records = (each for each in read_records(data) if each.number in standard.fields_by_number)
+    return b"".join(data[each.start : each.end] for each in records)
 
 
 def _reduce(message: Any) -> None:
@@ -58,8 +58,12 @@ def _reduce(message: Any) -> None:
 
 
 def _is_dispensable(message: Any, field: FieldDescriptor, value: Any) -> bool:
+    """Assume no shape: only one file was validated, and descriptor.proto may be the user's own."""
+    if field.full_name == "google.protobuf.FileDescriptorProto.source_code_info":
+        return True
     if field.full_name == "google.protobuf.FieldDescriptorProto.json_name":
-        return bool(value == json_name_of(message.name))
+        name = getattr(message, "name", None)
+        return isinstance(name, str) and value == json_name_of(name)
     if (
         field.has_options
         and read(FieldOptions, field._record.options).retention == _RETENTION_SOURCE
@@ -89,9 +93,9 @@ def _path_to_difference(left: Any, right: Any) -> Iterator[str]:
 
 
 def _path_among(ours: Sequence[Any], theirs: Sequence[Any], kind: str) -> Iterator[str]:
-    by_name = {each.name: each for each in theirs}
+    by_name = {str(each.name): each for each in theirs}
     for each in ours:
-        twin = by_name.pop(each.name, None)
+        twin = by_name.pop(str(each.name), None)
         if twin is None or not _equal(each, twin):
             yield str(each.name)
             yield from () if twin is None else _path_to_difference(each, twin)
