@@ -21,3 +21,9 @@ def test_two_copies_of_a_file_beside_a_strange_descriptor_proto():
     first, second = ({"z.proto": f"message A {{ optional {t} a = 1; }}"} for t in ("bool", "A"))
     with pytest.raises(dynproto.SchemaError, match="conflict"):
         dynproto.load(strange, first, second)
+
+
+def test_two_copies_of_a_file_whose_own_name_is_not_text():
+    copies = [delimited(1, b"\xdb.proto") + delimited(4, delimited(1, name)) for name in "AB"]
+    with pytest.raises(dynproto.SchemaError, match="conflict"):
+        dynproto.load(*copies)

@@ -61,9 +61,11 @@ def pairs_of(field: Field, values: Any) -> Any:
     """Return the keys and values of a mapping, or of an iterable of pairs."""
     if type(values) is dict or hasattr(values, "keys"):
         return values.items()
-    if not isinstance(values, Iterable):
-        raise wrong_type(field, "a mapping", values)
-    return values
+    pairs = list(values) if isinstance(values, Iterable) else [values]
+    for pair in pairs:
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+            raise wrong_type(field, "a mapping", values)
+    return pairs
 
 
 def _fill(message: MessageStore, values: dict[str, Any], depth: int) -> None:

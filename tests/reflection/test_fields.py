@@ -70,6 +70,7 @@ def test_presence_decides_whether_a_zero_is_written(Two, Three, Edition):
         ("one_sink", {"one_int32": 1, "one_bytes": 2}, TypeError),
         ("many_int32", [1, "2"], TypeError),
         ("many_string", "abc", TypeError),
+        ("counts", [None], TypeError),
         ("counts", {"a": 1, 2: 2}, TypeError),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
