@@ -182,6 +182,9 @@ class _Program:
             assign = f"{name}.SetField({key}, {twin}.GetField({key}))"
             return self._choose(clear, *[(read, field)] * 3, ours=[assign])
         if field.message_type is not None:
+            if self.portable and field.containing_oneof:
+                # If this member is unset and held, upb clears the one that is set.
+                clear = f"if {name}.HasField({key}): {clear}"
             assign = f"{name}.SetField({key}, {self._source(field.message_type) or {}})"
             return self._choose(clear, has, *[(read, None)] * 3, ours=[assign])
         value = self._scalar(field, may_be_wrong=not self.portable or name in "ab")

@@ -99,6 +99,9 @@ def test_a_oneof_holds_the_last_member_set(Three):
     assert message.inner.one_int32 == 0
     assert message.WhichOneof("choice") == "number"
     inner = message.inner
+    message.ClearField("inner")
+    assert message.number == 1
+    inner = message.inner
     inner.one_int32 = 2
     assert (message.WhichOneof("choice"), message.number) == ("inner", 0)
     message.word = ""
