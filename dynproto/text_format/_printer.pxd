@@ -1,6 +1,6 @@
 cimport cython
 
-from dynproto.reflection._layout cimport Field
+from dynproto._floats cimport format_double, format_float32
 from dynproto.reflection._store cimport ContainerStore, MessageStore
 from dynproto.text_format._tables cimport TextField, TextTable
 
@@ -12,10 +12,10 @@ cdef class Printer:
     cdef readonly bint was_shortened
     cdef object pool
     cdef int limit
-    cdef str margin, line_end, step, opener, closer, unknown_mark
+    cdef str margin, line_end, quoted_end, step, opener, closer, unknown_mark
     cdef list out
 
-    @cython.locals(field=Field)
+    @cython.locals(entry=TextField)
     cdef _print_message(self, MessageStore message, str pad, int depth)
     cdef _stop(self, str pad)
     cdef _note_cut(self, str pad, str what)
@@ -34,5 +34,8 @@ cdef class Printer:
 
     @cython.locals(text=str, letter=Py_UCS4)
     cdef str _escaped(self, value)
+
+    @cython.locals(parts=list, byte=cython.uchar)
+    cdef str _escaped_bytes(self, bytes data)
     cdef bint _print_any(self, message, str pad, int depth) except -1
     cdef _print_unknown(self, fields, str pad, int depth)

@@ -8,16 +8,17 @@ from dynproto import wire
 from dynproto._errors import DecodeError, EncodeError
 from dynproto._floats import format_double, format_float32
 from dynproto._limits import DEFAULT_DEPTH, too_deep
-from dynproto.reflection._layout import Field
 from dynproto.reflection._payloads import TYPE_URL, unpack_any
 from dynproto.reflection._store import ContainerStore, MessageStore
 from dynproto.reflection._unknown import UnknownFields
 from dynproto.reflection._values import is_zero, sorted_keys
-from dynproto.text_format._escapes import escape_bytes, escape_text
+from dynproto.text_format._escapes import BYTE_ESCAPES, escape_bytes, escape_text
 from dynproto.text_format._literals import match_type_url
 from dynproto.text_format._tables import TextField, TextTable
 
 REDACTED = "[REDACTED]"
+# Up to this size, a compiled loop is quicker than the calls in `escape_bytes`.
+_SHORT_BYTES = 48
 # What counts as long when shortening, and how much of it is shown.
 LONG_LIST, LIST_START = 16, 8
 LONG_STRING, STRING_START = 256, 32
@@ -62,6 +63,7 @@ class Printer:
         self.shortens = shortens
         self.was_shortened = False
         self.line_end = " " if as_one_line else "\n"
+        self.quoted_end = '"' + self.line_end
         self.step = "" if as_one_line else "  "
         opener = " <" if pointy_brackets else " {"
         self.opener = (":" + opener if force_colon else opener) + self.line_end
@@ -79,11 +81,10 @@ class Printer:
         table = TextTable.of(message._layout_)
         if table.is_any and self._print_any(message, pad, depth):
             return
-        listed = message._listed_()
-        if self.use_index_order:
-            listed.sort(key=_declared_position)
-        for field, value in listed:
-            self._print_field(table.by_slot[field.slot], value, pad, depth)
+        for entry in table.as_declared if self.use_index_order else table.in_order:
+            value = message._present_(entry.field)
+            if value is not None:
+                self._print_field(entry, value, pad, depth)
         if self.print_unknown_fields and message._unknown_():
             fields = UnknownFields()
             fields._read(message._unknown_(), table.layout.is_message_set)
@@ -150,14 +151,14 @@ class Printer:
             return
         out = self.out
         out.append(pad)
-        out.append(self._label(entry))
         if entry.is_quoted:
-            out.append('"')
-            out.append(self._escaped(value) if entry.is_text else escape_bytes(value))
-            out.append('"')
+            out.append(f'{entry.field.number}: "' if self.use_field_number else entry.quoted_label)
+            out.append(self._escaped(value) if entry.is_text else self._escaped_bytes(value))
+            out.append(self.quoted_end)
         else:
+            out.append(self._label(entry))
             out.append(self._bare(entry, value))
-        out.append(self.line_end)
+            out.append(self.line_end)
 
     def _print_child(self, name: str, child: MessageStore, pad: str, depth: int) -> None:
         self._open(name, pad)
@@ -200,6 +201,14 @@ class Printer:
             else:
                 return text
         return escape_text(value, self.as_utf8)
+
+    def _escaped_bytes(self, data: bytes) -> str:
+        if len(data) > _SHORT_BYTES:
+            return escape_bytes(data)
+        parts = []
+        for byte in data:
+            parts.append(BYTE_ESCAPES[byte])
+        return "".join(parts)
 
     def _print_any(self, message: Any, pad: str, depth: int) -> bool:
         """Print an Any as the message that it holds, unless that could not be read back."""
@@ -246,8 +255,3 @@ def _guess_at(data: bytes, levels_left: int) -> UnknownFields | str:
             fields._read(data, False)
             return fields
     return f'"{escape_bytes(data)}"'
-
-
-def _declared_position(item: tuple[Field, Any]) -> int:
-    field = item[0]
-    return field.number if field.is_extension else field.descriptor.index

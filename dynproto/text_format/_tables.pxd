@@ -6,7 +6,7 @@ from dynproto.reflection._layout cimport Field, Layout
 @cython.final
 cdef class TextField:
     cdef readonly Field field
-    cdef readonly str name, label
+    cdef readonly str name, label, quoted_label
     cdef readonly bint is_redacted, has_presence
     cdef readonly bint is_text, is_quoted, is_bool, is_float, is_double, is_group, is_zigzag
     cdef readonly int width
@@ -19,7 +19,7 @@ cdef class TextField:
 cdef class TextTable:
     cdef readonly Layout layout
     cdef readonly tuple source
-    cdef readonly list by_slot
+    cdef readonly list by_slot, in_order, as_declared
     cdef readonly dict by_name, by_number
     cdef readonly bint is_any
 

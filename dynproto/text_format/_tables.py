@@ -24,6 +24,7 @@ class TextField:
         self.field = field
         self.name = _spelling(descriptor)
         self.label = f"{self.name}: "
+        self.quoted_label = f'{self.label}"'
         self.is_redacted = descriptor._is_redacted
         # The fields of a map's entry have the presence that their file's syntax gives them.
         self.has_presence = descriptor.has_presence
@@ -64,6 +65,8 @@ class TextTable:
         self.layout = layout
         self.source = layout.fields
         self.by_slot = [TextField(field) for field in sorted(self.source, key=attrgetter("slot"))]
+        self.in_order = [self.by_slot[field.slot] for field in self.source]
+        self.as_declared = sorted(self.in_order, key=_declared_position)
         self.by_name = {entry.name: entry for entry in self.by_slot}
         self.by_number = {str(entry.field.number): entry for entry in self.by_slot}
         for entry in self.by_slot:
@@ -83,6 +86,11 @@ class TextTable:
 def table_of(layout: Layout) -> TextTable:
     """`TextTable.of` for modules that are not compiled."""
     return TextTable.of(layout)
+
+
+def _declared_position(entry: TextField) -> int:
+    field = entry.field
+    return field.number if field.is_extension else field.descriptor.index
 
 
 def _plain_spelling(field: FieldDescriptor) -> str:

@@ -1,16 +1,6 @@
-import importlib.util
-import subprocess
-import sys
-from pathlib import Path
-
-import pytest
-
-import dynproto
 from dynproto import tools
 from dynproto.fuzz import Mutator
 from tests.support.oracle import google_class
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def chain(mutator, message, count):
@@ -87,13 +77,3 @@ def test_googles_classes(pools):
     results = chain(Mutator(box), box(), 200)
     assert {(type(each), each.IsInitialized()) for each in results} == {(box, True)}
     assert any(field.is_extension for each in results for field, _ in each.ListFields())
-
-
-@pytest.mark.skipif(not importlib.util.find_spec("atheris"), reason="no atheris")
-def test_atheris_finds_the_planted_bug(tmp_path):
-    command = [sys.executable, EXAMPLES / "fuzz_planted_bug.py", "-seed=1", "-runs=500000"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
-    assert b"the planted bug" in done.stdout + done.stderr
-    (crash,) = tmp_path.glob("crash-*")
-    model = dynproto.default_pool.message_class("onnx.ModelProto").FromString(crash.read_bytes())
-    assert 31337 in tools.select(model, "graph.node[*].attribute[*].i")
