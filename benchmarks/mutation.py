@@ -15,7 +15,7 @@ from dynproto.fuzz import Mutator
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SEEDS = range(1, 11)
-MOST_RUNS = 2_000_000
+MOST_RUNS = 1_000_000
 
 
 def mutations_a_second() -> tuple[int, float]:
