@@ -12,7 +12,7 @@ from google.protobuf.internal import api_implementation
 
 import dynproto
 from benchmarks import chart, processes, rows, scaling, workloads
-from benchmarks.timing import Result, compare
+from benchmarks.timing import Result, compare, figure
 
 
 def _speed(only: str) -> Iterator[Result]:
@@ -29,17 +29,13 @@ def _speed(only: str) -> Iterator[Result]:
         yield from processes.import_time()
 
 
-def _figure(ratio: float) -> str:
-    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}" if ratio >= 1 else f"{ratio:.2f}"
-
-
 def _cells(result: Result) -> list[str]:
     name, worst = min(result.ratios.items(), key=lambda item: item[1])
     target = "" if result.target is None else f"{result.target:g}"
     if result.target is not None and result.mean < result.target:
         target += " (missed)"
-    lowest = f"{_figure(worst)} ({Path(name).name})" if len(result.ratios) > 1 else ""
-    return [result.label, result.peer, _figure(result.mean), target, lowest]
+    lowest = f"{figure(worst)} ({Path(name).name})" if len(result.ratios) > 1 else ""
+    return [result.label, result.peer, figure(result.mean), target, lowest]
 
 
 def _print_row(cells: Iterable[str]) -> None:
@@ -68,18 +64,18 @@ def main() -> None:
         results.append(result)
         _print_row(_cells(result))
         if options.each:
-            print("    " + " ".join(map(_figure, result.ratios.values())))
+            print("    " + " ".join(map(figure, result.ratios.values())))
     if options.chart:
         options.chart.write_text(chart.draw([each for each in results if each.target]))
     if re.search(options.only, "Memory") and platform.system() == "Linux":
         _print_heading("Peak memory, in sizes of the file", "dynproto", "upb")
         with tempfile.TemporaryDirectory() as folder:
             for label, *figures in processes.memory(Path(folder)):
-                _print_row([label, *map(_figure, figures)])
+                _print_row([label, *map(figure, figures)])
     if re.search(options.only, "Scaling"):
         _print_heading("Ten times the input", "Time", "Memory")
         for label, *figures in scaling.growth():
-            _print_row([label, *map(_figure, figures)])
+            _print_row([label, *map(figure, figures)])
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from html import escape
 from math import log10
 
-from benchmarks.timing import Result
+from benchmarks.timing import Result, figure
 
 _LABEL_WIDTH, _PLOT_WIDTH, _ROW_HEIGHT, _TOP = 340, 480, 20, 44
 _LOWEST, _HIGHEST = 0.3, 300
@@ -27,7 +27,7 @@ def _row(result: Result, y: int) -> list[str]:
             for each in result.ratios.values()
         ),
         f'<path d="M{_x(result.target or 1)} {y - 8}v16" stroke="#c00" stroke-width="2"/>',
-        f'<text x="{_x(_HIGHEST) + 8}" y="{y + 4}">{result.mean:.3g}</text>',
+        f'<text x="{_x(_HIGHEST) + 8}" y="{y + 4}">{figure(result.mean)}</text>',
     ]
 
 

@@ -28,6 +28,10 @@ class Result(NamedTuple):
         return geometric_mean(self.ratios.values())
 
 
+def figure(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}" if ratio >= 1 else f"{ratio:.2f}"
+
+
 def best_times(*runs: Callable[[int], float], rounds: int = _ROUNDS) -> list[float]:
     """Return the least seconds for one call of each. `run(count)` times that many calls."""
     counts = [_calibrate(run) for run in runs]
