@@ -6,7 +6,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from dynproto import _wiring
-from dynproto._errors import DecodeError, EncodeError, Error, SchemaError
+from dynproto._support.errors import DecodeError, EncodeError, Error, SchemaError
 from dynproto.descriptor import (
     Descriptor,
     DescriptorPool,
@@ -54,13 +54,13 @@ _wiring.connect()
 
 if _TYPE_CHECKING:
     from dynproto import fuzz, json_format, schema, text_format, tools
-    from dynproto.reflection._delimited import read_delimited, write_delimited
+    from dynproto.records._delimited import read_delimited, write_delimited
     from dynproto.schema import load
 else:
     _HOMES = {
         "load": "schema",
-        "read_delimited": "reflection._delimited",
-        "write_delimited": "reflection._delimited",
+        "read_delimited": "records._delimited",
+        "write_delimited": "records._delimited",
     }
 
     def __getattr__(name: str) -> object:

@@ -26,7 +26,7 @@ class _SourceFinder:
 
 
 def _choose() -> str:
-    store = os.path.join(os.path.dirname(__file__), "reflection", "_store")
+    store = os.path.join(os.path.dirname(__file__), "reflection", "_storage", "store")
     is_built = os.path.exists(store + EXTENSION_SUFFIXES[0])
     forced = os.environ.get("DYNPROTO_ENGINE")
     engine = forced or ("native" if is_built else "pure")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from dynproto import descriptor
+from dynproto import _moved, descriptor
 from dynproto.reflection import _hooks
 from dynproto.reflection._classes import MessageClass
 
@@ -15,9 +15,10 @@ def _on_first_use(module: str, function: str) -> Callable[[Any], Any]:
 
 
 def connect() -> None:
-    _hooks.to_str = _on_first_use("dynproto.text_format._display", "to_str")
-    _hooks.to_repr = _on_first_use("dynproto.text_format._display", "to_repr")
-    pickling = "dynproto.reflection._pickling"
+    _moved.install()
+    _hooks.to_str = _on_first_use("dynproto.text_format._printing.display", "to_str")
+    _hooks.to_repr = _on_first_use("dynproto.text_format._printing.display", "to_repr")
+    pickling = "dynproto.reflection._pickles.reducers"
     _hooks.reduce_message = _on_first_use(pickling, "reduce_message")
     copyreg.pickle(MessageClass, _on_first_use(pickling, "reduce_class"))
     copyreg.pickle(descriptor.DescriptorPool, _on_first_use(pickling, "reduce_pool"))

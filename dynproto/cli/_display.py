@@ -9,12 +9,18 @@ from typing import Any
 import click
 
 from dynproto import DynamicMessage, FieldDescriptor, json_format
-from dynproto._floats import format_double, format_float32
-from dynproto._limits import DEPTH_CEILING, with_headroom
+from dynproto._support.floats import format_double, format_float32
+from dynproto._support.limits import DEPTH_CEILING, with_headroom
 from dynproto.cli._output import Output, report
-from dynproto.text_format._escapes import escape_bytes, escape_text
-from dynproto.text_format._printer import LIST_START, LONG_LIST, LONG_STRING, STRING_START, Printer
-from dynproto.tools._forms import form_by_name
+from dynproto.records._saved_forms import form_by_name
+from dynproto.text_format._printing.escapes import escape_bytes, escape_text
+from dynproto.text_format._printing.printer import (
+    LIST_START,
+    LONG_LIST,
+    LONG_STRING,
+    STRING_START,
+    Printer,
+)
 from dynproto.tools._losses import Losses
 
 _PATHS_NAMED = 3

@@ -5,19 +5,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any, NoReturn
 
 import click
 
 from dynproto import Error
-from dynproto._suggest import did_you_mean
+from dynproto._support.suggestions import did_you_mean
+from dynproto.cli import _commands
 from dynproto.cli._output import TROUBLE, report
 
 # What a shell reports for a process that SIGPIPE or SIGINT ended.
 _CLOSED_PIPE = 141
 _INTERRUPTED = 130
 
-_COMMANDS = ("decode", "encode", "get", "diff", "sizes", "compat", "schema", "generate")
+_COMMANDS = [module.name for module in iter_modules(_commands.__path__)]
 
 
 class _Commands(click.Group):
@@ -29,7 +31,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"dynproto.cli._{cmd_name}").command
+        command: click.Command = import_module(f"dynproto.cli._commands.{cmd_name}").command
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -20,13 +20,14 @@ from dynproto import (
     json_format,
     text_format,
 )
-from dynproto._limits import MAX_MESSAGE_SIZE
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.cli._options import find_type, load_pool
 from dynproto.cli._output import report
 from dynproto.cli._progress import working
-from dynproto.tools import _damage, _forms, _streams
-from dynproto.tools._identify import Choice, choose_type
-from dynproto.tools._streams import Payload
+from dynproto.raw import _salvage
+from dynproto.records import _saved_forms, _streams
+from dynproto.records._streams import Payload
+from dynproto.tools._identify.ranking import Choice, choose_type
 from dynproto.tools._types import sole_root_type
 
 _MESSAGES_SAMPLED = 8
@@ -74,19 +75,19 @@ class Input:
         self.is_live = not stream.seekable()
         self._gzip: _streams.Source | None = None
         self._count = 0
-        form = reading.form or _forms.form_by_name(name)
+        form = reading.form or _saved_forms.form_by_name(name)
         stream = self._unzipped(io.BufferedReader(self._file))
         if form in ("hex", "base64"):
             stream, form = self._unzipped(self._unspelt(stream, form)), "binary"
         self._payloads: Iterator[Payload]
         if reading.delimited:
-            self.form = form or _forms.stream_form(stream.peek(), is_written=is_written)
+            self.form = form or _saved_forms.stream_form(stream.peek(), is_written=is_written)
             self._payloads = _streams.SPLITTERS[self.form](stream)
             return
         data = self._whole(stream)
         if form is None and is_written:
-            form = _forms.json_or_text(data)
-        self.form = form or _forms.form_by_content(data, reading.named_type)
+            form = _saved_forms.json_or_text(data)
+        self.form = form or _saved_forms.form_by_content(data, reading.named_type)
         self._payloads = iter([Payload(data, fault=self._gzip_fault())])
 
     def fraction_read(self) -> float:
@@ -142,7 +143,7 @@ class Input:
     def sound_payloads(self) -> Iterator[bytes]:
         """Yield each binary message that is well formed, whatever its type."""
         for payload in self._counted():
-            if error := _damage.first_fault(payload.data, self._reading.max_depth):
+            if error := _salvage.first_fault(payload.data, self._reading.max_depth):
                 raise self._damaged(payload, error, None)
             self._expect_whole(payload)
             yield payload.data
@@ -166,7 +167,7 @@ class Input:
 
     def _unspelt(self, stream: io.BufferedReader, form: str) -> io.BufferedReader:
         try:
-            data = _forms.from_spelling(self._whole(stream), form)
+            data = _saved_forms.from_spelling(self._whole(stream), form)
         except ValueError as error:
             raise click.ClickException(f"{self.name}: {error}") from None
         return io.BufferedReader(_streams.Source(io.BytesIO(data)))
@@ -196,7 +197,7 @@ class Input:
     def _damaged(
         self, payload: Payload, error: DecodeError, descriptor: Descriptor | None
     ) -> DamageError:
-        readable, cause = _damage.examine(payload.data, error.offset, descriptor)
+        readable, cause = _salvage.examine(payload.data, error.offset, descriptor)
         reason = error.reason.replace("max_recursion_depth", "--max-depth")
         located = DecodeError(reason, payload.start + error.offset, error.path)
         message = f"{self._place()}: {payload.fault or located}"
@@ -208,10 +209,10 @@ class Input:
         reading = self._reading
         if payload.fault:
             raise click.ClickException(f"{self.name}: {payload.fault}")
-        if not reading.delimited and _forms.holds_many(payload.data, self.form):
+        if not reading.delimited and _saved_forms.holds_many(payload.data, self.form):
             raise click.ClickException(f"{self.name} holds several messages; give --delimited")
         try:
-            return _forms.parse_written(
+            return _saved_forms.parse_written(
                 descriptor,
                 payload.data,
                 self.form,

@@ -8,7 +8,7 @@ import click
 
 import dynproto
 from dynproto import Descriptor, DescriptorPool
-from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto.cli._output import report
 from dynproto.cli._progress import working
 from dynproto.tools._types import find_message_type, missing_imports, unresolved_fields

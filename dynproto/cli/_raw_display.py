@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from math import isfinite
 from typing import Any
 
-from dynproto._limits import with_headroom
+from dynproto._support.limits import with_headroom
 from dynproto.cli._display import Display
-from dynproto.tools._raw import RawField, Reading, read_raw
+from dynproto.raw._readings import RawField, Reading, read_raw
 
 _NESTED = ("message", "group")
 _LONGEST_ASIDE = 80

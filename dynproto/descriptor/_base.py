@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from dynproto.descriptor import _hooks
 from dynproto.descriptor._fault import Fault
-from dynproto.descriptor._records import ElementRecord, Options
+from dynproto.descriptor._serialized.records import ElementRecord, Options
 from dynproto.wire import LENGTH_DELIMITED, read_records
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import NoReturn, TypeVar
 
-from dynproto._suggest import did_you_mean
+from dynproto._support.suggestions import did_you_mean
 
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")

@@ -1,5 +1,7 @@
 """The numbers that descriptor.proto gives to types, labels and editions, and a schema's limits."""
 
+from dynproto import wire
+
 TYPE_DOUBLE = 1
 TYPE_FLOAT = 2
 TYPE_INT64 = 3
@@ -52,6 +54,13 @@ UNSTABLE_SCALAR_TYPES = {
     "zigzag64": TYPE_SINT64,
 }
 UNPACKABLE_TYPES = frozenset((TYPE_STRING, TYPE_GROUP, TYPE_MESSAGE, TYPE_BYTES))
+WIRE_TYPES = {
+    **dict.fromkeys(range(TYPE_DOUBLE, TYPE_SINT64 + 1), wire.VARINT),
+    **dict.fromkeys((TYPE_DOUBLE, TYPE_FIXED64, TYPE_SFIXED64), wire.FIXED64),
+    **dict.fromkeys((TYPE_FLOAT, TYPE_FIXED32, TYPE_SFIXED32), wire.FIXED32),
+    **dict.fromkeys((TYPE_STRING, TYPE_BYTES, TYPE_MESSAGE), wire.LENGTH_DELIMITED),
+    TYPE_GROUP: wire.START_GROUP,
+}
 INTEGER_RANGES = {
     **dict.fromkeys((TYPE_INT32, TYPE_SINT32, TYPE_SFIXED32), range(-(2**31), 2**31)),
     **dict.fromkeys((TYPE_INT64, TYPE_SINT64, TYPE_SFIXED64), range(-(2**63), 2**63)),

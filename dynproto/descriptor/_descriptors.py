@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attrs import field as attribute
 from attrs import frozen
 
-from dynproto._errors import DecodeError
-from dynproto.descriptor import _records
+from dynproto._support.errors import DecodeError
 from dynproto.descriptor._base import Element, Symbol, copy_to_proto
 from dynproto.descriptor._collections import index
-from dynproto.descriptor._features import CLOSED, Features
-from dynproto.descriptor._reader import read
+from dynproto.descriptor._linking.features import CLOSED, Features
+from dynproto.descriptor._serialized import records
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._well_known import well_known_name
 
 if TYPE_CHECKING:
     from dynproto.descriptor._field import FieldDescriptor
@@ -33,7 +34,7 @@ def _by_name(items: Iterable[_Named], owner: str, kind: str) -> Mapping[str, _Na
 class FileDescriptor(Element):
     """One .proto file. Its `leading_comments` are those above the syntax or edition line."""
 
-    _OPTIONS = _records.FileOptions
+    _OPTIONS = records.FileOptions
 
     name: str
     package: str
@@ -41,10 +42,10 @@ class FileDescriptor(Element):
     serialized_pb: bytes
     dependencies: Sequence["FileDescriptor"]
     public_dependencies: Sequence["FileDescriptor"]
-    _record: _records.FileRecord
+    _record: records.FileRecord
     _edition: int
     _features: Features
-    _is_placeholder: bool = False
+    is_placeholder: bool = False
     _message_types: Sequence["Descriptor"] = ()
     _enum_types: Sequence["EnumDescriptor"] = ()
     _extensions: Sequence["FieldDescriptor"] = ()
@@ -72,12 +73,12 @@ class FileDescriptor(Element):
 
     @cached_property
     def _optimize_for(self) -> int:
-        return read(_records.FileOptions, self._record.options).optimize_for
+        return read(records.FileOptions, self._record.options).optimize_for
 
     @cached_property
     def _comments(self) -> dict[tuple[int, ...], str]:
         try:
-            locations = read(_records.SourceInfoRecord, self._record.source_code_info).location
+            locations = read(records.SourceInfoRecord, self._record.source_code_info).location
         except DecodeError:
             return {}
         return {tuple(at.path): at.leading_comments for at in locations if at.leading_comments}
@@ -102,7 +103,7 @@ class FileDescriptor(Element):
 class Descriptor(Symbol):
     """A message type."""
 
-    _OPTIONS = _records.MessageOptions
+    _OPTIONS = records.MessageOptions
     _KIND = "message"
 
     name: str
@@ -110,11 +111,11 @@ class Descriptor(Symbol):
     file: FileDescriptor
     containing_type: "Descriptor | None"
     _index: int
-    _record: _records.MessageRecord
+    _record: records.MessageRecord
     _features: Features
-    _is_map_entry: bool = False
-    _is_message_set: bool = False
-    _is_placeholder: bool = False
+    is_map_entry: bool = False
+    is_message_set: bool = False
+    is_placeholder: bool = False
     fields: Sequence["FieldDescriptor"] = ()
     oneofs: Sequence["OneofDescriptor"] = ()
     nested_types: Sequence["Descriptor"] = ()
@@ -129,6 +130,14 @@ class Descriptor(Symbol):
     @property
     def is_extendable(self) -> bool:
         return bool(self._record.extension_range)
+
+    @cached_property
+    def well_known_name(self) -> str:
+        """Such as "Timestamp" or "Any", for a type with a JSON form of its own; otherwise "".
+
+        A type that borrows such a name but has other fields is an ordinary message.
+        """
+        return well_known_name(self)
 
     @cached_property
     def fields_by_name(self) -> Mapping[str, "FieldDescriptor"]:
@@ -187,7 +196,7 @@ class Descriptor(Symbol):
 class OneofDescriptor(Symbol):
     """A oneof. A proto3 `optional` field has one to itself."""
 
-    _OPTIONS = _records.OneofOptions
+    _OPTIONS = records.OneofOptions
     _KIND = "oneof"
 
     name: str
@@ -195,7 +204,7 @@ class OneofDescriptor(Symbol):
     file: FileDescriptor
     containing_type: Descriptor
     index: int
-    _record: _records.OneofRecord
+    _record: records.OneofRecord
     _features: Features
     fields: Sequence["FieldDescriptor"] = ()
 
@@ -212,7 +221,7 @@ class OneofDescriptor(Symbol):
 class EnumDescriptor(Symbol):
     """An enum type. The placeholder for a missing one is open and has no values."""
 
-    _OPTIONS = _records.EnumOptions
+    _OPTIONS = records.EnumOptions
     _KIND = "enum"
 
     name: str
@@ -220,9 +229,9 @@ class EnumDescriptor(Symbol):
     file: FileDescriptor
     containing_type: Descriptor | None
     _index: int
-    _record: _records.EnumRecord
+    _record: records.EnumRecord
     _features: Features
-    _is_placeholder: bool = False
+    is_placeholder: bool = False
     values: Sequence["EnumValueDescriptor"] = ()
 
     @property
@@ -254,7 +263,7 @@ class EnumDescriptor(Symbol):
 class EnumValueDescriptor(Symbol):
     """A value of an enum. Its `full_name` makes it a sibling of the enum, not a child."""
 
-    _OPTIONS = _records.EnumValueOptions
+    _OPTIONS = records.EnumValueOptions
     _KIND = "enum value"
 
     name: str
@@ -263,7 +272,7 @@ class EnumValueDescriptor(Symbol):
     type: EnumDescriptor
     index: int
     number: int
-    _record: _records.EnumValueRecord
+    _record: records.EnumValueRecord
 
     @property
     def _path(self) -> tuple[int, ...]:
@@ -274,14 +283,14 @@ class EnumValueDescriptor(Symbol):
 class ServiceDescriptor(Symbol):
     """An RPC service."""
 
-    _OPTIONS = _records.ServiceOptions
+    _OPTIONS = records.ServiceOptions
     _KIND = "service"
 
     name: str
     full_name: str
     file: FileDescriptor
     index: int
-    _record: _records.ServiceRecord
+    _record: records.ServiceRecord
     methods: Sequence["MethodDescriptor"] = ()
 
     @cached_property
@@ -304,7 +313,7 @@ class ServiceDescriptor(Symbol):
 class MethodDescriptor(Symbol):
     """A method of a service."""
 
-    _OPTIONS = _records.MethodOptions
+    _OPTIONS = records.MethodOptions
     _KIND = "method"
 
     name: str
@@ -314,7 +323,7 @@ class MethodDescriptor(Symbol):
     index: int
     client_streaming: bool
     server_streaming: bool
-    _record: _records.MethodRecord
+    _record: records.MethodRecord
     input_type: Descriptor = attribute(init=False)
     output_type: Descriptor = attribute(init=False)
 

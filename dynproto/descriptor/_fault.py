@@ -1,7 +1,7 @@
 """How linking and validation say what is wrong, and where."""
 
-from dynproto._errors import SchemaError
-from dynproto.descriptor._records import Record
+from dynproto._support.errors import SchemaError
+from dynproto.descriptor._serialized.records import Record
 
 _KEPT_AT_EACH_END = 1000
 

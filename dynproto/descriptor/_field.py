@@ -8,17 +8,17 @@ from attrs import frozen
 
 from dynproto.descriptor import _constants
 from dynproto.descriptor._base import Symbol
-from dynproto.descriptor._defaults import ZEROS, Scalar
 from dynproto.descriptor._descriptors import (
     Descriptor,
     EnumDescriptor,
     FileDescriptor,
     OneofDescriptor,
 )
-from dynproto.descriptor._features import VERIFY, Features
+from dynproto.descriptor._linking.defaults import ZEROS, Scalar
+from dynproto.descriptor._linking.features import VERIFY, Features
 from dynproto.descriptor._names import json_name_of
-from dynproto.descriptor._reader import read
-from dynproto.descriptor._records import FieldOptions, FieldRecord
+from dynproto.descriptor._redaction import is_redacted
+from dynproto.descriptor._serialized.records import FieldOptions, FieldRecord
 
 
 @frozen(slots=False, eq=False, repr=False)
@@ -90,6 +90,17 @@ class FieldDescriptor(Symbol):
     def cpp_type(self) -> int:
         return _CPP_TYPES[self.type]
 
+    @property
+    def wire_type(self) -> int:
+        """The wire type of one value. The elements of a packed list share a delimited record."""
+        return _constants.WIRE_TYPES[self.type]
+
+    @property
+    def integer_range(self) -> range | None:
+        """The numbers that an integer or enum field has room for; None for any other type."""
+        is_enum = self.type == _constants.TYPE_ENUM
+        return _constants.INTEGER_RANGES.get(_constants.TYPE_INT32 if is_enum else self.type)
+
     @cached_property
     def json_name(self) -> str:
         declared = self._record.json_name
@@ -116,17 +127,18 @@ class FieldDescriptor(Symbol):
         return ZEROS.get(self.type)
 
     @property
-    def _checks_utf8(self) -> bool:
+    def checks_utf8(self) -> bool:
+        """Whether a parser refuses this string field if it is not UTF-8."""
         return self.type == _constants.TYPE_STRING and self._features.utf8_validation == VERIFY
 
     @property
     def _is_closed_enum(self) -> bool:
         return self.enum_type is not None and self.enum_type.is_closed
 
-    @property
-    def _is_redacted(self) -> bool:
-        options = self._record.options
-        return options is not None and bool(read(FieldOptions, options).debug_redact)
+    @cached_property
+    def is_redacted(self) -> bool:
+        """Whether it has `debug_redact`, or an option set to an enum value that has."""
+        return is_redacted(self)
 
     @property
     def _path(self) -> tuple[int, ...]:

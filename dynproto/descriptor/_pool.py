@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from dynproto._errors import DecodeError, SchemaError
-from dynproto._limits import with_headroom
-from dynproto._suggest import did_you_mean
+from dynproto._support.errors import DecodeError, SchemaError
+from dynproto._support.limits import with_headroom
+from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor import _hooks
 from dynproto.descriptor._base import Symbol, expect_proto
 from dynproto.descriptor._descriptors import (
@@ -20,12 +20,12 @@ from dynproto.descriptor._descriptors import (
 )
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
-from dynproto.descriptor._linker import link
+from dynproto.descriptor._linking.linker import link
 from dynproto.descriptor._names import json_name_of
-from dynproto.descriptor._reader import read
-from dynproto.descriptor._records import FieldRecord, FileRecord, MessageRecord
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import FieldRecord, FileRecord, MessageRecord
+from dynproto.descriptor._serialized.writer import write
 from dynproto.descriptor._tables import Draft, Tables
-from dynproto.descriptor._writer import write
 from embedded_descriptors import FILES
 
 _Symbol = TypeVar("_Symbol", bound=Symbol)
@@ -83,6 +83,18 @@ class DescriptorPool:
         """Return the class of a message type, which is the same on every call."""
         return _hooks.message_class(self.FindMessageTypeByName(full_name))
 
+    def type_for_url(self, type_url: str | bytes) -> Descriptor | None:
+        """Return the message type that an Any's URL ends with, or None. A miss costs nothing.
+
+        A schema need not import a `google.protobuf` type for an Any to hold one.
+        """
+        url = type_url.decode(errors="replace") if isinstance(type_url, bytes) else type_url
+        name = _expect_name(url).rpartition("/")[2]
+        found = self._tables.symbols.get(name)
+        if found is None and name.startswith("google.protobuf."):
+            found = default_pool._tables.symbols.get(name)
+        return found if isinstance(found, Descriptor) else None
+
     def FindFileByName(self, file_name: str) -> FileDescriptor:
         files = self._tables.files
         if _expect_name(file_name) not in files:
@@ -114,7 +126,7 @@ class DescriptorPool:
         """Return an extension. An item of a MessageSet also goes by the name of its type."""
         item = self._tables.symbols.get(full_name)
         for extension in item.extensions if isinstance(item, Descriptor) else ():
-            if extension.containing_type._is_message_set and extension.message_type is item:
+            if extension.containing_type.is_message_set and extension.message_type is item:
                 return extension
         return self._find(full_name, FieldDescriptor, "extension", lambda f: f.is_extension)
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from dynproto.fuzz._atheris import run_atheris
-from dynproto.fuzz._mutator import Mutator
+from dynproto.fuzz._mutation.mutator import Mutator
 
 __all__ = ["Mutator", "encodings", "messages", "run_atheris", "schemas"]
 

@@ -6,13 +6,13 @@ from types import FunctionType
 from typing import Any, NoReturn, TypeVar
 
 from dynproto import DecodeError
-from dynproto._limits import MAX_MESSAGE_SIZE
-from dynproto.fuzz._bounds import DEFAULT_MAX_DEPTH
-from dynproto.fuzz._choices import RandomChoices
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.fuzz._constants import constants_of
-from dynproto.fuzz._domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
-from dynproto.fuzz._mutator import Engine
-from dynproto.fuzz._repair import RepairOption
+from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH
+from dynproto.fuzz._generation.choices import RandomChoices
+from dynproto.fuzz._generation.domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
+from dynproto.fuzz._mutation.mutator import Engine
+from dynproto.fuzz._mutation.repair import RepairOption
 
 _Message = TypeVar("_Message")
 _GUIDED_SHARE = 0.7

@@ -8,8 +8,8 @@ from enum import Enum, auto
 from typing import Any
 
 from dynproto import FieldDescriptor as Field
-from dynproto._limits import DEPTH_CEILING, with_headroom
-from dynproto.fuzz._choices import Choices
+from dynproto._support.limits import DEPTH_CEILING, with_headroom
+from dynproto.fuzz._generation.choices import Choices
 from dynproto.wire import (
     END_GROUP,
     FIXED32,

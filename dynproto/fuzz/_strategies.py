@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 from hypothesis import strategies as st
 
 from dynproto import DescriptorPool
-from dynproto._limits import MAX_MESSAGE_SIZE
-from dynproto.fuzz._bounds import DEFAULT_MAX_DEPTH, Bounds
-from dynproto.fuzz._builder import Builder
-from dynproto.fuzz._choices import RandomChoices
-from dynproto.fuzz._edits import Editor
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.fuzz._encodings import Liberty, Rewriter
-from dynproto.fuzz._hypothesis import DrawnChoices, warm_up
-from dynproto.fuzz._places import Place
-from dynproto.fuzz._plan import Plan
-from dynproto.fuzz._schemas import random_pool
-from dynproto.fuzz._targets import Target, existing_spots
-from dynproto.fuzz._types import is_message, serialize
+from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH, Bounds
+from dynproto.fuzz._generation.builder import Builder
+from dynproto.fuzz._generation.choices import RandomChoices
+from dynproto.fuzz._generation.drawn_choices import DrawnChoices, warm_up
+from dynproto.fuzz._generation.message_classes import is_message, serialize
+from dynproto.fuzz._generation.path_values import Target, existing_spots
+from dynproto.fuzz._generation.places import Place
+from dynproto.fuzz._generation.plan import Plan
+from dynproto.fuzz._mutation.edits import Editor
+from dynproto.fuzz._random_schemas.files import random_pool
 
 _Message = TypeVar("_Message")
 

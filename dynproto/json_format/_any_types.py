@@ -3,7 +3,7 @@
 from dynproto.descriptor import Descriptor, DescriptorPool, default_pool
 from dynproto.json_format._errors import describe
 from dynproto.json_format._tables import Table, table_of
-from dynproto.reflection._layout import layout_of
+from dynproto.reflection._storage.layout import layout_of
 
 _HINT = "; did you mean"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from json import dumps
 from numbers import Number
 
-from dynproto._errors import Error
+from dynproto._support.errors import Error
 
 _LONGEST_QUOTE = 60
 _LONGEST_PATH = 240

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dynproto._limits import DEFAULT_DEPTH, depth_limit, with_headroom
-from dynproto.json_format._direct import parse_directly
+from dynproto._support.limits import DEFAULT_DEPTH, depth_limit, with_headroom
 from dynproto.json_format._errors import SerializeToJsonError
-from dynproto.json_format._parser import Parser
-from dynproto.json_format._printer import Printer
-from dynproto.json_format._scanner import scan
-from dynproto.json_format._syntax import decode
-from dynproto.reflection._store import MessageStore
+from dynproto.json_format._parsing.direct import parse_directly
+from dynproto.json_format._parsing.parser import Parser
+from dynproto.json_format._parsing.scanner import scan
+from dynproto.json_format._parsing.syntax import decode
+from dynproto.json_format._printing.printer import Printer
+from dynproto.reflection._storage.store import MessageStore
 
 if TYPE_CHECKING:
     from dynproto.descriptor import DescriptorPool

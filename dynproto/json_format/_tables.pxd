@@ -1,6 +1,6 @@
 cimport cython
 
-from dynproto.reflection._layout cimport Field, Layout
+from dynproto.reflection._storage.layout cimport Field, Layout
 
 cdef class Table
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
-from dynproto.reflection._layout import Field, Layout
-from dynproto.reflection._values import INTEGER_RANGES
-from dynproto.reflection.well_known import well_known_name
+from dynproto.reflection._storage.layout import Field, Layout
+from dynproto.reflection._storage.scalar_checks import INTEGER_RANGES
 
 
 class Member:
@@ -52,7 +51,7 @@ class Table:
     """The members of one message type. It has none until `update`."""
 
     def __init__(self, layout: Layout) -> None:
-        name = well_known_name(layout.descriptor)
+        name = layout.descriptor.well_known_name
         self.layout = layout
         self.is_object = not name
         self.is_any = name == "Any"

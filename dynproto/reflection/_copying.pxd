@@ -1,7 +1,7 @@
 cimport cython
 
-from dynproto.reflection._layout cimport Field, Layout
-from dynproto.reflection._store cimport ContainerStore, MessageStore, Node
+from dynproto.reflection._storage.layout cimport Field, Layout
+from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, Node
 
 
 @cython.locals(copy=MessageStore, target=MessageStore, original=MessageStore, field=Field)

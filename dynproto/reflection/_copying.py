@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 from weakref import ref
 
-from dynproto._limits import DEPTH_CEILING
-from dynproto.reflection._layout import Field, Layout
-from dynproto.reflection._store import ContainerStore, MessageStore, Node
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto.reflection._storage.layout import Field, Layout
+from dynproto.reflection._storage.store import ContainerStore, MessageStore, Node
 
 
 def clone(source: MessageStore) -> MessageStore:

@@ -1,9 +1,9 @@
 cimport cython
 
-from dynproto.reflection._assigning cimport assign, fill
+from dynproto.reflection._fields.assigning cimport assign, fill
 from dynproto.reflection._copying cimport absorb, clone, copy_as
-from dynproto.reflection._layout cimport Field
-from dynproto.reflection._store cimport MessageStore
+from dynproto.reflection._storage.layout cimport Field
+from dynproto.reflection._storage.store cimport MessageStore
 
 
 cdef class Message(MessageStore):

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Self
 
-from dynproto._errors import DecodeError, EncodeError
-from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE, depth_limit
+from dynproto._support.errors import DecodeError, EncodeError
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE, depth_limit
 from dynproto.reflection import _hooks
-from dynproto.reflection._assigning import assign, fill
 from dynproto.reflection._copying import absorb, clone, copy_as, is_foreign_twin, swap
-from dynproto.reflection._extensions import Extensions
-from dynproto.reflection._faults import incomplete, too_large
-from dynproto.reflection._layout import Field
-from dynproto.reflection._lookup import NoSuchFieldError, find_extension, find_field, find_oneof
-from dynproto.reflection._store import MessageStore
+from dynproto.reflection._fields.assigning import assign, fill
+from dynproto.reflection._fields.extensions import Extensions
+from dynproto.reflection._fields.lookup import (
+    NoSuchFieldError,
+    find_extension,
+    find_field,
+    find_oneof,
+)
+from dynproto.reflection._storage.faults import incomplete, too_large
+from dynproto.reflection._storage.layout import Field
+from dynproto.reflection._storage.store import MessageStore
 from dynproto.reflection._walking import discard_unknown, missing_fields
 
 if TYPE_CHECKING:
     from dynproto.descriptor import FieldDescriptor
-    from dynproto.reflection._lookup import FieldKey
+    from dynproto.reflection._fields.lookup import FieldKey
 
     _Buffer = bytes | bytearray | memoryview
 

@@ -1,7 +1,7 @@
 cimport cython
 
-from dynproto.reflection._layout cimport Field
-from dynproto.reflection._store cimport ContainerStore, MessageStore
+from dynproto.reflection._storage.layout cimport Field
+from dynproto.reflection._storage.store cimport ContainerStore, MessageStore
 
 
 @cython.locals(field=Field, container=ContainerStore, children=list)

@@ -1,7 +1,7 @@
 """Where schemas come from and go: .proto source, generated code, programs and gRPC servers."""
 
-from dynproto.schema._extract import extract
 from dynproto.schema._load import load
 from dynproto.schema._printer import to_source
+from dynproto.schema._sources.extracting import extract
 
 __all__ = ["extract", "load", "to_source"]

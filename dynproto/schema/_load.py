@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from dynproto._errors import SchemaError
+from dynproto._support.errors import SchemaError
 from dynproto.descriptor import DescriptorPool
 from dynproto.descriptor._fault import printable
-from dynproto.schema._assembly import assemble
-from dynproto.schema._content import from_bytes, from_file, from_folder, looks_like_proto
-from dynproto.schema._found import Found, Source
-from dynproto.schema._grpc import from_server, is_address
-from dynproto.schema._naming import name_files
-from dynproto.schema._objects import from_object
+from dynproto.schema._assembly.assembling import assemble
+from dynproto.schema._sources.by_content import from_bytes, from_file, from_folder, looks_like_proto
+from dynproto.schema._sources.found_files import Found, Source
+from dynproto.schema._sources.grpc_reflection import from_server, is_address
+from dynproto.schema._sources.import_names import name_files
+from dynproto.schema._sources.live_objects import from_object
 
 _PathLike = str | os.PathLike[str]
 

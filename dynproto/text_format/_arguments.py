@@ -1,8 +1,8 @@
 """Checks of the arguments that reading and writing share."""
 
-from dynproto._limits import DEPTH_CEILING, depth_limit
+from dynproto._support.limits import DEPTH_CEILING, depth_limit
 from dynproto.descriptor import DescriptorPool
-from dynproto.reflection._store import MessageStore
+from dynproto.reflection._storage.store import MessageStore
 
 
 def check_arguments(message: object, pool: object, max_recursion_depth: int | None) -> int:

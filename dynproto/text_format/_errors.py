@@ -1,6 +1,6 @@
 """The exception for text that cannot be read."""
 
-from dynproto._errors import Error
+from dynproto._support.errors import Error
 
 
 class ParseError(Error):

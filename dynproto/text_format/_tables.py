@@ -7,10 +7,10 @@ from typing import Any
 
 from dynproto import wire
 from dynproto.descriptor import FieldDescriptor
-from dynproto.reflection._layout import Field, Layout
-from dynproto.reflection._message_set import item_framing
-from dynproto.reflection._payloads import is_any
-from dynproto.reflection._values import INTEGER_RANGES
+from dynproto.reflection._storage.layout import Field, Layout
+from dynproto.reflection._storage.message_set import item_framing
+from dynproto.reflection._storage.scalar_checks import INTEGER_RANGES
+from dynproto.reflection.well_known._any_payloads import is_any
 
 _ZIGZAG_TYPES = (FieldDescriptor.TYPE_SINT32, FieldDescriptor.TYPE_SINT64)
 _FIXED_WIDTHS = {wire.FIXED32: 4, wire.FIXED64: 8}
@@ -25,7 +25,7 @@ class TextField:
         self.name = _spelling(descriptor)
         self.label = f"{self.name}: "
         self.quoted_label = f'{self.label}"'
-        self.is_redacted = descriptor._is_redacted
+        self.is_redacted = descriptor.is_redacted
         # The fields of a map's entry have the presence that their file's syntax gives them.
         self.has_presence = descriptor.has_presence
         # What may be given only once in a message.
@@ -53,7 +53,7 @@ class TextField:
         # What stands before and after each value on the wire.
         self.head = wire.encode_tag(field.number, field.wire_type)
         self.tail = wire.encode_tag(field.number, wire.END_GROUP) if self.is_group else b""
-        if field.is_extension and descriptor.containing_type._is_message_set:
+        if field.is_extension and descriptor.containing_type.is_message_set:
             self.head, self.tail = item_framing(field.number)
             self.is_group = False
 
@@ -101,7 +101,7 @@ def _spelling(field: FieldDescriptor) -> str:
     """A MessageSet item and a group that is declared in place go by the names of their types."""
     held: Any = field.message_type
     if field.is_extension:
-        if field.containing_type._is_message_set and held and held is field.extension_scope:
+        if field.containing_type.is_message_set and held and held is field.extension_scope:
             return f"[{field.full_name.rpartition('.')[0]}]"
     elif (
         field.type == FieldDescriptor.TYPE_GROUP

@@ -6,7 +6,8 @@ from functools import cache
 from math import isnan
 
 from dynproto import Descriptor, DynamicMessage, UnknownFieldSet
-from dynproto.tools._messages import Nested, elements, flatten, open_any
+from dynproto._support.recursion import Nested, flatten
+from dynproto.tools._messages import elements, open_any
 from dynproto.tools._paths import field_name, join, payload_name
 from dynproto.tools._types import is_any, reachable_types, value_field
 from dynproto.tools._walk import walk

@@ -1,8 +1,7 @@
 """Ways into a message that several tools need."""
 
-from collections.abc import Iterable, Iterator
-from types import GeneratorType
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 from dynproto import (
     DecodeError,
@@ -14,26 +13,11 @@ from dynproto import (
     UnknownFieldSet,
     wire,
 )
-from dynproto._limits import DEFAULT_DEPTH, DEPTH_CEILING
-from dynproto.tools._encoding import FIXED_WIDTHS
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto._support.recursion import Nested, flatten
+from dynproto.raw._wire_shapes import FIXED_WIDTHS
 from dynproto.tools._paths import Key
 from dynproto.tools._types import is_any
-
-_Item = TypeVar("_Item")
-Nested: TypeAlias = Iterator["_Item | Nested[_Item]"]
-
-
-def flatten(root: "Nested[_Item]") -> Iterator[_Item]:
-    """Run a generator that yields another where it would recurse, on a stack of our own."""
-    stack: list[Iterator[Any]] = [root]
-    while stack:
-        for item in stack[-1]:
-            if isinstance(item, GeneratorType):
-                stack.append(item)
-                break
-            yield item
-        else:
-            stack.pop()
 
 
 def require_message(value: object) -> None:

@@ -18,7 +18,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
 
-from dynproto._suggest import did_you_mean
+from dynproto._support.suggestions import did_you_mean
 from dynproto.tools._types import is_any, map_entry_fields, message_types, value_field
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from functools import cache
 from attrs import Factory, define
 
 from dynproto import DecodeError, Descriptor, DynamicMessage, FieldDescriptor, wire
-from dynproto._limits import DEFAULT_DEPTH
-from dynproto.tools._encoding import is_message_set, read_fields, wire_type_of
+from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.raw._wire_shapes import is_message_set, read_fields, wire_type_of
 from dynproto.tools._messages import parse_or_none, payload_type, require_message, serialize
 from dynproto.tools._paths import field_name, join, payload_name
 from dynproto.tools._types import fields_by_number, is_any, value_field

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dynproto import Descriptor, DescriptorPool, EnumDescriptor, FieldDescriptor
-from dynproto._suggest import did_you_mean
+from dynproto._support.suggestions import did_you_mean
 from dynproto.wire import read_records
 
 _DEPENDENCY_NUMBER = 3  # in FileDescriptorProto

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from dynproto import DynamicMessage, FieldDescriptor
-from dynproto.tools._messages import Nested, elements, flatten, open_any, require_message
+from dynproto._support.recursion import Nested, flatten
+from dynproto.tools._messages import elements, open_any, require_message
 from dynproto.tools._paths import field_name, join, payload_name, subscript
 from dynproto.tools._types import value_field
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dynproto._errors import DecodeError
-from dynproto._limits import DEFAULT_DEPTH, too_deep
+from dynproto._support.errors import DecodeError
+from dynproto._support.limits import DEFAULT_DEPTH, too_deep
 from dynproto.wire._varints import encode_varint, read_varint
 
 VARINT = 0

@@ -1,6 +1,6 @@
 """Base-128 varints and the zigzag mapping."""
 
-from dynproto._errors import DecodeError
+from dynproto._support.errors import DecodeError
 
 _MASK_64 = 2**64 - 1
 _SINGLE_BYTES = [bytes((value,)) for value in range(0x80)]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import dynproto
 from dynproto.json_format import MessageToDict, MessageToJson, Parse, ParseError
-from dynproto.json_format._scanner import scan
-from dynproto.json_format._syntax import read_json
+from dynproto.json_format._parsing.scanner import scan
+from dynproto.json_format._parsing.syntax import read_json
 from tests.json_format.schemas import classes
 from tests.json_format.test_against_google import SAMPLES
 

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from google.protobuf.internal.type_checkers import ToShortestFloat
 
-from dynproto._floats import (
+from dynproto._support.floats import (
     format_double,
     format_float32,
     parse_double,

@@ -1,7 +1,7 @@
 import pytest
 
-from dynproto.text_format._literals import parse_float, parse_integer, unescape
-from dynproto.text_format._tokenizer import Tokenizer, describe, locate, source_line
+from dynproto.text_format._parsing.literals import parse_float, parse_integer, unescape
+from dynproto.text_format._parsing.tokenizer import Tokenizer, describe, locate, source_line
 
 
 def tokens(text, **options):

@@ -1,11 +1,11 @@
 """The rules by which protoc refuses a file that can be linked."""
 
-from dynproto.descriptor._declaring import Declarations
-from dynproto.descriptor._validation._enums import check_enum
-from dynproto.descriptor._validation._extensions import check_extensions
-from dynproto.descriptor._validation._files import check_file
-from dynproto.descriptor._validation._messages import check_message
-from dynproto.descriptor._validation._options import check_options
+from dynproto.descriptor._linking.declaring import Declarations
+from dynproto.descriptor._validation.enums import check_enum
+from dynproto.descriptor._validation.extensions import check_extensions
+from dynproto.descriptor._validation.files import check_file
+from dynproto.descriptor._validation.messages import check_message
+from dynproto.descriptor._validation.options import check_options
 
 
 def validate(declared: Declarations) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from reprlib import repr as brief
 from typing import TYPE_CHECKING, Any
 
-from dynproto._suggest import did_you_mean
+from dynproto._support.suggestions import did_you_mean
 
 if TYPE_CHECKING:
     from dynproto.descriptor import Descriptor, FieldDescriptor

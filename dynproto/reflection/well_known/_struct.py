@@ -13,8 +13,8 @@ from collections.abc import (
 from numbers import Real
 from typing import Any
 
-from dynproto._limits import DEPTH_CEILING
-from dynproto._suggest import did_you_mean
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto._support.suggestions import did_you_mean
 
 # Each level of dicts takes three levels of messages: the Struct, its map entry and the Value.
 _DEEPEST_NESTING = DEPTH_CEILING // 3

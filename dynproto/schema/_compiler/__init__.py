@@ -4,12 +4,12 @@ The stages are parsing, linking (the pool's), interpreting options, validation (
 the rules that only source must meet) and emitting.
 """
 
-from dynproto._limits import with_headroom
+from dynproto._support.limits import with_headroom
 from dynproto.descriptor import DescriptorPool, FileDescriptor
-from dynproto.schema._compiler._building import build_file
-from dynproto.schema._compiler._file_parser import parse_file
-from dynproto.schema._compiler._source import Source
-from dynproto.schema._compiler._tree import Import, Tree
+from dynproto.schema._compiler.building import build_file
+from dynproto.schema._compiler.file_parser import parse_file
+from dynproto.schema._compiler.source import Source
+from dynproto.schema._compiler.tree import Import, Tree
 
 __all__ = ["Import", "Parsed", "build", "parse"]
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from dynproto._errors import DecodeError, SchemaError
-from dynproto._limits import with_headroom
+from dynproto._support.errors import DecodeError, SchemaError
+from dynproto._support.limits import with_headroom
 from dynproto.descriptor import FileDescriptor
 from dynproto.descriptor._fault import printable
 from dynproto.schema._load import load
-from dynproto.schema._printer._file import print_file
+from dynproto.schema._printer.file import print_file
 
 
 def to_source(file: Any) -> str:

@@ -33,4 +33,4 @@ def test_a_type_needs_the_shape_as_well_as_the_name(body, name, method, has_meth
 def test_importing_dynproto_loads_no_mixin():
     program = "import sys, dynproto; print(*[m for m in sys.modules if '.well_known.' in m])"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
-    assert loaded.stdout.split() == [b"dynproto.reflection.well_known._shapes"]
+    assert loaded.stdout.split() == []

@@ -1,0 +1,1 @@
+"""What every package may use: errors, limits, suggestions, floats, safe recursion and files."""

@@ -1,0 +1,1 @@
+"""From a file's records to descriptors that refer to each other."""

@@ -1,0 +1,1 @@
+"""A FileDescriptorProto as plain records, read and written with no message class."""

@@ -1,0 +1,1 @@
+"""Making valid values and messages of any type."""

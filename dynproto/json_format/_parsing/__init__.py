@@ -1,0 +1,1 @@
+"""From JSON text or dicts to a message."""

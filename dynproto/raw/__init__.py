@@ -1,0 +1,1 @@
+"""Bytes with no schema, or damaged ones."""

@@ -1,0 +1,1 @@
+"""Many messages in a file or stream: framings, compression and pasted forms."""

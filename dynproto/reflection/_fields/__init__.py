@@ -1,0 +1,1 @@
+"""What users get from fields and give to them: containers, enums, extensions, assignment."""

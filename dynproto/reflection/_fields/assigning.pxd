@@ -1,0 +1,38 @@
+cimport cython
+
+from dynproto.reflection._storage.layout cimport Field, Layout
+from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, new_container, new_message
+
+
+cpdef fill(MessageStore message, dict values)
+
+
+cpdef assign(MessageStore message, Field field, value)
+
+
+cpdef MessageStore message_from(Field field, value)
+
+
+@cython.locals(other=ContainerStore)
+cpdef scalars_from(ContainerStore container, values)
+
+
+cpdef pairs_of(Field field, values)
+
+
+@cython.locals(layout=Layout, field=Field)
+cpdef _fill(MessageStore message, dict values, int depth)
+
+
+cdef bint _is_nested(MessageStore message, Field field) except -1
+
+
+cdef bint _takes_none(Field field) except -1
+
+
+@cython.locals(container=ContainerStore)
+cpdef _node_from(Field field, value, int depth)
+
+
+@cython.locals(message=MessageStore, layout=Layout)
+cpdef MessageStore _message_from(Field field, value, int depth)

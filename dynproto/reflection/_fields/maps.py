@@ -1,0 +1,130 @@
+"""Map fields. A change marks the owner present; one that fails changes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from dynproto.reflection._fields.assigning import message_from, pairs_of
+from dynproto.reflection._storage.store import ContainerStore
+
+_NOT_GIVEN: Any = object()
+
+
+class Map(ContainerStore):
+    """A map in insertion order. As in Google's library, indexing a missing key adds it."""
+
+    __slots__ = ()
+
+    def _key(self, key: Any) -> Any:
+        # A proto2 key that is not UTF-8 reads as bytes, and can be looked up as such.
+        if type(key) is bytes and key in self._items:
+            return key
+        return self._check_(self._field.key, key)
+
+    def _accept(self, value: Any) -> Any:
+        field = self._field.value
+        return message_from(field, value) if field.is_message else self._check_(field, value)
+
+    def _remove(self, key: Any) -> Any:
+        value = self._items.pop(key)
+        self._touch_()
+        if self._field.value.is_message:
+            self._disown_(value)
+        return value
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Any:
+        return iter(self._items)
+
+    def __contains__(self, key: object) -> bool:
+        try:
+            return self._key(key) in self._items
+        except (TypeError, ValueError):
+            return False
+
+    def __getitem__(self, key: Any) -> Any:
+        key = self._key(key)
+        value = self._items.get(key)
+        if value is None:
+            field = self._field.value
+            value = field.child.new_message() if field.is_message else field.default
+            self._touch_()
+            self._enter_(key, value)
+        return value
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        key, value = self._key(key), self._accept(value)
+        self._touch_()
+        self._enter_(key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        self._remove(self._key(key))
+
+    def __eq__(self, other: object) -> bool:
+        if other is self:
+            return True
+        if isinstance(other, Mapping):
+            return bool(self._items == dict(other.items()))
+        return NotImplemented
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy and pickle as a plain dict, since a container means nothing without its message."""
+        return dict, (list(self._items.items()),)
+
+    def keys(self) -> Any:
+        return self._items.keys()
+
+    def values(self) -> Any:
+        return self._items.values()
+
+    def items(self) -> Any:
+        return self._items.items()
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        """Return the value for a key, without adding it."""
+        return self._items.get(self._key(key), default)
+
+    def get_or_create(self, key: Any) -> Any:
+        return self[key]
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        if self._key(key) not in self._items:
+            if default is None:
+                raise ValueError(f"{self._field.descriptor.full_name}: setdefault needs a value")
+            self[key] = default
+        return self[key]
+
+    def pop(self, key: Any, default: Any = _NOT_GIVEN) -> Any:
+        key = self._key(key)
+        return self._remove(key) if default is _NOT_GIVEN or key in self._items else default
+
+    def popitem(self) -> tuple[Any, Any]:
+        if not self._items:
+            raise KeyError("the map is empty")
+        key = next(reversed(self._items))
+        return key, self._remove(key)
+
+    def update(self, other: Any = (), /, **named: Any) -> None:
+        pairs = [*pairs_of(self._field, other), *named.items()]
+        accepted = [(self._key(key), self._accept(value)) for key, value in pairs]
+        for key, value in accepted:
+            self._touch_()
+            self._enter_(key, value)
+
+    def MergeFrom(self, other: Any) -> None:
+        """Copy in another map's entries, replacing those with the same keys."""
+        self.update(other)
+
+    def clear(self) -> None:
+        self._touch_()
+        for key in list(self._items):
+            self._remove(key)
+
+    def GetEntryClass(self) -> Any:
+        return type(self._field.child.new_message())

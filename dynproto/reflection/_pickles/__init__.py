@@ -1,0 +1,1 @@
+"""Pickles of messages, classes, descriptors and pools. They are a stored format."""

@@ -1,0 +1,1 @@
+"""How a message is laid out, stored, parsed and encoded, on each engine."""

@@ -1,0 +1,137 @@
+"""The wording of codec errors. An engine only says at which byte it stopped."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from dynproto import wire
+from dynproto._support.errors import DecodeError, EncodeError
+from dynproto._support.limits import MAX_MESSAGE_SIZE, too_deep
+from dynproto.descriptor import FieldDescriptor
+from dynproto.reflection._storage.layout import Field, Layout
+from dynproto.reflection._storage.message_set import ITEM, read_item
+
+_MOST_PATHS_SHOWN = 20
+
+
+def too_large(size: int) -> str:
+    return f"a message may have {MAX_MESSAGE_SIZE} bytes (2 GiB), and this one has {size} or more"
+
+
+def too_large_to_encode(size: int) -> EncodeError:
+    return EncodeError(too_large(size))
+
+
+def too_deep_to_encode(limit: int) -> EncodeError:
+    return EncodeError(too_deep(limit))
+
+
+def incomplete(layout: Layout, missing: list[str]) -> EncodeError:
+    shown = ", ".join(missing[:_MOST_PATHS_SHOWN])
+    if len(missing) > _MOST_PATHS_SHOWN:
+        shown += f" and {len(missing) - _MOST_PATHS_SHOWN} more"
+    return EncodeError(
+        f"{layout.descriptor.full_name} is missing required fields: {shown}", missing
+    )
+
+
+def path_step(field: Field) -> str:
+    return f"({field.descriptor.full_name})" if field.is_extension else field.name
+
+
+class _Level:
+    """A message or group on the way to the fault. An unknown group has no layout."""
+
+    def __init__(self, layout: Layout | None, end: int, step: str) -> None:
+        if layout is not None:
+            layout.update()
+        self.layout = layout
+        self.end = end
+        self.step = step
+        self.seen: Counter[int] = Counter()
+
+    def field_for(self, number: int, wire_type: int) -> Field | None:
+        field = self.layout.by_number.get(number) if self.layout else None
+        if field is None or field.wire_type == wire_type:
+            return field
+        is_packed = wire_type == wire.LENGTH_DELIMITED and field.is_list and not field.is_message
+        return field if is_packed else None
+
+    def step_to(self, number: int, wire_type: int) -> str:
+        field = self.field_for(number, wire_type)
+        if field is None:
+            return str(number)
+        if field.is_container and field.wire_type in (wire.LENGTH_DELIMITED, wire.START_GROUP):
+            return f"{path_step(field)}[{self.seen[number]}]"
+        return path_step(field)
+
+
+def decode_error(layout: Layout, data: bytes, offset: int, depth_limit: int) -> DecodeError:
+    """Explain what is wrong with the record at `offset`, the first fault in `data`."""
+    levels = _levels_around(layout, data, offset)
+    level = levels[-1]
+    steps = [outer.step for outer in levels[1:]]
+    try:
+        tag = wire.read_varint(data, offset, level.end)[0]
+        if level.field_for(tag >> 3, tag & 7):
+            steps.append(level.step_to(tag >> 3, tag & 7))
+        token = wire.read_token(data, offset, level.end)
+        reason = _explain(level, data, token, len(levels) > depth_limit) or too_deep(depth_limit)
+    except DecodeError as error:
+        reason = error.reason
+    return DecodeError(
+        f"not a valid {layout.descriptor.full_name}: {reason}", offset, ".".join(steps)
+    )
+
+
+def _levels_around(layout: Layout, data: bytes, offset: int) -> list[_Level]:
+    levels = [_Level(layout, len(data), "")]
+    position = 0
+    while position < offset:
+        level = levels[-1]
+        token = wire.read_token(data, position, level.end)
+        position = token.end
+        if token.wire_type == wire.END_GROUP:
+            levels.pop()
+            continue
+        if token.wire_type == wire.START_GROUP or offset < token.end:
+            inner, position = _enter(level, data, token, offset)
+            levels.append(inner)
+        if level.field_for(token.number, token.wire_type):
+            level.seen[token.number] += 1
+    return levels
+
+
+def _enter(level: _Level, data: bytes, token: wire.Record, offset: int) -> tuple[_Level, int]:
+    """Return the level inside a record, and where its first record starts."""
+    if level.layout and level.layout.is_message_set and (token.number, token.wire_type) == ITEM:
+        try:
+            number, payload = read_item(
+                data, wire.read_record(data, token.start, level.end, len(data))
+            )
+        except DecodeError:  # The fault is in the item itself, so it is walked as a group.
+            number, payload = 0, None
+        extension = level.layout.by_number.get(number)
+        if extension and payload and payload.payload_start <= offset < payload.end:
+            return _Level(extension.child, payload.end, path_step(extension)), payload.payload_start
+    field = level.field_for(token.number, token.wire_type)
+    end = level.end if token.wire_type == wire.START_GROUP else token.end
+    step = level.step_to(token.number, token.wire_type)
+    return _Level(field.child if field else None, end, step), token.payload_start
+
+
+def _explain(level: _Level, data: bytes, token: wire.Record, is_at_limit: bool) -> str | None:
+    """Say what is wrong with a record that is well framed, or None if it is only too deep."""
+    if token.wire_type == wire.END_GROUP:
+        return f"the end of group {token.number} matches no start"
+    if token.wire_type == wire.START_GROUP:
+        return None if is_at_limit else f"group {token.number} is never closed"
+    field = level.field_for(token.number, token.wire_type)
+    if field is None or field.child is not None:
+        return None
+    if field.kind == FieldDescriptor.TYPE_STRING:
+        return "a string is not valid UTF-8"
+    position = token.payload_start
+    while field.wire_type == wire.VARINT and position < token.end:
+        position = wire.read_varint(data, position, token.end)[1]
+    return f"{token.end - token.payload_start} bytes are not a whole number of packed values"

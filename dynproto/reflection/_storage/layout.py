@@ -1,0 +1,154 @@
+"""The flat table of a message type. Codecs read these facts and never a descriptor."""
+
+from __future__ import annotations
+
+from _thread import RLock
+from array import array
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from dynproto.descriptor import Descriptor, FieldDescriptor, _hooks
+
+if TYPE_CHECKING:
+    from dynproto.reflection._storage.store import MessageStore
+
+# Tables and classes are made on first use, which may be in any thread.
+building_lock = RLock()
+# Containers are built on these tables, so the class maker supplies their types.
+container_classes: dict[str, type[Any]] = {}
+
+_EMPTY_ARRAYS: dict[int, array[Any]] = {
+    FieldDescriptor.CPPTYPE_INT32: array("i"),
+    FieldDescriptor.CPPTYPE_INT64: array("q"),
+    FieldDescriptor.CPPTYPE_UINT32: array("I"),
+    FieldDescriptor.CPPTYPE_UINT64: array("Q"),
+    FieldDescriptor.CPPTYPE_DOUBLE: array("d"),
+    FieldDescriptor.CPPTYPE_FLOAT: array("f"),
+    FieldDescriptor.CPPTYPE_ENUM: array("i"),
+}
+
+
+class Field:
+    """The facts about one field or extension.
+
+    A field is a map, a list or singular. `is_message` says that the singular value or the list's
+    elements are messages, of the type `child`. A map's `child` is the table of its entries, whose
+    fields are `key` and `value`. A list of numbers is kept in an array like `empty_array`.
+    """
+
+    def __init__(self, descriptor: FieldDescriptor, slot: int, epoch: int) -> None:
+        self.descriptor = descriptor
+        self.name = descriptor.name
+        self.number = descriptor.number
+        self.kind = descriptor.type
+        self.wire_type = descriptor.wire_type
+        self.slot = slot
+        # How many extensions the pool must have had for a parse to know this field.
+        self.epoch = epoch
+        self.is_extension = descriptor.is_extension
+        self.is_container = descriptor.is_repeated
+        self.is_map = descriptor.is_map
+        self.is_list = self.is_container and not self.is_map
+        self.is_message = descriptor.message_type is not None and not self.is_map
+        self.is_packed = descriptor.is_packed
+        self.is_required = descriptor.is_required
+        self.has_presence = descriptor.has_presence
+        self.checks_utf8 = descriptor.checks_utf8
+        self.default = None if self.is_container else descriptor.default_value
+        self.empty_array = _EMPTY_ARRAYS.get(descriptor.cpp_type) if self.is_list else None
+        # The other members of its oneof.
+        self.rivals: tuple[Field, ...] = ()
+        self.closed_numbers: frozenset[int] | None = None
+        if descriptor.enum_type is not None and descriptor._is_closed_enum:
+            self.closed_numbers = frozenset(descriptor.enum_type.values_by_number)
+        self.child: Any = None
+        self.key: Any = None
+        self.value: Any = None
+        self.container_class: Any = None
+        self._link(descriptor.message_type)
+
+    def _link(self, message_type: Descriptor | None) -> None:
+        if message_type is not None and self.is_map:
+            self.child = Layout(message_type, is_entry=True)
+            self.child.update()
+            self.key, self.value = self.child.fields
+            self.container_class = container_classes["map"]
+            return
+        if message_type is not None:
+            self.child = layout_of(message_type)
+        if self.is_list:
+            self.container_class = container_classes["messages" if self.is_message else "scalars"]
+
+
+class Layout:
+    """The fields of one message type, extensions included. It is empty until `update`."""
+
+    def __init__(self, descriptor: Descriptor, *, is_entry: bool = False) -> None:
+        self.descriptor = descriptor
+        self.is_entry = is_entry
+        self.is_extendable = descriptor.is_extendable
+        self.is_message_set = descriptor.is_message_set
+        self.pool_extensions = descriptor.file.pool._extensions
+        self.epoch = -1
+        # In order of number. A new tuple replaces it when extensions arrive.
+        self.fields: tuple[Field, ...] = ()
+        self.required: tuple[Field, ...] = ()
+        self.by_name: dict[str, Field] = {}
+        self.by_number: dict[int, Field] = {}
+        self.oneofs: dict[str, tuple[Field, ...]] = {}
+        self.cls: Any = None
+        # For a well-known type, what fills a new message from a datetime, a dict or the like.
+        self.convert_python: Any = None
+        # Each codec's own form of this table.
+        self.table: Any = None
+        self.format_tables: dict[str, Any] = {}
+
+    def update(self) -> None:
+        """Take in the declared fields, and the extensions that the pool has by now."""
+        if self.epoch != len(self.pool_extensions):
+            with building_lock:
+                self._catch_up()
+
+    def new_message(self) -> MessageStore:
+        cls = self.cls
+        if cls is None:
+            cls = _hooks.message_class(self.descriptor)
+        message: MessageStore = cls.__new__(cls)
+        return message
+
+    def _catch_up(self) -> None:
+        epoch = len(self.pool_extensions)
+        if self.epoch < 0:
+            self._declare()
+        if self.is_extendable:
+            for index in range(max(self.epoch, 0), epoch):
+                extension = self.pool_extensions[index]
+                if extension.containing_type is self.descriptor:
+                    field = Field(extension, len(self.by_number), index + 1)
+                    self.by_number.setdefault(field.number, field)
+        if len(self.fields) != len(self.by_number):
+            self.fields = tuple(sorted(self.by_number.values(), key=attrgetter("number")))
+        self.epoch = epoch
+
+    def _declare(self) -> None:
+        declared = sorted(self.descriptor.fields, key=attrgetter("number"))
+        fields = [Field(descriptor, slot, 0) for slot, descriptor in enumerate(declared)]
+        self.by_name = {field.name: field for field in fields}
+        self.by_number = {field.number: field for field in fields}
+        self.required = tuple([field for field in fields if field.is_required])
+        for oneof in self.descriptor.oneofs:
+            members = tuple([self.by_number[member.number] for member in oneof.fields])
+            self.oneofs[oneof.name] = members
+            for index, field in enumerate(members):
+                field.rivals = members[:index] + members[index + 1 :]
+        if self.is_entry:
+            # An entry's key and value are written even when they are zero.
+            for field in fields:
+                field.has_presence = True
+
+
+def layout_of(descriptor: Descriptor) -> Layout:
+    """Return the one table of a type. Its pool owns it."""
+    layouts = descriptor.file.pool._layouts
+    layout: Layout = layouts.get(descriptor) or layouts.setdefault(descriptor, Layout(descriptor))
+    return layout

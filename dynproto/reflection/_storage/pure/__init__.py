@@ -1,0 +1,1 @@
+"""The binary codec and comparison of the pure engine. `native` holds their twins."""

@@ -1,0 +1,1 @@
+"""Putting the files that were found into one pool."""

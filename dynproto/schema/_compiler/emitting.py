@@ -1,0 +1,99 @@
+"""The last stage: write the linked file as protoc does."""
+
+from dynproto._support.errors import DecodeError
+from dynproto.descriptor import (
+    Descriptor,
+    EnumDescriptor,
+    FieldDescriptor,
+    MethodDescriptor,
+    _hooks,
+)
+from dynproto.descriptor._base import complete
+from dynproto.descriptor._constants import TYPE_ENUM, TYPE_MESSAGE
+from dynproto.descriptor._linking.declaring import Declarations, OptionHolder
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import FieldOptions, RangeRecord
+from dynproto.descriptor._serialized.writer import write
+from dynproto.schema._compiler.option_values import messages_in, without_advice
+from dynproto.schema._compiler.tree import Tree
+from dynproto.wire import encode_record, encode_varint
+
+_RETENTION_SOURCE = 2
+_SYNTAX_PATH = (12,)
+
+
+def emit(declared: Declarations, tree: Tree) -> None:
+    """Bring the records to their final form, and give the file its `serialized_pb`."""
+    for symbol in declared.symbols.values():
+        if isinstance(symbol, FieldDescriptor):
+            _spell_out_field(symbol)
+        elif isinstance(symbol, MethodDescriptor):
+            record = symbol._record
+            record.input_type = _reference(symbol.input_type, record.input_type)
+            record.output_type = _reference(symbol.output_type, record.output_type)
+    _strip_source_options(declared)
+    tree.file.source_code_info = _source_info(declared, tree) or None
+    complete(declared.file, serialized_pb=write(tree.file))
+
+
+def _spell_out_field(field: FieldDescriptor) -> None:
+    record = field._record
+    record.json_name = field.json_name
+    if record.extendee is not None:
+        record.extendee = _reference(field.containing_type, record.extendee)
+    target = field.message_type or field.enum_type
+    if target is not None and record.type_name is not None:
+        record.type_name = _reference(target, record.type_name)
+        if record.type is None and not target.is_placeholder:
+            record.type = TYPE_ENUM if field.enum_type else TYPE_MESSAGE
+
+
+def _reference(target: Descriptor | EnumDescriptor, as_written: str) -> str:
+    return as_written if target.is_placeholder else f".{target.full_name}"
+
+
+def _strip_source_options(declared: Declarations) -> None:
+    """Drop options with source retention, and put the rest in order of number."""
+    pool = declared.file.pool
+    # Stripping one field's options must not hide its retention from a later check.
+    stripped = [
+        (holder.record, _stripped(holder, pool._options_type(holder.kind.__name__)))
+        for holder in declared.option_holders()
+        if holder.record.options
+    ]
+    for record, data in stripped:
+        if isinstance(record, RangeRecord):
+            record.source_options = record.options
+        record.options = data or None
+
+
+def _stripped(holder: OptionHolder, options_type: Descriptor) -> bytes:
+    try:
+        options = _hooks.message_class(options_type).FromString(holder.record.options)
+    except DecodeError as error:
+        raise holder.fault(f"its options are malformed: {without_advice(error.reason)}") from None
+    if missing := options.FindInitializationErrors():
+        raise holder.fault(f"its options lack required fields: {', '.join(missing)}")
+    for message in messages_in(options):
+        for field, _ in message.ListFields():
+            if read(FieldOptions, field._record.options).retention == _RETENTION_SOURCE:
+                message.ClearField(field)
+    data: bytes = options.SerializePartialToString()
+    return data
+
+
+def _source_info(declared: Declarations, tree: Tree) -> bytes:
+    """Return a SourceCodeInfo with the leading comments. A span covers just the element's name."""
+    locations = []
+    for element in (declared.file, *declared.symbols.values()):
+        if comment := tree.comments.get(element._record):
+            line, column = tree.source.locate(tree.place_of(element._record, "name"))
+            span = (line - 1, column - 1, column - 1 + len(element.name if element._path else ""))
+            text = comment.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+            location = _packed(1, element._path or _SYNTAX_PATH) + _packed(2, span)
+            locations.append(encode_record(1, location + encode_record(3, text.encode())))
+    return b"".join(locations)
+
+
+def _packed(number: int, values: tuple[int, ...]) -> bytes:
+    return encode_record(number, b"".join(map(encode_varint, values)))

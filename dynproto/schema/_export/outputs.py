@@ -1,0 +1,97 @@
+"""The forms in which a pool is shown or saved."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from dynproto._support.errors import SchemaError
+from dynproto.descriptor import Descriptor, DescriptorPool, FileDescriptor, MethodDescriptor
+from dynproto.descriptor._fault import printable
+from dynproto.schema._export.python_modules import module_names, module_text
+from dynproto.schema._printer import to_source
+from dynproto.schema._sources.import_names import stays_inside
+from dynproto.wire import encode_record
+
+
+def listing(pool: DescriptorPool) -> str:
+    """Return each file's name, and below it what the file defines."""
+    lines = []
+    for file in pool.files:
+        lines.append(printable(file.name))
+        lines += [f"  {line}" for line in _definitions(file)]
+        for service in file.services_by_name.values():
+            lines.append(f"  service {service.full_name}")
+            lines += [f"    {_signature(method)}" for method in service.methods]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _definitions(scope: FileDescriptor | Descriptor) -> Iterator[str]:
+    for message in (
+        scope._message_types if isinstance(scope, FileDescriptor) else scope.nested_types
+    ):
+        if not message.is_map_entry:
+            yield f"message {message.full_name}"
+            yield from _definitions(message)
+    for enum in scope.enum_types_by_name.values():
+        yield f"enum {enum.full_name}"
+    for extension in scope.extensions_by_name.values():
+        extendee = printable(extension.containing_type.full_name)
+        yield f"extension {extension.full_name} of {extendee}"
+
+
+def _signature(method: MethodDescriptor) -> str:
+    request = "stream " * method.client_streaming + printable(method.input_type.full_name)
+    reply = "stream " * method.server_streaming + printable(method.output_type.full_name)
+    return f"rpc {method.name}({request}) returns ({reply})"
+
+
+def descriptor_set(pool: DescriptorPool) -> bytes:
+    return b"".join(encode_record(1, file.serialized_pb) for file in pool.files)
+
+
+def proto_files(pool: DescriptorPool) -> dict[str, str]:
+    return {file.name: to_source(file) for file in pool.files}
+
+
+def python_files(pool: DescriptorPool) -> dict[str, str]:
+    modules = module_names(file.name for file in pool.files)
+    return {f"{modules[f.name]}.py": module_text(f.name, f.serialized_pb) for f in pool.files}
+
+
+def write_below(folder: Path, files: Mapping[str, str]) -> None:
+    """Write texts under their names. If any name would lead out of `folder`, none is written."""
+    for name in files:
+        _check_place(folder, name, files)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Renaming replaces the name alone, where writing would also change a hard link elsewhere.
+        draft = target.with_name(f".dynproto-{secrets.token_hex(8)}.tmp")
+        try:
+            with draft.open("xb") as stream:
+                stream.write(text.encode())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _check_place(folder: Path, name: str, files: Mapping[str, str]) -> None:
+    def refusal(reason: str) -> SchemaError:
+        return SchemaError(f"{reason}; nothing was written", file=printable(name))
+
+    if not stays_inside(name) or not name.isprintable():
+        raise refusal("this name is not a plain relative path, and could lead outside the folder")
+    parts = name.split("/")
+    # A schema could otherwise plant .git/config or .bashrc.
+    if any(part.startswith(".") for part in parts):
+        raise refusal("this name is that of a hidden file or folder")
+    for count in range(1, len(parts) + 1):
+        place = "/".join(parts[:count])
+        path, is_last = folder / place, count == len(parts)
+        if os.path.islink(path):
+            raise refusal(f"{printable(str(path))} is a link, which could lead outside the folder")
+        is_file = os.path.isfile(path) or place in files
+        if os.path.isdir(path) if is_last else is_file:
+            raise refusal(f"{printable(str(path))} would have to be both a file and a folder")

@@ -1,0 +1,174 @@
+"""The only ways by which a descriptor's text gets into source, and the lines that it goes in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from dynproto._support.errors import DecodeError, SchemaError
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import NUMBERS, RECORDS, TEXT, TEXTS, Record
+
+WIDTH = 100
+INDENT = "  "
+
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NAME = re.compile(r"\.?[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*")
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
+
+
+def is_identifier(text: str) -> bool:
+    return _IDENTIFIER.fullmatch(text) is not None
+
+
+def name(text: str) -> str:
+    """Return a name, which may have dots. Names cannot be escaped, so any other text is refused."""
+    if not _NAME.fullmatch(text):
+        raise SchemaError(f"{text!r} cannot be written as a name in .proto source")
+    return text
+
+
+def quoted(value: str | bytes) -> str:
+    """Return a string literal. Text stays readable where it is printable; bytes become ASCII."""
+    text = value if isinstance(value, str) else value.decode("ascii", "surrogateescape")
+    return '"' + "".join(_ESCAPES.get(each) or _visible(each) for each in text) + '"'
+
+
+def _visible(character: str) -> str:
+    if character.isprintable():
+        return character
+    return "".join(f"\\{byte:03o}" for byte in character.encode(errors="surrogateescape"))
+
+
+def comment_lines(text: str) -> list[str]:
+    """Return a comment as `//` lines, with nothing in them that could end or hide one."""
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [
+        "//"
+        + (line if line.isprintable() else "".join(c if c == "\t" else _visible(c) for c in line))
+        for line in lines
+    ]
+
+
+class _Location(Record):
+    path: Sequence[int] = ()
+    leading = ""
+    trailing = ""
+    detached: Sequence[str] = ()
+
+
+class _SourceInfo(Record):
+    locations: Sequence[_Location] = ()
+
+
+_Location.SLOTS = {
+    1: ("path", NUMBERS, Record),
+    3: ("leading", TEXT, Record),
+    4: ("trailing", TEXT, Record),
+    6: ("detached", TEXTS, Record),
+}
+_SourceInfo.SLOTS = {1: ("locations", RECORDS, _Location)}
+_UNCOMMENTED = _Location()
+
+Path = tuple[int, ...]
+
+
+class Statement(NamedTuple):
+    """The text of an option or a value. `is_remark` marks one that can only be a comment."""
+
+    text: str
+    is_remark: bool = False
+
+
+class Page:
+    """Indented lines, with the comments of the element at each path put around its statement."""
+
+    def __init__(self, source_info: bytes | None) -> None:
+        self._lines: list[str] = []
+        self._depth = 0
+        self._wants_gap = False
+        self._at_start = True
+        try:
+            locations = read(_SourceInfo, source_info).locations
+        except DecodeError:
+            locations = ()
+        self._comments = {
+            tuple(at.path): at for at in locations if at.leading or at.trailing or at.detached
+        }
+
+    def text(self) -> str:
+        return "".join(f"{line}\n" for line in self._lines)
+
+    @property
+    def room(self) -> int:
+        return WIDTH - len(INDENT) * self._depth
+
+    def has_comments(self, path: Path) -> bool:
+        return path in self._comments
+
+    def gap(self) -> None:
+        """Leave one empty line before whatever comes next in this block."""
+        self._wants_gap = True
+
+    def remark(self, text: str) -> None:
+        self._add(*comment_lines(f" {text}"))
+        self.gap()
+
+    def statement(self, text: str, path: Path | None = None) -> None:
+        at = self._lead(path)
+        self._add(*text.split("\n"))
+        self._trail(at)
+        if at.leading:
+            self.gap()
+
+    @contextmanager
+    def block(
+        self, heading: str, path: Path | None = None, *, spaced: bool = True
+    ) -> Iterator[None]:
+        self._wants_gap |= spaced
+        at = self._lead(path)
+        self._add(*f"{heading} {{".split("\n"))
+        opened = len(self._lines)
+        self._depth += 1
+        self._trail(at)
+        self._at_start = opened == len(self._lines)
+        yield
+        self._depth -= 1
+        self._wants_gap = self._at_start = False
+        if opened == len(self._lines) and not at.trailing:
+            self._lines[-1] += "}"
+            self._wants_gap = spaced or bool(at.leading)
+        else:
+            self._add("}")
+            self.gap()
+
+    def _lead(self, path: Path | None) -> _Location:
+        at = _UNCOMMENTED if path is None else self._comments.get(path, _UNCOMMENTED)
+        for paragraph in at.detached:
+            # Right after a brace, with no empty line, it would read as the block's own comment.
+            self._at_start = not self._lines
+            self.gap()
+            self._add(*comment_lines(paragraph))
+            self.gap()
+        if at.leading:
+            self.gap()
+            self._add(*comment_lines(at.leading))
+        return at
+
+    def _trail(self, at: _Location) -> None:
+        lines = comment_lines(at.trailing) if at.trailing else []
+        if len(lines) == 1:
+            self._lines[-1] += f"  {lines[0]}"
+        elif lines:
+            self._add(*lines)
+            self.gap()
+
+    def _add(self, *lines: str) -> None:
+        if self._wants_gap and not self._at_start:
+            self._lines.append("")
+        self._wants_gap = self._at_start = False
+        self._lines += [INDENT * self._depth + line for line in lines]
+
+
+def indented(text: str) -> str:
+    return INDENT + text.replace("\n", f"\n{INDENT}")

@@ -1,0 +1,1 @@
+"""Finding schema files wherever they are kept."""

@@ -1,0 +1,177 @@
+"""Reads the descriptors that generated code embeds as literals. The code is never run."""
+
+import binascii
+import heapq
+import re
+from collections.abc import Iterator
+
+from dynproto._support.errors import SchemaError
+from dynproto.schema._sources import gzipped
+from dynproto.schema._sources.descriptor_shape import (
+    MAX_FILE_SIZE,
+    declared_name,
+    has_usual_name,
+    is_file,
+    measure,
+    split,
+    too_large,
+)
+
+MAX_FALSE_LEADS = 200_000
+
+_QUOTED = rb""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_HEX_BYTE = rb"0x[0-9a-fA-F]{1,2}\b"
+_COMMENT = rb"//[^\n]*+|\#[^\n]*+|/\*[^\n*]*+\*/"
+# A listing copied from the web has line numbers, and non-breaking spaces for its indents.
+_LINE_NUMBER = rb"\n[ \t]*+\d++(?!x)[:|.]?"
+_GAP = rb"(?:%s|[\s+,]|\xc2\xa0|%s)*+" % (_LINE_NUMBER, _COMMENT)
+
+# Every descriptor starts with a newline: escaped, in base64, or as a number, perhaps gzipped.
+# These are searched for apart, since a pattern that begins with a fixed byte is ten times as fast.
+_ESCAPED_START = re.compile(rb"""\\(?<=["']\\)(?<!\\["']\\)(?:n|x0[aA]|012)""")
+_BASE64_START = re.compile(rb'"C[g-v][A-Za-z0-9+/]{10}')
+_NUMBER_START = re.compile(rb"0x(?:0[aA],|1[fF], ?0x8[bB],)")
+_RUN = re.compile(rb"(?:b?(?:%s|%s)%s)++" % (_QUOTED, _HEX_BYTE, _GAP))
+_PIECE = re.compile(rb"b?(%s|%s)%s" % (_QUOTED, _HEX_BYTE, _GAP))
+_CLOSING = re.compile(rb"""[)};\]]|(?!b["']|0x)\w""")
+_ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{2}|[0-7]{1,3}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)")
+_LETTER_ESCAPES = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
+
+# What generators write just before the literal. There it can only be a descriptor.
+_MARKERS = (
+    b"AddSerializedFile",
+    b"InternalAddGeneratedFile",
+    b"SERIALIZED",
+    b"descriptorData",
+    b"descriptor[]",
+    b"descriptor_data",
+    b"fileDescriptor",
+    b"protodesc_cold",
+    b"rawDesc",
+    b"serialized_pb",
+)
+_INTRODUCTION = re.compile(
+    rb"""(?:%s)\w*+(?:[\s\d=(){\[\]+:|.]|\xc2\xa0|""|byte|_?b|string|//[^\n]*+)*+\Z"""
+    % b"|".join(map(re.escape, _MARKERS))
+)
+_INTRODUCTION_REACH = 200
+_BRACKET = re.compile(rb"[(){]")
+# Enough code to spell the longest name, or the head of a gzip stream.
+_HEAD = 8192
+
+
+def is_generated(code: bytes) -> bool:
+    """Say whether code has any of the words that generators put before a descriptor."""
+    return any(marker in code for marker in _MARKERS)
+
+
+def read_listing(code: bytes) -> list[tuple[int, bytes]]:
+    """Return each embedded descriptor after its line number. A damaged one is a SchemaError."""
+    found = []
+    inflater = gzipped.Inflater()
+    line, counted, false_leads = 1, 0, 0
+    for start, end in _runs(code):
+        line += code.count(b"\n", counted, start)
+        counted = start
+        files = _descriptors(code, start, end, inflater)
+        if files is None:
+            raise SchemaError(f"the descriptor that starts on line {line} is cut short or damaged")
+        found += [(line, file) for file in files]
+        false_leads += not files
+        if false_leads > MAX_FALSE_LEADS:
+            raise SchemaError(f"gave up after {MAX_FALSE_LEADS:,} strings that are not descriptors")
+    return found
+
+
+def _runs(code: bytes) -> Iterator[tuple[int, int]]:
+    """Yield the span of each run of adjacent literals that might be a descriptor."""
+    starts = heapq.merge(
+        (escape.start() - 1 for escape in _ESCAPED_START.finditer(code)),
+        (text.start() for text in _BASE64_START.finditer(code)),
+        (number.start() for number in _NUMBER_START.finditer(code)),
+    )
+    end = 0
+    for start in starts:
+        if start >= end:
+            run = _RUN.match(code, start)
+            end = run.end() if run else start
+            yield start, end
+
+
+def _descriptors(
+    code: bytes, start: int, end: int, inflater: gzipped.Inflater
+) -> list[bytes] | None:
+    """Return the descriptors in a run of literals, or None if it is a damaged one."""
+    head = _decode_head(code, start, end)
+    is_gzipped = gzipped.holds_descriptors(head, 0)
+    if not (is_gzipped or declared_name(head)):
+        return []
+    introduction = _INTRODUCTION.search(code, max(0, start - _INTRODUCTION_REACH), start)
+    if not (is_gzipped or introduction or has_usual_name(head)):
+        return []
+    if end - start > MAX_FILE_SIZE:
+        raise too_large()
+    data = _decode(code, start, end)
+    if is_gzipped:
+        inflated = inflater.inflate(data, 0)
+        return split(inflated) if inflated else None
+    if not introduction and not measure(data, 0).is_descriptor:
+        return []
+    needs_closing = introduction is not None and _BRACKET.search(introduction[0]) is not None
+    if not _is_finished(code, end, needs_closing):
+        return None
+    # A character array may spell out its terminator.
+    return next(([file] for file in (data, data.removesuffix(b"\0")) if is_file(file)), None)
+
+
+def _is_finished(code: bytes, end: int, needs_closing: bool) -> bool:
+    """Say whether a run stops where it should. What is left of one that was cut may still parse."""
+    if end < len(code):
+        return _CLOSING.match(code, end) is not None
+    return not needs_closing and not code.rstrip().endswith((b"+", b","))
+
+
+def _decode_head(code: bytes, start: int, end: int) -> bytes:
+    """Decode the beginning of a run, even if its first literal is very long or never closed."""
+    if end == start:
+        return _unescape(code[start + 1 : start + _HEAD].partition(b"\n")[0])
+    head = _decode(code, start, min(end, start + _HEAD))
+    return head or _unescape(code[start + 1 : min(end, start + _HEAD)])
+
+
+def _decode(code: bytes, start: int, end: int) -> bytes:
+    pieces = []
+    while piece := _PIECE.match(code, start, end):
+        pieces.append(piece[1])
+        start = piece.end()
+    if pieces and pieces[0].startswith(b'"C'):
+        return _from_base64(b"".join(piece[1:-1] for piece in pieces))
+    values = {piece: _value(piece) for piece in set(pieces)}
+    return b"".join([values[piece] for piece in pieces])
+
+
+def _from_base64(text: bytes) -> bytes:
+    try:
+        return binascii.a2b_base64(text[: len(text) & ~3])
+    except binascii.Error:
+        return b""
+
+
+def _value(piece: bytes) -> bytes:
+    return bytes([int(piece, 16)]) if piece.startswith(b"0x") else _unescape(piece[1:-1])
+
+
+def _unescape(text: bytes) -> bytes:
+    parts = _ESCAPE.split(text)
+    values = {escape: _escaped(escape) for escape in set(parts[1::2])}
+    parts[1::2] = [values[escape] for escape in parts[1::2]]
+    return b"".join(parts)
+
+
+def _escaped(escape: bytes) -> bytes:
+    if escape[0] in b"01234567":
+        return bytes([int(escape, 8) & 0xFF])
+    if len(escape) == 1:
+        return bytes([_LETTER_ESCAPES.get(escape[0], escape[0])])
+    value = int(escape[1:], 16)
+    return bytes([value]) if escape.startswith(b"x") else chr(value).encode(errors="surrogatepass")

@@ -1,0 +1,1 @@
+"""Which of a pool's types a payload is."""
