@@ -90,3 +90,8 @@ def describe(value: object) -> str:
 
 def expected(wanted: str, found: object) -> ParseError:
     return ParseError(f"expected {wanted}, got {describe(found)}")
+
+
+def not_a_message(found: object) -> TypeError:
+    name = f"the class {found.__name__}" if isinstance(found, type) else repr(type(found))
+    return TypeError(f"expected a dynproto message, got {name}")

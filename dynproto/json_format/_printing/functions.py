@@ -1,24 +1,18 @@
-"""The public functions. Their positional parameters are in the order of Google's library."""
+"""The public functions that print. Their positional parameters are in Google's order."""
 
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit, with_headroom
-from dynproto.json_format._errors import SerializeToJsonError
-from dynproto.json_format._parsing.direct import parse_directly
-from dynproto.json_format._parsing.parser import Parser
-from dynproto.json_format._parsing.scanner import scan
-from dynproto.json_format._parsing.syntax import decode
+from dynproto.json_format._errors import SerializeToJsonError, not_a_message
 from dynproto.json_format._printing.printer import Printer
 from dynproto.reflection._storage.store import MessageStore
 
 if TYPE_CHECKING:
     from dynproto.descriptor import DescriptorPool
     from dynproto.reflection import DynamicMessage
-
-_Message = TypeVar("_Message", bound="DynamicMessage")
 
 
 def MessageToJson(
@@ -40,7 +34,7 @@ def MessageToJson(
     The type of an Any is looked up in `descriptor_pool`, by default the message's own.
     """
     if not isinstance(message, MessageStore):
-        raise _not_a_message(message)
+        raise not_a_message(message)
     printer = Printer(
         descriptor_pool,
         depth_limit(max_recursion_depth),
@@ -83,42 +77,6 @@ def MessageToDict(
     return _loaded(text)
 
 
-def Parse(
-    text: str | bytes | bytearray | memoryview,
-    message: _Message,
-    ignore_unknown_fields: bool = False,
-    descriptor_pool: DescriptorPool | None = None,
-    max_recursion_depth: int = DEFAULT_DEPTH,
-) -> _Message:
-    """Merge JSON text (bytes are UTF-8) into the message, and return the message.
-
-    A list or a map replaces the message's own, and null clears a field. On ParseError the message
-    is unchanged. `ignore_unknown_fields` also passes over unknown enum values.
-    """
-    if not isinstance(message, MessageStore):
-        raise _not_a_message(message)
-    limit = depth_limit(max_recursion_depth)
-    parser, source = Parser(descriptor_pool, ignore_unknown_fields, limit, True), decode(text)
-    if not with_headroom(parse_directly, source, parser, message):
-        with_headroom(parser.parse, with_headroom(scan, source, limit), message)
-    return message
-
-
-def ParseDict(
-    js_dict: Any,
-    message: _Message,
-    ignore_unknown_fields: bool = False,
-    descriptor_pool: DescriptorPool | None = None,
-    max_recursion_depth: int = DEFAULT_DEPTH,
-) -> _Message:
-    """Merge a value like those of `json.loads` into the message, as Parse does with text."""
-    if not isinstance(message, MessageStore):
-        raise _not_a_message(message)
-    parser = Parser(descriptor_pool, ignore_unknown_fields, depth_limit(max_recursion_depth), False)
-    with_headroom(parser.parse, js_dict, message)
-    return message
-
-
 def _loaded(text: str) -> Any:
     return _through_json_module(json.loads, text)
 
@@ -129,8 +87,3 @@ def _through_json_module(function: Any, argument: object) -> Any:
     except RecursionError:
         # From Python 3.12 on, the module's C code has a depth limit that cannot be raised.
         raise SerializeToJsonError("nesting depth exceeds what the json module allows") from None
-
-
-def _not_a_message(found: object) -> TypeError:
-    name = f"the class {found.__name__}" if isinstance(found, type) else repr(type(found))
-    return TypeError(f"expected a dynproto message, got {name}")
