@@ -1,0 +1,60 @@
+"""Every way in which one pool may behave unlike another.
+
+`Policy` answers as dynproto does. The drop-in's pools have a subclass that answers as upb does.
+Nothing here is asked on a hot path: a layout copies the facts, and the rest is for refusals and for
+making classes.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dynproto._support.limits import DEFAULT_DEPTH
+
+if TYPE_CHECKING:
+    from dynproto.descriptor import Descriptor, DescriptorPool, FieldDescriptor
+
+_Class = TypeVar("_Class", bound=type)
+
+
+class Policy:
+    # Whether a file that ships with protoc is added when another file imports it.
+    supplies_imports = True
+    # Whether a file is validated after it is linked.
+    validates = True
+    # Whether a message of the same full name, from any pool or library, is copied and compared.
+    converts_by_name = True
+    # How many levels are serialized when the caller gives no limit.
+    write_depth = DEFAULT_DEPTH
+
+    # Makes a type's class from the attributes that the schema asks for, none of them left out,
+    # and those that the engine needs. None leaves it to `GetMessageClass`.
+    make_class: "Callable[[Descriptor, dict[str, Any], dict[str, Any]], type[Any]] | None" = None
+    # Runs for `message.name = value` on a message, list or map field. None copies the value in.
+    assign_composite: Callable[[Any, Any, Any], None] | None = None
+
+    def class_for(self, usual: _Class) -> _Class:
+        """Return the class to instantiate for a kind of descriptor: `usual`, or a subclass."""
+        return usual
+
+    def container_class(self, field: "FieldDescriptor", usual: _Class) -> _Class:
+        """Return the class of a list or map field: `usual`, or a subclass with no new state."""
+        return usual
+
+    def options_pool(self, pool: "DescriptorPool") -> "DescriptorPool":
+        """Return the pool whose `descriptor.proto` and extensions `GetOptions` reads with."""
+        return pool
+
+    def refused_value(self, field: "FieldDescriptor", value: object, error: Exception) -> Any:
+        """Raise for a value that a field does not take, or return another to check in its place."""
+        raise error
+
+    def refused_name(self, message_type: "Descriptor", name: object, error: Exception) -> str:
+        """Raise for a key that names no field, or return another name to look up."""
+        raise error
+
+    def codec_error(self, message_type: "Descriptor", error: Exception) -> Exception:
+        """Return what a message's method raises for a DecodeError or an EncodeError."""
+        return error
+
+
+OWN_POLICY = Policy()
