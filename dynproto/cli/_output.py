@@ -2,15 +2,14 @@
 
 import os
 import re
-import secrets
-import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO, Literal
 
 import click
+
+from dynproto._support.files import replacing
 
 FINDING = 1
 TROUBLE = 2
@@ -70,28 +69,6 @@ def open_output(path: str | os.PathLike[str] | None = None) -> Iterator[Output]:
             yield Output(sys.stdout.buffer)
         finally:
             sys.stdout.buffer.flush()
-    elif os.path.exists(path) and not os.path.isfile(path):
-        # A device or a named pipe must be written to, not replaced.
-        with open(path, "wb") as stream:
-            yield Output(stream)
     else:
-        with _replacing(path) as stream:
+        with replacing(path) as stream:
             yield Output(stream)
-
-
-@contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".dynproto-{secrets.token_hex(8)}.tmp")
-    try:
-        stream = draft.open("xb")
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
-        with stream:
-            if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield stream
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,0 +1,110 @@
+"""Replacing a file so that a failure loses nothing and leaves nothing."""
+
+import errno
+import os
+import signal
+import stat
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+_MOST_LINKS = 40
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_drafts: dict[Path, int] = {}  # With the process that made each, since a fork inherits them.
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Yield a stream whose content becomes the file at `path` if the block succeeds.
+
+    A link is followed, and the file keeps its permissions. A folder or a read-only file raises
+    OSError before the block runs. What is not a file of its own, such as a device, a named pipe or
+    /dev/stdout, is written to directly.
+    """
+    name = os.fspath(path)
+    if not name:
+        raise _refusal(errno.ENOENT, name)
+    if os.path.basename(name) in ("", ".", "..") or os.path.isdir(name):
+        raise _refusal(errno.EISDIR, name)
+    descriptor = _open_descriptor(name)
+    if descriptor is not None:
+        # Opening it anew would truncate the file behind it, and not share its position.
+        with open(descriptor, "wb", closefd=False) as stream:
+            yield stream
+    elif os.path.exists(name) and not os.path.isfile(name):
+        with open(name, "wb") as stream:
+            yield stream
+    else:
+        with _drafting(name) as stream:
+            yield stream
+
+
+def _refusal(code: int, name: str) -> OSError:
+    return OSError(code, os.strerror(code), name)
+
+
+def _open_descriptor(name: str) -> int | None:
+    """Return N if the name leads to /dev/fd/N, as /dev/stdout does."""
+    for _ in range(_MOST_LINKS):
+        folder, last = os.path.split(name)
+        if last.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(last)
+        if not os.path.islink(name):
+            return None
+        name = os.path.join(folder, os.readlink(name))
+    raise _refusal(errno.ELOOP, name)
+
+
+@contextmanager
+def _drafting(name: str) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(name))
+    old = target.stat() if target.exists() else None
+    # The superuser may write to anything, but the file's mode still says what was meant.
+    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise OSError(errno.EACCES, "the file is read-only", name)
+    draft = target.with_name(f".dynproto-{os.urandom(8).hex()}.tmp")
+    with _removing(draft):
+        try:
+            stream = draft.open("xb")
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, name) from None
+        with stream:
+            if old:
+                with suppress(OSError, AttributeError):  # Few may give a file away.
+                    os.chown(draft, old.st_uid, old.st_gid)
+                draft.chmod(stat.S_IMODE(old.st_mode))
+            yield stream
+            if old and not stream.closed:
+                stream.flush()
+                os.fsync(stream.fileno())
+        draft.replace(target)
+
+
+@contextmanager
+def _removing(draft: Path) -> Iterator[None]:
+    """Remove the draft after the block, or before an unhandled signal ends the process."""
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [
+        each for each in _ENDING_SIGNALS if is_main and signal.getsignal(each) == signal.SIG_DFL
+    ]
+    _drafts[draft] = os.getpid()
+    try:
+        for each in taken:
+            signal.signal(each, _remove_drafts_and_end)
+        yield
+    finally:
+        draft.unlink(missing_ok=True)
+        del _drafts[draft]
+        for each in taken:
+            if signal.getsignal(each) is _remove_drafts_and_end:
+                signal.signal(each, signal.SIG_DFL)
+
+
+def _remove_drafts_and_end(number: int, frame: object) -> None:
+    for draft, process in list(_drafts.items()):
+        if process == os.getpid():
+            draft.unlink(missing_ok=True)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
