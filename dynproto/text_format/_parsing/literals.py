@@ -3,9 +3,9 @@
 Each function raises ValueError, worded for the user, and leaves the position to its caller.
 """
 
-import codecs
 import re
 
+from dynproto._support import c_escapes
 from dynproto.text_format._parsing.tokenizer import describe
 
 _INTEGER = re.compile(r"([1-9][0-9]*)|(0[0-7]*)|0[xX]([0-9A-Fa-f]+)").fullmatch
@@ -21,18 +21,6 @@ _MOST_DIGITS = 400
 match_type_url = re.compile(
     r"(?!/)(?!.*%(?![0-9A-Fa-f]{2}))[-\w.~!$&()*+,;=/%]+/([A-Za-z_][\w.]*)", re.ASCII
 ).fullmatch
-
-# Finds an escape that Python's own decoder would read differently, or not at all.
-_UNUSUAL_ESCAPE = re.compile(r"""\\(?![0-3abfnrtv\\'"]|x[0-9A-Fa-f]{2})""").search
-_ESCAPE = re.compile(
-    rb"""\\(?: (?P<octal>[0-7]{1,3})
-             | [xX](?P<hex>[0-9A-Fa-f]{1,2})
-             | u(?P<high>[dD][89abAB][0-9A-Fa-f]{2}) \\u(?P<low>[dD][c-fC-F][0-9A-Fa-f]{2})
-             | (?P<code_point>u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8})
-             | (?P<letter>.) )""",
-    re.VERBOSE | re.DOTALL,
-)
-_LETTERS = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 
 
 def parse_integer(token: str) -> int:
@@ -82,33 +70,4 @@ def unescape(token: str, *, surrogates: bool = False) -> bytes:
         data = token[1:-1].encode("utf-8", "surrogateescape" if surrogates else "strict")
     except UnicodeEncodeError:
         raise ValueError("a string holds a lone surrogate, which is not a character") from None
-    if "\\" not in token:
-        return data
-    if _UNUSUAL_ESCAPE(token.replace("\\\\", " ")) is None:
-        return codecs.escape_decode(data)[0]
-    return _ESCAPE.sub(lambda found: _escaped_bytes(found, surrogates), data)
-
-
-def _escaped_bytes(found: re.Match[bytes], surrogates: bool) -> bytes:
-    escape = found[0].decode("ascii", "replace")
-    kind = found.lastgroup
-    if kind == "octal":
-        if not surrogates and int(found[kind], 8) > 0xFF:
-            raise ValueError(f"{escape} is more than a byte; the highest is \\377")
-        return bytes([int(found[kind], 8) & 0xFF])
-    if kind == "hex":
-        return bytes([int(found[kind], 16)])
-    if kind == "letter":
-        if found[kind][0] not in _LETTERS:
-            shown = escape if escape.isprintable() else "\\"
-            raise ValueError(f"{shown} is not a valid escape; write \\\\ for a backslash")
-        return bytes([_LETTERS[found[kind][0]]])
-    if kind == "low":
-        code = 0x10000 + (int(found["high"], 16) - 0xD800 << 10) + int(found["low"], 16) - 0xDC00
-    else:
-        code = int(escape[2:], 16)
-    if code > 0x10FFFF:
-        raise ValueError(f"{escape} is past the last Unicode character")
-    if not surrogates and (kind == "low" or 0xD800 <= code <= 0xDFFF):
-        raise ValueError(f"{escape} uses a surrogate; write a character as \\U and 8 hex digits")
-    return chr(code).encode("utf-8", "surrogatepass")
+    return c_escapes.unescape(data, c_escapes.PROTO_SOURCE if surrogates else c_escapes.TEXT_FORMAT)

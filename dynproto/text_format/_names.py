@@ -1,0 +1,24 @@
+"""The names of fields in text, which printing and parsing must agree on."""
+
+from typing import Any
+
+from dynproto.descriptor import FieldDescriptor
+
+
+def plain_spelling(field: FieldDescriptor) -> str:
+    return f"[{field.full_name}]" if field.is_extension else field.name
+
+
+def spelling(field: FieldDescriptor) -> str:
+    """A MessageSet item and a group that is declared in place go by the names of their types."""
+    held: Any = field.message_type
+    if field.is_extension:
+        if field.containing_type.is_message_set and held and held is field.extension_scope:
+            return f"[{field.full_name.rpartition('.')[0]}]"
+    elif (
+        field.type == FieldDescriptor.TYPE_GROUP
+        and held.containing_type is field.containing_type
+        and held.name.lower() == field.name
+    ):
+        return str(held.name)
+    return plain_spelling(field)
