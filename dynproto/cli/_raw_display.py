@@ -5,20 +5,15 @@ from collections.abc import Iterable, Iterator
 from math import isfinite
 from typing import Any
 
-from dynproto._support.limits import with_headroom
 from dynproto.cli._display import Display
-from dynproto.raw._readings import RawField, Reading, read_raw
+from dynproto.raw import RawField, Reading, decode
 
 _NESTED = ("message", "group")
 _LONGEST_ASIDE = 80
 
 
 def render_raw(data: bytes, display: Display, max_depth: int, *, one_line: bool) -> str:
-    return with_headroom(_render, data, display, max_depth, one_line)
-
-
-def _render(data: bytes, display: Display, max_depth: int, one_line: bool) -> str:
-    fields = read_raw(data, max_depth)
+    fields = decode(data, max_depth=max_depth)
     if display.form == "text":
         return "".join(_lines(fields, "", display))
     listed = display.shortened([_as_json(field) for field in fields])

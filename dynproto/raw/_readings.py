@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from dynproto import DecodeError, wire
 from dynproto._support.floats import shortest_float32
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.raw._wire_shapes import FIXED_WIDTHS, as_text, is_everyday_float, is_well_formed
-from dynproto.wire import Record
+from dynproto.raw._arguments import as_bytes
+from dynproto.wire import FIXED_WIDTHS, Record, as_text, is_everyday_float, is_well_formed
 
 # A packed list is never the first reading, so its start is enough.
 _PACKED_VALUES = 12
@@ -32,9 +32,10 @@ class RawField(NamedTuple):
     others: list[Reading]
 
 
-def read_raw(data: bytes, max_depth: int = DEFAULT_DEPTH) -> Iterator[RawField]:
-    """Yield the fields of well-formed bytes. What lies deeper than DEFAULT_DEPTH stays bytes."""
-    return (_field(data, record, 1) for record in wire.read_records(data, max_depth=max_depth))
+def decode(data: bytes, *, max_depth: int = DEFAULT_DEPTH) -> list[RawField]:
+    """Return the fields of well-formed bytes. What lies deeper than DEFAULT_DEPTH stays bytes."""
+    data = as_bytes(data)
+    return [_field(data, record, 1) for record in wire.read_records(data, max_depth=max_depth)]
 
 
 def _field(data: bytes, record: Record, depth: int) -> RawField:

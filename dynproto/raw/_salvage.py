@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from dynproto import DecodeError, Descriptor, DynamicMessage, GetMessageClass, wire
 from dynproto.raw._cutting import cut
-from dynproto.raw._wire_shapes import as_text, is_well_formed
 from dynproto.records._saved_forms import foreign_format, spelling_of, written_form
+from dynproto.wire import as_text, is_well_formed
 
 _GRPC_HEADER = 5
 _MOST_CUTS = 4

@@ -1,17 +1,28 @@
 """Generic tools that work on a message of any type, and share one path syntax."""
 
-from dynproto.tools._compat.checking import check_compatibility
-from dynproto.tools._diff.comparing import diff
-from dynproto.tools._identify.ranking import identify
+from dynproto.tools._compat.checking import Break, check_compatibility
+from dynproto.tools._diff.comparing import Difference, diff
+from dynproto.tools._identify.ranking import Candidate, Choice, choose_type, identify
+from dynproto.tools._losses import Losses
 from dynproto.tools._redact import redact
 from dynproto.tools._select import select
 from dynproto.tools._sizes import sizes
+from dynproto.tools._types import find_type, message_types, outermost_type
 from dynproto.tools._walk import to_python, walk
 
 __all__ = [
+    "Break",
+    "Candidate",
+    "Choice",
+    "Difference",
+    "Losses",
     "check_compatibility",
+    "choose_type",
     "diff",
+    "find_type",
     "identify",
+    "message_types",
+    "outermost_type",
     "redact",
     "select",
     "sizes",

@@ -6,7 +6,6 @@ from typing import Any
 from dynproto import (
     DecodeError,
     Descriptor,
-    DescriptorPool,
     DynamicMessage,
     FieldDescriptor,
     GetMessageClass,
@@ -15,7 +14,6 @@ from dynproto import (
 )
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.recursion import Nested, flatten
-from dynproto.raw._wire_shapes import FIXED_WIDTHS
 from dynproto.tools._paths import Key
 from dynproto.tools._types import is_any
 
@@ -45,15 +43,6 @@ def elements(field: FieldDescriptor, container: Any) -> Iterable[tuple[Key, Any]
     return container.items() if field.is_map else enumerate(container)
 
 
-def payload_type(pool: DescriptorPool, type_url: str | bytes) -> Descriptor | None:
-    if not isinstance(type_url, str):
-        return None
-    try:
-        return pool.FindMessageTypeByName(type_url.rpartition("/")[2])
-    except KeyError:
-        return None
-
-
 def open_any(message: DynamicMessage, anys_above: int = 0) -> DynamicMessage | None:
     """Return a copy of an Any's payload; None for another type or a payload that is unreadable.
 
@@ -61,7 +50,7 @@ def open_any(message: DynamicMessage, anys_above: int = 0) -> DynamicMessage | N
     """
     if not is_any(message.DESCRIPTOR) or anys_above >= DEFAULT_DEPTH:
         return None
-    descriptor = payload_type(message.DESCRIPTOR.file.pool, message.GetField("type_url"))
+    descriptor = message.DESCRIPTOR.file.pool.type_for_url(message.GetField("type_url"))
     return None if descriptor is None else parse_or_none(descriptor, message.GetField("value"))
 
 
@@ -87,4 +76,4 @@ def _encoded(fields: Iterable[Any]) -> "Nested[bytes]":
         elif field.wire_type == wire.VARINT:
             yield wire.encode_varint(field.data)
         else:
-            yield field.data.to_bytes(FIXED_WIDTHS[field.wire_type], "little")
+            yield field.data.to_bytes(wire.FIXED_WIDTHS[field.wire_type], "little")

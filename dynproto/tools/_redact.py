@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from operator import attrgetter
 
 from dynproto import DescriptorPool, DynamicMessage, FieldDescriptor
 from dynproto.tools._messages import elements, open_any, require_message, serialize
 from dynproto.tools._types import is_any, value_field
-from dynproto.tools._walk import walk
 
 _DEBUG_REDACT = "debug_redact"
 
@@ -49,7 +49,7 @@ def redact(message: DynamicMessage, option: str = _DEBUG_REDACT) -> DynamicMessa
 
 def _marker(pool: DescriptorPool, option: str) -> Callable[[FieldDescriptor], bool]:
     if option == _DEBUG_REDACT:
-        return _is_debug_redacted
+        return attrgetter("is_redacted")
     extension = pool.FindExtensionByName(option.strip("()").removeprefix("."))
     extended = extension.containing_type.full_name
     if extended != "google.protobuf.FieldOptions":
@@ -58,14 +58,3 @@ def _marker(pool: DescriptorPool, option: str) -> Callable[[FieldDescriptor], bo
         each.full_name == extension.full_name and value is not False
         for each, value in field.GetOptions().ListFields()
     )
-
-
-def _is_debug_redacted(field: FieldDescriptor) -> bool:
-    """A field is also marked by a custom option whose enum value is."""
-    for path, option, value in walk(field.GetOptions()):
-        if path == _DEBUG_REDACT and value:
-            return True
-        member = option.enum_type.values_by_number.get(value) if option.enum_type else None
-        if member is not None and getattr(member.GetOptions(), _DEBUG_REDACT, False):
-            return True
-    return False

@@ -1,14 +1,13 @@
 """Which fields make a message large."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from attrs import Factory, define
 
 from dynproto import DecodeError, Descriptor, DynamicMessage, FieldDescriptor, wire
-from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.raw._wire_shapes import is_message_set, read_fields, wire_type_of
-from dynproto.tools._messages import parse_or_none, payload_type, require_message, serialize
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto.tools._messages import parse_or_none, require_message, serialize
 from dynproto.tools._paths import field_name, join, payload_name
 from dynproto.tools._types import fields_by_number, is_any, value_field
 
@@ -63,12 +62,21 @@ def size_tree(descriptor: Descriptor, payloads: Iterable[bytes]) -> SizeNode:
     return root
 
 
+def read_fields(data: bytes, start: int, end: int, *, message_set: bool) -> Iterator[wire.Record]:
+    """Yield one level of records, with a MessageSet's items as the fields they stand for."""
+    for record in wire.read_records(data, start, end, DEPTH_CEILING):
+        if message_set and record[:2] == wire.MESSAGE_SET_ITEM:
+            number, content = wire.read_item(data, record)
+            if number and content:
+                record = content._replace(number=number, start=record.start, end=record.end)
+        yield record
+
+
 class _Measurer:
     def __init__(self) -> None:
         self._data = b""
         self._pending: list[tuple[SizeNode, Descriptor, int, int, int]] = []
         self._fields = cache(fields_by_number)
-        self._is_message_set = cache(is_message_set)
 
     def measure(self, root: SizeNode, root_type: Descriptor, data: bytes) -> None:
         self._data = data
@@ -90,7 +98,7 @@ class _Measurer:
         payload, content_type = None, None
         if is_any(descriptor) and anys < DEFAULT_DEPTH:
             payload, content_type = self._any_payload(descriptor, start, end)
-        message_set = self._is_message_set(descriptor)
+        message_set = descriptor.is_message_set
         for record in read_fields(self._data, start, end, message_set=message_set):
             size = record.end - record.start
             field = fields.get(record.number)
@@ -101,7 +109,7 @@ class _Measurer:
                 node.add(str(record.number), size)
             else:
                 child = node.add(field_name(field), size, is_repeated=field.is_repeated)
-                if field.message_type is not None and record.wire_type == wire_type_of(field):
+                if field.message_type is not None and record.wire_type == field.wire_type:
                     self._queue_content(child, field, record, anys)
 
     def _queue(self, node: SizeNode, descriptor: Descriptor, at: wire.Record, anys: int) -> None:
@@ -124,7 +132,7 @@ class _Measurer:
         parts = self._last_records(start, end)
         url, value = parts.get(_ANY_TYPE_URL), parts.get(_ANY_VALUE)
         if url and value:
-            content_type = payload_type(descriptor.file.pool, self._bytes(url).decode("latin-1"))
+            content_type = descriptor.file.pool.type_for_url(self._bytes(url))
             if content_type and parse_or_none(content_type, self._bytes(value)) is not None:
                 return value, content_type
         return None, None

@@ -2,28 +2,26 @@
 
 from collections.abc import Iterable, Iterator
 
-from dynproto import Descriptor, DescriptorPool, EnumDescriptor, FieldDescriptor
+from dynproto import Descriptor, DescriptorPool, FieldDescriptor
 from dynproto._support.suggestions import did_you_mean
 from dynproto.wire import read_records
 
 _DEPENDENCY_NUMBER = 3  # in FileDescriptorProto
 _NAMES_LISTED = 5
 _PROTOC_PACKAGE = "google.protobuf"
-_ANY_FIELDS = {
-    ("type_url", 1, FieldDescriptor.TYPE_STRING, False),
-    ("value", 2, FieldDescriptor.TYPE_BYTES, False),
+_TYPE_NAMES = {
+    getattr(FieldDescriptor, name): name.removeprefix("TYPE_").lower()
+    for name in dir(FieldDescriptor)
+    if name.startswith("TYPE_")
 }
 
 
 def is_any(descriptor: Descriptor) -> bool:
-    """A placeholder for a missing any.proto has the name, but not the fields."""
-    return (
-        descriptor.full_name == "google.protobuf.Any"
-        and {
-            (field.name, field.number, field.type, field.is_repeated) for field in descriptor.fields
-        }
-        == _ANY_FIELDS
-    )
+    return descriptor.well_known_name == "Any"
+
+
+def type_name(field: FieldDescriptor) -> str:
+    return _TYPE_NAMES[field.type]
 
 
 def map_entry_fields(field: FieldDescriptor) -> tuple[FieldDescriptor, FieldDescriptor]:
@@ -75,8 +73,7 @@ def message_types(pool: DescriptorPool) -> Iterator[Descriptor]:
         while pending:
             descriptor = pending.pop()
             yield descriptor
-            entries = {field.message_type for field in descriptor.fields if field.is_map}
-            pending += [each for each in list(descriptor.nested_types)[::-1] if each not in entries]
+            pending += [each for each in reversed(descriptor.nested_types) if not each.is_map_entry]
 
 
 def _own_types(pool: DescriptorPool) -> list[Descriptor]:
@@ -91,14 +88,14 @@ def shares_a_type(old: DescriptorPool, new: DescriptorPool) -> bool:
     return not names or any(each.full_name in names for each in message_types(new))
 
 
-def sole_root_type(pool: DescriptorPool) -> Descriptor | None:
+def outermost_type(pool: DescriptorPool) -> Descriptor | None:
     """Return the type that no other holds, if the files that nothing imports have just one."""
     types = _own_types(pool)
     roots = set(types) - contained_types(types)
     return roots.pop() if len(roots) == 1 else None
 
 
-def find_message_type(pool: DescriptorPool, name: str) -> Descriptor:
+def find_type(pool: DescriptorPool, name: str) -> Descriptor:
     """Return the type with this full name, or the only one whose name ends so; else KeyError."""
     types = {descriptor.full_name: descriptor for descriptor in message_types(pool)}
     if name.removeprefix(".") in types:
@@ -127,19 +124,13 @@ def missing_imports(pool: DescriptorPool) -> list[str]:
     return sorted(imported - {file.name for file in pool.files})
 
 
-def is_placeholder(descriptor: Descriptor | EnumDescriptor) -> bool:
-    """Tell whether a type only stands in for one that its pool lacks."""
-    try:
-        descriptor.file.pool.FindFileContainingSymbol(descriptor.full_name)
-    except KeyError:
-        return True
-    return False
-
-
 def unresolved_fields(pool: DescriptorPool) -> Iterator[FieldDescriptor]:
     """Yield the fields whose message or enum type the pool lacks."""
     for descriptor in message_types(pool):
         for field in map(value_field, descriptor.fields):
             field_type = field.message_type or field.enum_type
-            if field_type is not None and is_placeholder(field_type):
+            if field_type is not None and field_type.is_placeholder:
                 yield field
+
+
+sole_root_type, find_message_type = outermost_type, find_type

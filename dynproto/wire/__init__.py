@@ -1,5 +1,6 @@
 """Varints, tags and records. Knows no schema, and is not part of the public API."""
 
+from dynproto.wire._message_set import MESSAGE_SET_ITEM, item_framing, read_item
 from dynproto.wire._records import (
     END_GROUP,
     FIXED32,
@@ -15,24 +16,47 @@ from dynproto.wire._records import (
     read_records,
     read_token,
 )
+from dynproto.wire._shapes import (
+    CONTROL_BYTE,
+    FIXED_WIDTHS,
+    OpenRecord,
+    as_text,
+    cut_off_record,
+    is_everyday_float,
+    is_well_formed,
+    runs_out,
+    walk_to,
+)
 from dynproto.wire._varints import encode_varint, read_varint, zigzag_decode, zigzag_encode
 
 __all__ = [
+    "CONTROL_BYTE",
     "END_GROUP",
     "FIXED32",
     "FIXED64",
+    "FIXED_WIDTHS",
     "LENGTH_DELIMITED",
     "MAX_FIELD_NUMBER",
+    "MESSAGE_SET_ITEM",
     "START_GROUP",
     "VARINT",
+    "OpenRecord",
     "Record",
+    "as_text",
+    "cut_off_record",
     "encode_record",
     "encode_tag",
     "encode_varint",
+    "is_everyday_float",
+    "is_well_formed",
+    "item_framing",
+    "read_item",
     "read_record",
     "read_records",
     "read_token",
     "read_varint",
+    "runs_out",
+    "walk_to",
     "zigzag_decode",
     "zigzag_encode",
 ]

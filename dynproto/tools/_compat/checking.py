@@ -9,7 +9,7 @@ from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.tools._compat.field_breaks import Finding, compare_fields, nested_types
 from dynproto.tools._compat.witnesses import encode_field, required_fields
 from dynproto.tools._paths import field_name, join
-from dynproto.tools._types import fields_by_number, is_placeholder, message_types
+from dynproto.tools._types import fields_by_number, message_types
 
 
 class Break(NamedTuple):
@@ -84,7 +84,7 @@ def _compare(roots: list[_Pair]) -> Iterator[Break]:
     queue = deque(roots)
     while queue:
         pair = queue.popleft()
-        if (pair.old, pair.new) in seen or is_placeholder(pair.old) or is_placeholder(pair.new):
+        if (pair.old, pair.new) in seen or pair.old.is_placeholder or pair.new.is_placeholder:
             continue
         seen.add((pair.old, pair.new))
         old_fields, new_fields = fields_by_number(pair.old), fields_by_number(pair.new)

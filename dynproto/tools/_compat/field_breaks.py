@@ -5,11 +5,10 @@ from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 from dynproto import Descriptor, FieldDescriptor, wire
-from dynproto.raw._wire_shapes import type_name
 from dynproto.tools._compat.witnesses import encode_field, sample_values
 from dynproto.tools._messages import parse_or_none
 from dynproto.tools._paths import field_name
-from dynproto.tools._types import is_placeholder
+from dynproto.tools._types import type_name
 
 _F = FieldDescriptor
 _Fields: TypeAlias = dict[int, FieldDescriptor]
@@ -63,7 +62,7 @@ def _one_record(field: _F) -> bytes:
 
 def _compare_field(old: _F, new: _F) -> Iterator[Finding]:
     types = old.message_type or old.enum_type, new.message_type or new.enum_type
-    if not any(each is not None and is_placeholder(each) for each in types):
+    if not any(each is not None and each.is_placeholder for each in types):
         if finding := _compare_values(old, new):
             yield finding
         else:

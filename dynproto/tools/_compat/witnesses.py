@@ -6,25 +6,11 @@ from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor, wire
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.raw._wire_shapes import (
-    FIXED_WIDTHS,
-    ITEM_BYTES,
-    ITEM_GROUP,
-    ITEM_NUMBER,
-    is_message_set,
-    wire_type_of,
-)
 
 _F = FieldDescriptor
-_SIGNED_32 = (1, 2, -1, 2**31 - 1, -(2**31))
-_UNSIGNED_32 = (1, 2, 2**31 - 1, 2**32 - 1)
-_SIGNED_64 = (*_SIGNED_32, 2**32, 2**63 - 1, -(2**63))
-_UNSIGNED_64 = (*_UNSIGNED_32, 2**32, 2**64 - 1)
+# Each edge of each integer type, after two plain values.
+_INTEGERS = (1, 2, -1, 2**31 - 1, -(2**31), 2**32 - 1, 2**32, 2**63 - 1, -(2**63), 2**64 - 1)
 _SAMPLES: dict[int, Sequence[Any]] = {
-    **dict.fromkeys((_F.TYPE_INT32, _F.TYPE_SINT32, _F.TYPE_SFIXED32), _SIGNED_32),
-    **dict.fromkeys((_F.TYPE_INT64, _F.TYPE_SINT64, _F.TYPE_SFIXED64), _SIGNED_64),
-    **dict.fromkeys((_F.TYPE_UINT32, _F.TYPE_FIXED32), _UNSIGNED_32),
-    **dict.fromkeys((_F.TYPE_UINT64, _F.TYPE_FIXED64), _UNSIGNED_64),
     **dict.fromkeys((_F.TYPE_FLOAT, _F.TYPE_DOUBLE), (1.5, 2.5)),
     _F.TYPE_BOOL: (True, False),
     _F.TYPE_STRING: ("a", "b"),
@@ -39,7 +25,8 @@ def sample_values(field: FieldDescriptor) -> Sequence[Any]:
     if field.message_type is not None:
         return [required_fields(field.message_type)]
     if field.enum_type is None:
-        return _SAMPLES[field.type]
+        room = field.integer_range
+        return _SAMPLES[field.type] if room is None else [n for n in _INTEGERS if n in room]
     declared = list(dict.fromkeys(member.number for member in field.enum_type.values))
     if field.enum_type.is_closed:
         return declared
@@ -48,13 +35,13 @@ def sample_values(field: FieldDescriptor) -> Sequence[Any]:
 
 def encode_field(field: FieldDescriptor, *values: Any) -> bytes:
     """Return the records of the values, as a writer with this schema makes them."""
-    wire_type, number = wire_type_of(field), field.number
+    wire_type, number = field.wire_type, field.number
     payloads = [_encode_value(field, value) for value in values]
     if field.is_packed:
         return wire.encode_record(number, b"".join(payloads))
-    if field.is_extension and is_message_set(field.containing_type):
-        item = wire.encode_tag(ITEM_NUMBER, wire.VARINT) + wire.encode_varint(number)
-        return _group(ITEM_GROUP, item + wire.encode_record(ITEM_BYTES, payloads[0]))
+    if field.is_extension and field.containing_type.is_message_set:
+        before, after = wire.item_framing(number)
+        return before + wire.encode_varint(len(payloads[0])) + payloads[0] + after
     if wire_type == wire.START_GROUP:
         return b"".join(_group(number, payload) for payload in payloads)
     if wire_type == wire.LENGTH_DELIMITED:
@@ -72,7 +59,7 @@ def _encode_value(field: FieldDescriptor, value: Any) -> bytes:
         return value.encode() if isinstance(value, str) else value
     if isinstance(value, float):
         return struct.pack("<f" if field.type == _F.TYPE_FLOAT else "<d", value)
-    if width := FIXED_WIDTHS.get(wire_type_of(field)):
+    if width := wire.FIXED_WIDTHS.get(field.wire_type):
         return int(value).to_bytes(width, "little", signed=value < 0)
     is_zigzag = field.type in (_F.TYPE_SINT32, _F.TYPE_SINT64)
     return wire.encode_varint(wire.zigzag_encode(value) if is_zigzag else int(value))

@@ -6,12 +6,13 @@ from math import isnan
 from typing import Any, NamedTuple
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor
+from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Nested, flatten
-from dynproto.raw._wire_shapes import read_fields
 from dynproto.tools._messages import open_any, serialize, unknown_fields
 from dynproto.tools._paths import Key, Matcher, field_name, payload_name, resolve_path
 from dynproto.tools._select import follow
 from dynproto.tools._types import fields_by_number, is_any, reachable_types, value_field
+from dynproto.wire import read_records
 
 _FLOAT_TYPES = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _END_OF_MESSAGE = None
@@ -172,6 +173,6 @@ def features(fingerprint: Any) -> Collection[Hashable]:
     if isinstance(fingerprint, Rough):
         return {*features(fingerprint.shape), *fingerprint.floats}
     if isinstance(fingerprint, bytes):
-        records = read_fields(fingerprint, 0, len(fingerprint), message_set=False)
+        records = read_records(fingerprint, max_depth=DEPTH_CEILING)
         return {fingerprint[record.start : record.end] for record in records}
     return set(fingerprint) - {_END_OF_MESSAGE}

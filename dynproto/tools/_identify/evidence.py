@@ -13,17 +13,9 @@ from math import comb, log2
 from attrs import define
 
 from dynproto import Descriptor, FieldDescriptor, OneofDescriptor, wire
-from dynproto.raw._wire_shapes import (
-    ITEM_GROUP,
-    accepts,
-    is_message_set,
-    type_name,
-    wire_type_of,
-)
 from dynproto.tools._identify.profile import Profile, Slot, look_like_floats
-from dynproto.tools._messages import parse_or_none
 from dynproto.tools._paths import field_name
-from dynproto.tools._types import fields_by_number
+from dynproto.tools._types import fields_by_number, type_name
 
 _F = FieldDescriptor
 _LEVELS = 12
@@ -44,7 +36,6 @@ _IMPLAUSIBLE = -8.0
 # The bytes do not parse as the type, so either it is wrong or they are damaged.
 _MALFORMED = -16.0
 
-_INT32_NEGATIVES = 2**64 - 2**31
 # Past this, a varint is almost always a small negative number.
 _HUGE = 2**63
 
@@ -99,7 +90,7 @@ class Weigher:
         present: dict[_F, Slot] = {}
         for slot in profile.slots.values():
             field = fields.get(slot.number)
-            if field is not None and accepts(field, slot.wire_type):
+            if field is not None and _accepts(field, slot.wire_type):
                 present[field] = slot
                 evidence.known += 1
                 _weigh_count(evidence, field, slot)
@@ -122,7 +113,7 @@ class Weigher:
                 evidence.include(name, self.weigh(slot.content, field.message_type, level + 1))
         elif field.type == _F.TYPE_STRING:
             if not slot.is_text:
-                bits = _IMPLAUSIBLE if slot.is_utf8 or _takes_any_bytes(field) else _MALFORMED
+                bits = _IMPLAUSIBLE if slot.is_utf8 or not field.checks_utf8 else _MALFORMED
                 evidence.object_to(bits, name, "is not text")
         elif field.type == _F.TYPE_BYTES:
             # `bytes` takes anything, so it foretells only what is neither text nor a message.
@@ -134,11 +125,10 @@ class Weigher:
             _weigh_numbers(evidence, field, slot)
 
 
-def _takes_any_bytes(field: _F) -> bool:
-    """Tell whether a string field is one that parsers do not check for UTF-8."""
-    return (
-        parse_or_none(field.containing_type, wire.encode_record(field.number, b"\xff")) is not None
-    )
+def _accepts(field: _F, wire_type: int) -> bool:
+    """Tell whether a parser takes a record of this wire type for the field, packed or not."""
+    may_be_packed = field.is_repeated and field.wire_type != wire.START_GROUP
+    return wire_type == field.wire_type or (may_be_packed and wire_type == wire.LENGTH_DELIMITED)
 
 
 def _bits_of_any_numbers(numbers: set[int]) -> float:
@@ -157,8 +147,8 @@ def _weigh_stranger(
     evidence: Evidence, descriptor: Descriptor, field: _F | None, slot: Slot, share: float
 ) -> None:
     """Weigh records that the type does not take, which are `share` of their message's bytes."""
-    is_item = (slot.number, slot.wire_type) == (ITEM_GROUP, wire.START_GROUP)
-    if is_item and is_message_set(descriptor):
+    is_item = (slot.number, slot.wire_type) == wire.MESSAGE_SET_ITEM
+    if is_item and descriptor.is_message_set:
         evidence.known += 1
         evidence.bits += -_IMPLAUSIBLE
         return
@@ -173,7 +163,7 @@ def _weigh_stranger(
 
 
 def _weigh_count(evidence: Evidence, field: _F, slot: Slot) -> None:
-    is_packed = slot.wire_type != wire_type_of(field)
+    is_packed = slot.wire_type != field.wire_type
     if slot.repeats and field.is_repeated and not is_packed:
         evidence.bits += _FORETOLD
     elif slot.repeats:
@@ -199,13 +189,13 @@ def _weigh_oneofs(evidence: Evidence, present: dict[_F, Slot], instances: int) -
 def _weigh_required(evidence: Evidence, fields: Iterable[_F], profile: Profile) -> None:
     for field in fields:
         if field.is_required:
-            slot = profile.slots.get((field.number, wire_type_of(field)))
+            slot = profile.slots.get((field.number, field.wire_type))
             if slot is None or slot.instances < profile.instances:
                 evidence.object_to(_IMPLAUSIBLE, field_name(field), "is required but missing")
 
 
 def _weigh_numbers(evidence: Evidence, field: _F, slot: Slot) -> None:
-    name, own_wire_type = field_name(field), wire_type_of(field)
+    name, own_wire_type = field_name(field), field.wire_type
     values = slot.numbers(own_wire_type)
     if values is None:
         evidence.object_to(_MALFORMED, name, f"is not packed {type_name(field)}")
@@ -242,17 +232,16 @@ def _weigh_varints(evidence: Evidence, field: _F, values: frozenset[int]) -> Non
             is_near = max(values - declared) <= 2 * (highest + 2)
             bits = _UNDECLARED if is_near else _IMPLAUSIBLE
             evidence.object_to(bits, name, "has undeclared values")
-    elif not all(_in_range(field.type, value) for value in values):
+    elif not all(_is_likely(field, value) for value in values):
         evidence.object_to(_IMPLAUSIBLE, name, f"has values unlikely for {type_name(field)}")
     elif field.type == _F.TYPE_BOOL:
         evidence.bits += _FORETOLD
 
 
-def _in_range(field_type: int, value: int) -> bool:
-    if field_type == _F.TYPE_BOOL:
-        return value <= 1
-    if field_type == _F.TYPE_INT32:
-        return value < 2**31 or value >= _INT32_NEGATIVES
-    if field_type in (_F.TYPE_UINT32, _F.TYPE_SINT32):
-        return value < 2**32
-    return field_type != _F.TYPE_SINT64 or value < _HUGE
+def _is_likely(field: _F, varint: int) -> bool:
+    room = field.integer_range
+    if room is None:
+        return varint <= 1
+    if field.type in (_F.TYPE_SINT32, _F.TYPE_SINT64):
+        return varint < _HUGE and wire.zigzag_decode(varint) in room
+    return varint in room or varint - 2**64 in room

@@ -11,15 +11,15 @@ from functools import cached_property
 from typing import TypeAlias
 
 from dynproto import DecodeError, wire
-from dynproto.raw._wire_shapes import (
+from dynproto.wire import (
     CONTROL_BYTE,
     FIXED_WIDTHS,
+    Record,
     as_text,
     cut_off_record,
     is_everyday_float,
     runs_out,
 )
-from dynproto.wire import Record
 
 Span: TypeAlias = tuple[int, int]
 
