@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 from dynproto import Descriptor, DynamicMessage, Error, GetMessageClass, json_format, text_format
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.raw._wire_shapes import CONTROL_BYTE, is_well_formed
 from dynproto.records._streams import count_headings
+from dynproto.wire import CONTROL_BYTE, is_well_formed
 
 _EXTENSIONS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),

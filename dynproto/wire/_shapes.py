@@ -88,7 +88,7 @@ def runs_out(data: bytes, position: int) -> bool:
     return False
 
 
-def is_well_formed(data: bytes, start: int, end: int) -> bool:
+def is_well_formed(data: bytes, start: int = 0, end: int | None = None) -> bool:
     """Tell whether the bytes are a series of whole records."""
     try:
         for _ in read_records(data, start, end):
