@@ -35,7 +35,7 @@ class Element:
 
         As in Google's library it has no `features`: they show in facts such as `has_presence`.
         """
-        options_type = self._home.pool._options_type(self._OPTIONS.__name__)
+        options_type = self._home._uncontested.pool._options_type(self._OPTIONS.__name__)
         options = _hooks.message_class(options_type).FromString(self._record.options or b"")
         if self._record.options and "features" in options_type.fields_by_name:
             options.ClearField("features")
@@ -44,7 +44,15 @@ class Element:
     @property
     def leading_comments(self) -> str:
         """The comment just above the element in its source, or "" where the schema has none."""
-        return self._home._comments.get(self._path, "")
+        return self._home._comment_at(self._path)
+
+    @property
+    def line(self) -> int:
+        """The element's line in its source, from 1; 0 where the schema does not say."""
+        if self._record.line:
+            return self._record.line
+        location = self._home._locations.get(self._path)
+        return location.span[0] + 1 if location is not None and location.span else 0
 
     @property
     def _home(self) -> "FileDescriptor":
@@ -82,8 +90,10 @@ class Symbol(Element):
     def _kind_with_article(self) -> str:
         return f"an {self._KIND}" if self._KIND.startswith("e") else f"a {self._KIND}"
 
-    def _fault(self, reason: str, part: str = "name") -> Fault:
-        return Fault(reason, self.full_name, self._record, part)
+    def _fault(
+        self, reason: str, part: str = "name", *, hint: str = "", other_file: str = ""
+    ) -> Fault:
+        return Fault(reason, self.full_name, self._record, part, hint=hint, other_file=other_file)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.full_name}>"

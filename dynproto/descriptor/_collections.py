@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
 
-from dynproto._support.suggestions import did_you_mean
+from dynproto._support.errors import NotFoundError
 
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 
 
 class DescriptorSequence(tuple[_Item, ...]):
-    """A tuple that also equals a list of the same items, as Google's sequences do."""
+    """A tuple that goes with lists as Google's sequences do: it equals one, and a slice is one."""
 
     __slots__ = ()
     __hash__ = tuple.__hash__
@@ -22,14 +22,48 @@ class DescriptorSequence(tuple[_Item, ...]):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> _Item: ...
+    @overload
+    def __getitem__(self, key: slice) -> Any: ...
+    def __getitem__(self, key: Any) -> Any:
+        found = tuple.__getitem__(self, key)
+        return _Slice(found) if type(key) is slice else found
+
+    def __add__(self, other: Any) -> Any:
+        return [*self, *other] if isinstance(other, list) else tuple.__add__(self, other)
+
+    def __radd__(self, other: Any) -> Any:
+        return [*other, *self] if isinstance(other, list) else NotImplemented
+
+
+class _Slice(list[_Item]):
+    """A list that can also be compared with a tuple, or joined to one."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return list.__eq__(self, list(other) if isinstance(other, tuple) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __add__(self, other: Any) -> Any:
+        return [*self, *other] if isinstance(other, list | tuple) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        return (*other, *self) if isinstance(other, tuple) else NotImplemented
+
 
 class _Index(dict[_Key, _Item]):
     __slots__ = ("absence",)
     absence: str
 
     def __missing__(self, key: _Key) -> NoReturn:
-        hint = did_you_mean(key, map(str, self)) if isinstance(key, str) else ""
-        raise KeyError(f"{self.absence} {key!r}{hint}")
+        reason = f"{self.absence} {key!r}"
+        if isinstance(key, str):
+            raise NotFoundError(reason, key, lambda: map(str, self))
+        raise NotFoundError(reason)
 
 
 def index(pairs: Iterable[tuple[_Key, _Item]], absence: str) -> Mapping[_Key, _Item]:

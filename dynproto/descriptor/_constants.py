@@ -81,6 +81,15 @@ EDITION_UNSTABLE = 9999
 VISIBILITY_LOCAL = 1
 VISIBILITY_EXPORT = 2
 
+OPTIONS_TYPES = frozenset(
+    f"{package}.{kind}Options"
+    for package in ("google.protobuf", "proto2")
+    for kind in (
+        *("File", "Message", "Field", "Enum", "EnumValue"),
+        *("Service", "Method", "Oneof", "ExtensionRange"),
+    )
+)
+
 MAX_INT32 = 2**31 - 1
 MAX_NESTING = 31
 TOO_DEEPLY_NESTED = f"types are nested more than {MAX_NESTING} levels deep"

@@ -50,6 +50,8 @@ class FileDescriptor(Element):
     _enum_types: Sequence["EnumDescriptor"] = ()
     _extensions: Sequence["FieldDescriptor"] = ()
     _services: Sequence["ServiceDescriptor"] = ()
+    # The files whose types it uses without importing them, which only a lenient pool allows.
+    _unlisted_imports: Sequence[str] = ()
 
     @cached_property
     def message_types_by_name(self) -> Mapping[str, "Descriptor"]:
@@ -75,17 +77,44 @@ class FileDescriptor(Element):
     def _optimize_for(self) -> int:
         return read(records.FileOptions, self._record.options).optimize_for
 
+    @property
+    def missing_imports(self) -> list[str]:
+        """The names of the imports that are only placeholders, as `allow_unresolved` permits."""
+        return [file.name for file in self.dependencies if file.is_placeholder]
+
+    @property
+    def leading_comments(self) -> str:
+        return self._comment_at((12,)) or self._comment_at((14,))
+
+    @property
+    def _needed_files(self) -> list[str]:
+        """The names of the files to add to another pool before this one, where they exist."""
+        record = self._record
+        return [*record.dependency, *record.option_dependency, *self._unlisted_imports]
+
     @cached_property
-    def _comments(self) -> dict[tuple[int, ...], str]:
+    def _locations(self) -> dict[tuple[int, ...], records.LocationRecord]:
         try:
             locations = read(records.SourceInfoRecord, self._record.source_code_info).location
         except DecodeError:
             return {}
-        return {tuple(at.path): at.leading_comments for at in locations if at.leading_comments}
+        # A path can occur again, and the location with the comments is the one to keep.
+        found = {tuple(at.path): at for at in locations}
+        return found | {tuple(at.path): at for at in locations if at.leading_comments}
 
-    @property
-    def leading_comments(self) -> str:
-        return self._comments.get((12,)) or self._comments.get((14,), "")
+    @cached_property
+    def _uncontested(self) -> "FileDescriptor":
+        """The file whose pool reads its options as they were meant: a copy, or else itself.
+
+        An option's number can be taken, in this pool, by a file that this one does not need.
+        """
+        shadowed = list(self.pool._tables.shadowed.values())
+        if not shadowed or self.is_placeholder or not _needs_any(self, {e.file for e in shadowed}):
+            return self
+        return self.pool._part([self.name]).FindFileByName(self.name)
+
+    def _comment_at(self, path: tuple[int, ...]) -> str:
+        return self._locations[path].leading_comments if path in self._locations else ""
 
     @property
     def _home(self) -> "FileDescriptor":
@@ -97,6 +126,18 @@ class FileDescriptor(Element):
 
     def __repr__(self) -> str:
         return f"<FileDescriptor {self.name!r}>"
+
+
+def _needs_any(file: FileDescriptor, sought: set[FileDescriptor]) -> bool:
+    """Whether a file is one of these, or can name their options."""
+    files = file.pool._tables.files
+    seen = {file, *(files[name] for name in file._needed_files if name in files)}
+    waiting = list(seen)
+    while waiting:
+        unseen = set(waiting.pop().public_dependencies) - seen
+        seen |= unseen
+        waiting += unseen
+    return not seen.isdisjoint(sought)
 
 
 @frozen(slots=False, eq=False, repr=False)
@@ -123,9 +164,23 @@ class Descriptor(Symbol):
     extensions: Sequence["FieldDescriptor"] = ()
 
     @property
+    def all_fields(self) -> list["FieldDescriptor"]:
+        """The declared fields, then the extensions of this type that its pool has by now."""
+        return [*self.fields, *self.file.pool.FindAllExtensions(self)]
+
+    @property
     def extension_ranges(self) -> list[tuple[int, int]]:
         """The numbers left to extensions, as (first, one past the last)."""
         return [(span.start, span.end) for span in self._record.extension_range]
+
+    @property
+    def reserved_ranges(self) -> list[tuple[int, int]]:
+        """The reserved numbers, as (first, one past the last)."""
+        return [(span.start, span.end) for span in self._record.reserved_range]
+
+    @property
+    def reserved_names(self) -> list[str]:
+        return list(self._record.reserved_name)
 
     @property
     def is_extendable(self) -> bool:
@@ -239,6 +294,15 @@ class EnumDescriptor(Symbol):
         """Whether a field of this type refuses undeclared numbers."""
         return self._features.enum_type == CLOSED
 
+    @property
+    def reserved_ranges(self) -> list[tuple[int, int]]:
+        """The reserved numbers, as (first, one past the last)."""
+        return [(span.start, span.end + 1) for span in self._record.reserved_range]
+
+    @property
+    def reserved_names(self) -> list[str]:
+        return list(self._record.reserved_name)
+
     @cached_property
     def values_by_name(self) -> Mapping[str, "EnumValueDescriptor"]:
         return _by_name(self.values, self.full_name, "value")
@@ -273,6 +337,15 @@ class EnumValueDescriptor(Symbol):
     index: int
     number: int
     _record: records.EnumValueRecord
+
+    @cached_property
+    def json_name(self) -> str:
+        """How JSON spells the value: its option `(pb.enumvalue.json).string`, or else its name."""
+        if not self._record.options:
+            return self.name
+        option = read(records.EnumValueOptions, self._record.options).json
+        custom = read(records.JsonEnumValueRecord, option).string
+        return self.name if custom is None else custom
 
     @property
     def _path(self) -> tuple[int, ...]:

@@ -1,5 +1,7 @@
 """How linking and validation say what is wrong, and where."""
 
+from collections.abc import Sequence
+
 from dynproto._support.errors import SchemaError
 from dynproto.descriptor._serialized.records import Record
 
@@ -14,16 +16,39 @@ class Fault(Exception):
     "import a.proto", or an option, as in "option features enum_type".
     """
 
-    def __init__(self, reason: str, element: str, record: Record, part: str = "name") -> None:
+    def __init__(
+        self,
+        reason: str,
+        element: str,
+        record: Record,
+        part: str = "name",
+        *,
+        hint: str = "",
+        other_file: str = "",
+        missing_imports: Sequence[str] = (),
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.element = element
         self.record = record
         self.part = part
+        self.hint = hint
+        self.other_file = other_file
+        self.missing_imports = missing_imports
 
-    def in_file(self, file_name: str) -> SchemaError:
+    def in_file(
+        self, file_name: str, line: int = 0, column: int = 0, source_line: str = ""
+    ) -> SchemaError:
         return SchemaError(
-            shortened(self.reason), file=printable(file_name), element=printable(self.element)
+            shortened(self.reason),
+            file=printable(file_name),
+            element=printable(self.element),
+            line=line,
+            column=column,
+            source_line=source_line,
+            hint=shortened(self.hint),
+            other_files={self.other_file} - {"", file_name},
+            missing_imports=self.missing_imports,
         )
 
 

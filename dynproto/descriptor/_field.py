@@ -6,6 +6,7 @@ from typing import Any
 from attrs import field as attribute
 from attrs import frozen
 
+from dynproto import wire
 from dynproto.descriptor import _constants
 from dynproto.descriptor._base import Symbol
 from dynproto.descriptor._descriptors import (
@@ -59,11 +60,19 @@ class FieldDescriptor(Symbol):
     CPPTYPE_BOOL = 7
     CPPTYPE_ENUM = 8
     CPPTYPE_STRING = 9
+    CPPTYPE_BYTES = 9
     CPPTYPE_MESSAGE = 10
 
     LABEL_OPTIONAL = _constants.LABEL_OPTIONAL
     LABEL_REQUIRED = _constants.LABEL_REQUIRED
     LABEL_REPEATED = _constants.LABEL_REPEATED
+
+    MAX_TYPE = TYPE_SINT64
+    MAX_CPPTYPE = CPPTYPE_MESSAGE
+    MAX_LABEL = LABEL_REPEATED
+    MAX_FIELD_NUMBER = wire.MAX_FIELD_NUMBER
+    FIRST_RESERVED_FIELD_NUMBER = 19000
+    LAST_RESERVED_FIELD_NUMBER = 19999
 
     name: str
     full_name: str
@@ -89,6 +98,21 @@ class FieldDescriptor(Symbol):
     @property
     def cpp_type(self) -> int:
         return _CPP_TYPES[self.type]
+
+    @staticmethod
+    def ProtoTypeToCppProtoType(proto_type: int) -> int:
+        """Return the CPPTYPE constant for a TYPE constant."""
+        return _CPP_TYPES[proto_type]
+
+    @property
+    def map_key(self) -> "FieldDescriptor | None":
+        """The `key` field of a map's entries; None if this is not a map."""
+        return self.message_type.fields_by_number[1] if self.is_map and self.message_type else None
+
+    @property
+    def map_value(self) -> "FieldDescriptor | None":
+        """The `value` field of a map's entries; None if this is not a map."""
+        return self.message_type.fields_by_number[2] if self.is_map and self.message_type else None
 
     @property
     def wire_type(self) -> int:

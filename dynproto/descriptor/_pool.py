@@ -1,13 +1,13 @@
 """The pool: a set of linked files, and the look-ups in it."""
 
 from _thread import RLock
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from dynproto._support.errors import DecodeError, SchemaError
-from dynproto._support.limits import with_headroom
-from dynproto._support.suggestions import did_you_mean
+from dynproto._support.errors import DecodeError, NotFoundError, SchemaError
 from dynproto.descriptor import _hooks
 from dynproto.descriptor._base import Symbol, expect_proto
 from dynproto.descriptor._descriptors import (
@@ -21,17 +21,14 @@ from dynproto.descriptor._descriptors import (
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._linking.linker import link
-from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._serialized.reader import read
-from dynproto.descriptor._serialized.records import FieldRecord, FileRecord, MessageRecord
-from dynproto.descriptor._serialized.writer import write
+from dynproto.descriptor._serialized.records import FileRecord
 from dynproto.descriptor._tables import Draft, Tables
-from embedded_descriptors import FILES
+from dynproto.descriptor._builtin_files import BUILTIN_FILES as BUILTIN_FILES
+from dynproto.descriptor._builtin_files import embedded_files
+from dynproto.descriptor._policy import OWN_POLICY, Policy
 
 _Symbol = TypeVar("_Symbol", bound=Symbol)
-
-# The files that ship with protoc, which a pool supplies to a file that imports them.
-BUILTIN_FILES = {name: data for name, data in FILES.items() if name.startswith("google/protobuf/")}
 
 # Unpickling looks here for a pool that already has its schema.
 live_pools: WeakValueDictionary[int, "DescriptorPool"] = WeakValueDictionary()
@@ -41,12 +38,15 @@ class DescriptorPool:
     """Linked files. Pools are independent of each other, and threads may share one.
 
     With `allow_unresolved`, a missing import or type becomes a placeholder instead of an error.
-    A look-up that finds nothing raises KeyError, naming the nearest matches.
+    A `strict` pool refuses what protoc refuses; another takes any file whose meaning is clear.
+    A look-up that finds nothing raises NotFoundError, a KeyError that names the nearest matches.
     """
 
     __module__ = "dynproto"
+    _policy: Policy = OWN_POLICY
 
-    def __init__(self, *, allow_unresolved: bool = False) -> None:
+    def __init__(self, *, allow_unresolved: bool = False, strict: bool = True) -> None:
+        self._is_strict = strict
         self._allow_unresolved = allow_unresolved
         self._tables = Tables()
         self._lock = RLock()
@@ -54,6 +54,8 @@ class DescriptorPool:
         self._extensions: list[FieldDescriptor] = []
         self._extensions_by_type: dict[Descriptor, list[FieldDescriptor]] = {}
         self._layouts: dict[Descriptor, Any] = {}
+        # Called with the full name of a symbol that is not here, to add its file if it can.
+        self._supply_symbol: Callable[[str], object] | None = None
         live_pools[id(self)] = self
 
     @property
@@ -75,9 +77,7 @@ class DescriptorPool:
         """
         data = serialized_file_desc_proto
         with self._lock:
-            return with_headroom(
-                self._add, data if type(data) is bytes else bytes(memoryview(data))
-            )
+            return self._add(data if type(data) is bytes else bytes(memoryview(data)))
 
     def message_class(self, full_name: str) -> type[Any]:
         """Return the class of a message type, which is the same on every call."""
@@ -90,7 +90,7 @@ class DescriptorPool:
         """
         url = type_url.decode(errors="replace") if isinstance(type_url, bytes) else type_url
         name = _expect_name(url).rpartition("/")[2]
-        found = self._tables.symbols.get(name)
+        found = self._symbol(name)
         if found is None and name.startswith("google.protobuf."):
             found = default_pool._tables.symbols.get(name)
         return found if isinstance(found, Descriptor) else None
@@ -98,7 +98,7 @@ class DescriptorPool:
     def FindFileByName(self, file_name: str) -> FileDescriptor:
         files = self._tables.files
         if _expect_name(file_name) not in files:
-            raise KeyError(f"no file named {file_name!r}{did_you_mean(file_name, list(files))}")
+            raise NotFoundError(f"no file named {file_name!r}", file_name, files.copy)
         return files[file_name]
 
     def FindFileContainingSymbol(self, symbol: str) -> FileDescriptor:
@@ -133,7 +133,8 @@ class DescriptorPool:
     def FindExtensionByNumber(self, message_descriptor: Descriptor, number: int) -> FieldDescriptor:
         extension = self._tables.extensions.get((message_descriptor, number))
         if extension is None:
-            raise KeyError(f"{message_descriptor.full_name} has no extension numbered {number}")
+            name = message_descriptor.full_name
+            raise NotFoundError(f"{name} has no extension numbered {number}")
         return extension
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
@@ -143,6 +144,14 @@ class DescriptorPool:
     def __repr__(self) -> str:
         return f"<DescriptorPool of {len(self._tables.files)} files>"
 
+    def _symbol(self, full_name: str) -> Symbol | None:
+        found = self._tables.symbols.get(full_name)
+        if found is None and self._supply_symbol is not None:
+            with self._lock:
+                self._supply_symbol(full_name)
+            return self._tables.symbols.get(full_name)
+        return found
+
     def _find(
         self,
         full_name: str,
@@ -151,62 +160,94 @@ class DescriptorPool:
         accepts: Callable[[_Symbol], bool] = bool,
     ) -> _Symbol:
         symbols = self._tables.symbols
-        found = symbols.get(full_name) or symbols.get(_expect_name(full_name).removeprefix("."))
+        found = symbols.get(full_name) or self._symbol(_expect_name(full_name).removeprefix("."))
         if isinstance(found, kind) and accepts(found):
             return found
+        reason = f"no {noun} named {full_name!r}"
         if found is not None:
-            raise KeyError(f"no {noun} named {full_name!r}; that is {found._kind_with_article}")
-        names = (
-            n for n, each in symbols.copy().items() if isinstance(each, kind) and accepts(each)
-        )
-        raise KeyError(f"no {noun} named {full_name!r}{did_you_mean(full_name, names)}")
+            raise NotFoundError(f"{reason}; that is {found._kind_with_article}")
+
+        def names() -> list[str]:
+            return [n for n, s in symbols.copy().items() if isinstance(s, kind) and accepts(s)]
+
+        raise NotFoundError(reason, full_name, names)
 
     def _options_type(self, name: str) -> Descriptor:
         """Return a message of descriptor.proto: this pool's own, which its extensions extend."""
-        own = self._tables.symbols.get(f"google.protobuf.{name}")
+        own = self._policy.options_pool(self)._tables.symbols.get(f"google.protobuf.{name}")
         if isinstance(own, Descriptor):
             return own
         return default_pool.FindMessageTypeByName(f"google.protobuf.{name}")
 
     def _add(self, data: bytes) -> FileDescriptor:
-        # The embedded files need none of it, so `import dynproto` does not pay for it.
-        from dynproto.descriptor._validation import validate  # noqa: PLC0415
-
         record = _read_file(data)
         if known := self._tables.files.get(record.name):
-            if known.serialized_pb != data and _essence(known.serialized_pb) != _essence(data):
+            if known.serialized_pb != data and not self._is_same_file(known, data):
                 reason = "the pool already has a different file of this name"
                 raise SchemaError(reason, file=printable(record.name))
             return known
         draft = Draft(self._tables)
         try:
-            self._supply_builtins(record, draft)
-            declared = link(record, data, self, draft)
-            validate(declared)
+            if self._policy.supplies_imports:
+                self._supply_builtins(record, draft)
+            declared = link(record, data, self, draft, self._is_strict)
+            if self._policy.validates:
+                _validation().validate(declared, self._is_strict)
         except Fault as fault:
             raise fault.in_file(record.name) from None
         except DecodeError as error:
             reason = f"its options are malformed: {error.reason}"
             raise SchemaError(reason, file=printable(record.name)) from None
+        draft.warn()
         self._publish(draft)
         return declared.file
 
+    def _is_same_file(self, known: FileDescriptor, data: bytes) -> bool:
+        from dynproto.descriptor._sameness import difference  # noqa: PLC0415 - seldom needed
+
+        try:
+            return difference(known.serialized_pb, data, self) is None
+        except DecodeError:
+            return False
+
     def _supply_builtins(self, importer: FileRecord, draft: Draft) -> None:
         for name in (*importer.dependency, *importer.option_dependency):
-            if name in BUILTIN_FILES and name != importer.name and not draft.find_file(name):
+            if not draft.find_file(name) and name != importer.name and name in BUILTIN_FILES:
                 self._link_embedded(BUILTIN_FILES[name], draft)
 
     def _link_embedded(self, data: bytes, draft: Draft) -> None:
         """Link a file that the tests have validated."""
         record = read(FileRecord, data)
         self._supply_builtins(record, draft)
-        link(record, data, self, draft)
+        link(record, data, self, draft, True)
 
     def _publish(self, draft: Draft) -> None:
         draft.publish()
         for extension in draft.extensions.values():
             self._extensions_by_type.setdefault(extension.containing_type, []).append(extension)
         self._extensions.extend(draft.extensions.values())
+
+    def _part(self, names: Iterable[str]) -> "DescriptorPool":
+        """Return a new pool with those of the named files that are here, and all that they need."""
+        files, needed, waiting = self._tables.files, set(), list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in files and name not in needed:
+                needed.add(name)
+                waiting += files[name]._needed_files
+        part = DescriptorPool(allow_unresolved=self._allow_unresolved, strict=False)
+        draft = Draft(part._tables)
+        for file in self.files:
+            if file.name in needed:
+                link(file._record, file.serialized_pb, part, draft, False)
+        part._publish(draft)
+        return part
+
+
+@cache
+def _validation() -> Any:
+    """The embedded files need none of it, so it is imported when a file is first added."""
+    return import_module("dynproto.descriptor._validation")
 
 
 def _expect_name(name: object) -> str:
@@ -227,33 +268,22 @@ def _read_file(data: bytes) -> FileRecord:
     return record
 
 
-def _essence(data: bytes) -> bytes:
-    """Return a file without what generators add or drop: source info and what can be derived."""
-    file = read(FileRecord, data)
-    file.source_code_info = None
-    file.syntax = file.syntax or "proto2"
-    for field in _all_fields(file):
-        if field.json_name == json_name_of(field.name):
-            field.json_name = None
-    return write(file)
+class _EmbeddedTables:
+    """Stands in for the tables of the default pool, which are linked when they are first needed."""
+
+    def __get__(self, pool: DescriptorPool | None, owner: object = None) -> Any:
+        if pool is None:
+            return self
+        with pool._lock:
+            if "_tables" not in vars(pool):
+                draft = Draft(Tables())
+                for data in embedded_files().values():
+                    pool._link_embedded(data, draft)
+                pool._publish(draft)
+                pool._tables = draft.published
+        return pool._tables
 
 
-def _all_fields(file: FileRecord) -> Iterator[FieldRecord]:
-    yield from file.extension
-    waiting: list[MessageRecord] = list(file.message_type)
-    while waiting:
-        message = waiting.pop()
-        yield from (*message.field, *message.extension)
-        waiting += message.nested_type
-
-
-def _embedded_pool() -> DescriptorPool:
-    pool = DescriptorPool()
-    draft = Draft(pool._tables)
-    for data in FILES.values():
-        pool._link_embedded(data, draft)
-    pool._publish(draft)
-    return pool
-
-
-default_pool = _embedded_pool()
+default_pool = DescriptorPool()
+del default_pool._tables
+DescriptorPool._tables = _EmbeddedTables()  # type: ignore[assignment]

@@ -37,7 +37,7 @@ def _enum_values(options: Any) -> Iterator[EnumValueDescriptor]:
     while pending:
         for field, held in pending.pop().ListFields():
             values = held.values() if field.is_map else held if field.is_repeated else [held]
-            typed = field.message_type.fields_by_number[2] if field.is_map else field
+            typed = field.map_value or field
             if typed.message_type is not None:
                 pending += values
             elif typed.enum_type is not None:

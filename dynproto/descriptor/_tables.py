@@ -1,5 +1,10 @@
 """The look-up tables of a pool, and the drafts in which additions wait until they are valid."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dynproto._support.errors import SchemaWarning
 from dynproto.descriptor._base import Symbol
 from dynproto.descriptor._descriptors import Descriptor, FileDescriptor
 from dynproto.descriptor._field import FieldDescriptor
@@ -14,6 +19,8 @@ class Tables:
         # Each package and each of its parents, with the first file that declared it.
         self.packages: dict[str, FileDescriptor] = {}
         self.extensions: dict[tuple[Descriptor, int], FieldDescriptor] = {}
+        # Custom options whose number another had taken. They can be named, but are not parsed.
+        self.shadowed: dict[tuple[Descriptor, int], FieldDescriptor] = {}
         self.placeholders: dict[tuple[type[Symbol], str], Symbol] = {}
 
 
@@ -23,6 +30,7 @@ class Draft(Tables):
     def __init__(self, published: Tables) -> None:
         super().__init__()
         self.published = published
+        self.warnings: list[str] = []
 
     def find_file(self, name: str) -> FileDescriptor | None:
         return self.files.get(name) or self.published.files.get(name)
@@ -37,7 +45,26 @@ class Draft(Tables):
         key = (message, number)
         return self.extensions.get(key) or self.published.extensions.get(key)
 
+    def is_contested(self, message: Descriptor, number: int) -> bool:
+        return (message, number) in self.shadowed or (message, number) in self.published.shadowed
+
+    def warn(self) -> None:
+        """Call this before publishing, since the caller may have made warnings errors."""
+        for warning in self.warnings:
+            warnings.warn(warning, SchemaWarning, stacklevel=4)
+
+    @contextmanager
+    def lending_symbols(self) -> Iterator[None]:
+        """Let the pool find the draft's symbols for the length of the block."""
+        self.published.symbols.update(self.symbols)
+        try:
+            yield
+        finally:
+            for name in self.symbols:
+                del self.published.symbols[name]
+
     def publish(self) -> None:
+        self.published.shadowed.update(self.shadowed)
         self.published.placeholders.update(self.placeholders)
         self.published.packages.update(self.packages)
         self.published.symbols.update(self.symbols)

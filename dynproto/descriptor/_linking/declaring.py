@@ -73,6 +73,7 @@ class Declarations:
         self.extensions: list[FieldDescriptor] = []
         self.symbols: dict[str, Symbol] = {}
         self.draft = draft
+        self._class_for = file.pool._policy.class_for
         record = file._record
         prefix = f"{file.package}." if file.package else ""
         self._claim_package()
@@ -113,7 +114,7 @@ class Declarations:
             package = ".".join(parts[:count])
             if taken := self.draft.find_symbol(package):
                 reason = f"this package is already {_describe(taken)}"
-                raise Fault(reason, package, file._record, "package")
+                raise Fault(reason, package, file._record, "package", other_file=taken.file.name)
             if not self.draft.find_package(package):
                 self.draft.packages[package] = file
 
@@ -136,7 +137,8 @@ class Declarations:
             if first := draft.find_symbol(name):
                 raise _redefinition(symbol, first)
             if user := draft.find_package(name):
-                raise symbol._fault(f"this name is already a package in {printable(user.name)}")
+                reason = f"this name is already a package in {printable(user.name)}"
+                raise symbol._fault(reason, other_file=user.name)
 
     def _messages(
         self,
@@ -151,7 +153,7 @@ class Declarations:
         messages = []
         for index, record in enumerate(records):
             options = read(MessageOptions, record.options)
-            message = Descriptor(
+            message = self._class_for(Descriptor)(
                 record.name,
                 prefix + record.name,
                 self.file,
@@ -180,7 +182,7 @@ class Declarations:
                 if field.containing_oneof:
                     members[field.containing_oneof.index].append(field)
             for oneof in oneofs:
-                complete(oneof, fields=DescriptorSequence(members[oneof.index]))
+                complete(oneof, fields=self._class_for(DescriptorSequence)(members[oneof.index]))
         complete(
             message,
             oneofs=oneofs,
@@ -200,7 +202,7 @@ class Declarations:
             features = inherit(message._features, read(OneofOptions, record.options))
             name = record.name
             oneofs.append(
-                OneofDescriptor(name, prefix + name, self.file, message, index, record, features)
+                self._class_for(OneofDescriptor)(name, prefix + name, self.file, message, index, record, features)
             )
         self._claim(oneofs)
         return DescriptorSequence(oneofs)
@@ -228,7 +230,7 @@ class Declarations:
         *,
         is_extension: bool,
     ) -> Sequence[FieldDescriptor]:
-        fields = []
+        fields, field_class = [], self._class_for(FieldDescriptor)
         for index, record in enumerate(records):
             name, oneof, features = record.name, None, inherited
             if record.oneof_index is not None:
@@ -239,7 +241,7 @@ class Declarations:
                 features = oneof._features
             if record.options:
                 features = self._field_features(features, read(FieldOptions, record.options))
-            field = FieldDescriptor(
+            field = field_class(
                 name,
                 prefix + name,
                 self.file,
@@ -271,13 +273,13 @@ class Declarations:
         if not records:
             return _NOTHING
         file = self.file
-        enums = []
+        enums, value_class = [], self._class_for(EnumValueDescriptor)
         for index, record in enumerate(records):
             features = inherit(inherited, read(EnumOptions, record.options))
             name = record.name
-            enum = EnumDescriptor(name, prefix + name, file, parent, index, record, features)
+            enum = self._class_for(EnumDescriptor)(name, prefix + name, file, parent, index, record, features)
             values = [
-                EnumValueDescriptor(each.name, prefix + each.name, file, enum, i, each.number, each)
+                value_class(each.name, prefix + each.name, file, enum, i, each.number, each)
                 for i, each in enumerate(record.value)
             ]
             complete(enum, values=DescriptorSequence(values))
@@ -287,9 +289,9 @@ class Declarations:
         return DescriptorSequence(enums)
 
     def _service(self, record: ServiceRecord, prefix: str, index: int) -> ServiceDescriptor:
-        service = ServiceDescriptor(record.name, prefix + record.name, self.file, index, record)
+        service = self._class_for(ServiceDescriptor)(record.name, prefix + record.name, self.file, index, record)
         methods = [
-            MethodDescriptor(
+            self._class_for(MethodDescriptor)(
                 method.name,
                 f"{service.full_name}.{method.name}",
                 self.file,
@@ -314,4 +316,4 @@ def _redefinition(symbol: Symbol, first: Symbol) -> Fault:
     reason = f"this name is already {_describe(first)}"
     if isinstance(symbol, EnumValueDescriptor) and getattr(first, "type", None) is not symbol.type:
         reason += "; enum values share the scope around their enum"
-    return symbol._fault(reason)
+    return symbol._fault(reason, other_file=first.file.name)

@@ -1,7 +1,6 @@
 """Turns the text of a declared default into its value."""
 
-import re
-
+from dynproto._support.c_escapes import DEFAULT_VALUE, unescape
 from dynproto._support.floats import round_to_float32
 from dynproto.descriptor._constants import (
     INTEGER_RANGES,
@@ -23,8 +22,6 @@ ZEROS: dict[int, Scalar] = {
     TYPE_STRING: "",
     TYPE_BYTES: b"",
 }
-_ESCAPE = rb"(?s)\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.?))"
-_ESCAPED_BYTES = dict(zip(b"abfnrtv\\?'\"", b"\a\b\f\n\r\t\v\\?'\"", strict=True))
 
 
 def parse_default(text: str, field_type: int) -> Scalar:
@@ -41,7 +38,7 @@ def _parse(text: str, field_type: int) -> Scalar:
     if field_type in (TYPE_STRING, TYPE_BYTES):
         raw = text.encode("utf-8", "surrogateescape")
         if field_type == TYPE_BYTES:
-            return re.sub(_ESCAPE, _unescape, raw)
+            return unescape(raw, DEFAULT_VALUE)
         return text if raw.decode("utf-8", "replace") == text else raw
     # Python reads more than C does: underscores, trailing space and digits of other scripts.
     if "_" in text or not text.isascii() or text[-1].isspace():
@@ -59,12 +56,3 @@ def _parse_integer(text: str, allowed: range) -> int:
     if number not in allowed or digits.startswith("0o"):
         raise ValueError(text)
     return number
-
-
-def _unescape(escape: re.Match[bytes]) -> bytes:
-    octal, hexadecimal, short, long, letter = escape.groups()
-    if short or long:
-        return chr(int(short or long, 16)).encode()
-    if octal or hexadecimal:
-        return bytes([int(octal, 8) if octal else int(hexadecimal, 16)])
-    return bytes([_ESCAPED_BYTES[letter[0]]])

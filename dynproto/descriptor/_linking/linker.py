@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from dynproto._support.errors import NotFoundError
 from dynproto.descriptor._base import Symbol, complete
 from dynproto.descriptor._collections import DescriptorSequence
 from dynproto.descriptor._constants import (
     LABEL_REQUIRED,
+    OPTIONS_TYPES,
     SCALAR_NAMES,
     TYPE_ENUM,
     TYPE_GROUP,
@@ -37,12 +39,12 @@ if TYPE_CHECKING:
 
 
 def link(
-    record: FileRecord, serialized: bytes, pool: "DescriptorPool", draft: Draft
+    record: FileRecord, serialized: bytes, pool: "DescriptorPool", draft: Draft, is_strict: bool
 ) -> Declarations:
     """Add a file to `draft`. Raises Fault for what cannot be linked; validation checks the rest."""
     edition = edition_of(record)
-    imports = _find_imports(record, pool, draft)
-    file = FileDescriptor(
+    imports = _find_imports(record, pool, draft, is_strict)
+    file = pool._policy.class_for(FileDescriptor)(
         record.name,
         record.package,
         pool,
@@ -51,10 +53,10 @@ def link(
         DescriptorSequence(imports[index] for index in record.public_dependency),
         record,
         edition,
-        inherit(EDITION_DEFAULTS[edition], read(FileOptions, record.options)),
+        inherit(EDITION_DEFAULTS[edition], read(FileOptions, record.source_options or record.options)),
     )
     declared = Declarations(file, draft)
-    resolver = _Resolver(file, draft)
+    resolver = _Resolver(file, draft, is_strict)
     for message in declared.messages:
         for field in message.fields:
             resolver.link_field(field, message)
@@ -67,15 +69,17 @@ def link(
                 input_type=resolver.message(method, method._record.input_type, "input_type"),
                 output_type=resolver.message(method, method._record.output_type, "output_type"),
             )
+    if resolver.unlisted_imports:
+        complete(file, _unlisted_imports=tuple(resolver.unlisted_imports))
     draft.files[file.name] = file
     return declared
 
 
-def _find_imports(record: FileRecord, pool: "DescriptorPool", draft: Draft) -> list[FileDescriptor]:
+def _find_imports(record: FileRecord, pool: "DescriptorPool", draft: Draft, is_strict: bool) -> list[FileDescriptor]:
     names = record.dependency
     seen = set()
     for name in (*names, *record.option_dependency):
-        if name == record.name or name in seen:
+        if name == record.name or (name in seen and is_strict):
             how = "twice" if name in seen else "by itself"
             raise Fault(f"{name!r} is imported {how}", "", record, f"import {name}")
         seen.add(name)
@@ -84,18 +88,19 @@ def _find_imports(record: FileRecord, pool: "DescriptorPool", draft: Draft) -> l
             raise Fault(f"there is no import with index {index} to be public or weak", "", record)
     missing = [name for name in names if draft.find_file(name) is None]
     if missing and not pool._allow_unresolved:
-        reason = (
-            f"missing imports: {', '.join(map(printable, missing))}; add them to the pool first, "
-            "or use allow_unresolved=True"
-        )
-        raise Fault(reason, "", record, f"import {missing[0]}")
+        reason = f"missing imports: {', '.join(map(printable, missing))}"
+        hint = "add them to the pool first, or use allow_unresolved=True"
+        raise Fault(reason, "", record, f"import {missing[0]}", hint=hint, missing_imports=missing)
     return [draft.find_file(name) or placeholder_file(pool, name) for name in names]
 
 
 class _Resolver:
     """The linker's second pass: resolve names, and decide each field's facts."""
 
-    def __init__(self, file: FileDescriptor, draft: Draft) -> None:
+    def __init__(self, file: FileDescriptor, draft: Draft, is_strict: bool) -> None:
+        self.unlisted_imports: dict[str, None] = {}
+        self._file = file
+        self._is_strict = is_strict
         self._pool = file.pool
         self._draft = draft
         self._scopes = Scopes(file, file.dependencies, draft)
@@ -105,13 +110,21 @@ class _Resolver:
             raise extension._fault("an extension must name the message that it extends")
         extendee = self.message(extension, extension._record.extendee, "extendee")
         self.link_field(extension, extendee)
-        if rival := self._draft.find_extension(extendee, extension.number):
-            raise extension._fault(
-                f"number {extension.number} of {extendee.full_name} is already used by "
-                f"{rival.full_name} in {printable(rival.file.name)}",
-                "number",
-            )
-        self._draft.extensions[extendee, extension.number] = extension
+        key = (extendee, extension.number)
+        rival = self._draft.find_extension(*key)
+        if rival is None:
+            self._draft.extensions[key] = extension
+            return
+        reason = (
+            f"number {extension.number} of {extendee.full_name} is already used by "
+            f"{rival.full_name} in {printable(rival.file.name)}"
+        )
+        earlier = self._draft.shadowed.get(key, rival)
+        if earlier.file is self._file or extendee.full_name not in OPTIONS_TYPES:
+            raise extension._fault(reason, "number", other_file=rival.file.name)
+        # Libraries pick the numbers of their options without asking each other.
+        self._draft.shadowed[key] = extension
+        self._draft.warnings.append(str(extension._fault(reason).in_file(self._file.name)))
 
     def link_field(self, field: FieldDescriptor, owner: Descriptor) -> None:
         record, features, is_repeated = field._record, field._features, field.is_repeated
@@ -135,7 +148,9 @@ class _Resolver:
         facts["message_type"] = message_type
         facts["enum_type"] = enum_type
         facts["is_map"] = is_map
-        facts["is_required"] = record.label == LABEL_REQUIRED or presence == LEGACY_REQUIRED
+        facts["is_required"] = record.label == LABEL_REQUIRED or (
+            presence == LEGACY_REQUIRED and not is_repeated
+        )
         facts["is_packed"] = (
             is_repeated
             and features.repeated_field_encoding == PACKED
@@ -177,6 +192,10 @@ class _Resolver:
     def _stand_in(self, user: Symbol, name: str, part: str, kind: type[Symbol]) -> Symbol:
         """Return a placeholder for a name that was not found, if the pool allows one."""
         scopes, draft, full_name = self._scopes, self._draft, name.removeprefix(".")
+        if not self._is_strict and (found := scopes.find_type_anywhere(name, user.full_name)):
+            if found.file is not self._file:
+                self.unlisted_imports[found.file.name] = None
+            return found
         if self._pool._allow_unresolved and all(map(is_name, full_name.split("."))):
             hidden = scopes.find_unimported(name, user.full_name)
             if hidden is None:
@@ -187,8 +206,8 @@ class _Resolver:
             if scopes.lacks_imports:
                 # A missing import may well import the type's file publicly.
                 return hidden
-        reason = scopes.why_not_found(name, user.full_name, types_only=True)
-        raise user._fault(reason, part)
+        reason, hint = scopes.why_not_found(name, user.full_name, types_only=True)
+        raise user._fault(reason, part, hint=hint)
 
 
 def _likely_kind(field: FieldDescriptor) -> type[Symbol]:
@@ -210,5 +229,7 @@ def _declared_default(field: FieldDescriptor, text: str) -> Scalar | None:
         if field.enum_type is not None:
             return field.enum_type.values_by_name[text].number
         return parse_default(text, field.type)
-    except (KeyError, ValueError) as error:
-        raise field._fault(error.args[0], "default_value") from None
+    except NotFoundError as error:
+        raise field._fault(error.reason, "default_value", hint=error.hint) from None
+    except ValueError as error:
+        raise field._fault(str(error), "default_value") from None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from dynproto._support.suggestions import did_you_mean
+from dynproto._support.errors import NotFoundError
 from dynproto.descriptor._base import Symbol
 from dynproto.descriptor._descriptors import (
     Descriptor,
@@ -58,24 +58,30 @@ class Scopes:
         candidates = map(self._draft.find_symbol, _readings(name, user))
         return next((each for each in candidates if each and not self._sees(each.file)), None)
 
-    def why_not_found(self, name: str, user: str, *, types_only: bool = False) -> str:
+    def find_type_anywhere(self, name: str, user: str) -> Symbol | None:
+        """Return the innermost type that `name` could mean, imported or not."""
+        candidates = map(self._draft.find_symbol, _readings(name, user))
+        return next((each for each in candidates if isinstance(each, _TYPES)), None)
+
+    def why_not_found(self, name: str, user: str, *, types_only: bool = False) -> tuple[str, str]:
+        """Return a reason and a hint."""
         if hidden := self.find_unimported(name, user):
             home = printable(hidden.file.name)
-            return f"{name!r} is defined in {home}, which is not imported; add that import"
+            return f"{name!r} is defined in {home}, which is not imported", "add that import"
         full_name = self.qualify(name, user, types_only=types_only)
         if self._sees_package(full_name):
-            return f"{name!r} is a package"
+            return f"{name!r} is a package", ""
         if full_name != name.removeprefix("."):
             return (
-                f"{name!r} is taken to mean {full_name!r}, which is not defined; the innermost "
-                "scope is searched first, and a leading '.' starts from the outermost"
+                f"{name!r} is taken to mean {full_name!r}, which is not defined",
+                "the innermost scope is searched first, and a leading '.' starts from the outermost",
             )
         kinds = _TYPES if types_only else Symbol
         symbols = {**self._draft.published.symbols, **self._draft.symbols}
         known = [key for key, symbol in symbols.items() if isinstance(symbol, kinds)]
         meant = _readings(name, user)
-        hints = (did_you_mean(reading, known) for reading in (full_name, *meant[-3:-1]))
-        return f"{name!r} is not defined{next(filter(None, hints), '')}"
+        hints = (NotFoundError("", each, known.copy).hint for each in (full_name, *meant[-3:-1]))
+        return f"{name!r} is not defined", next(filter(None, hints), "")
 
     @property
     def lacks_imports(self) -> bool:

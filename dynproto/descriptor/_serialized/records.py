@@ -22,6 +22,10 @@ class ElementRecord(Record):
 
     name = ""
     options: bytes | None = None
+    # The compiler sets these two, which are not serialized. Importers must still obey the options
+    # that it strips: a range's declarations, and a file's default visibility.
+    line = 0
+    source_options: bytes | None = None
 
 
 class RangeRecord(ElementRecord):
@@ -29,8 +33,6 @@ class RangeRecord(ElementRecord):
 
     start = 0
     end = 0
-    # The options before a compiler stripped the declarations, which importers must still obey.
-    source_options: bytes | None = None
 
 
 class FieldRecord(ElementRecord):
@@ -102,6 +104,8 @@ class LocationRecord(Record):
     path: Sequence[int] = ()
     span: Sequence[int] = ()
     leading_comments = ""
+    trailing_comments = ""
+    leading_detached_comments: Sequence[str] = ()
 
 
 class SourceInfoRecord(Record):
@@ -160,7 +164,12 @@ class EnumOptions(Options):
 
 
 class EnumValueOptions(Options):
+    json: bytes | None = None
     feature_support: bytes | None = None
+
+
+class JsonEnumValueRecord(Record):
+    string: str | None = None
 
 
 class ServiceOptions(Options):
@@ -260,7 +269,7 @@ _lay_out(
     edition=(14, NUMBER),
     option_dependency=(15, TEXTS),
 )
-_lay_out(LocationRecord, path=(1, NUMBERS), span=(2, NUMBERS), leading_comments=(3, TEXT))
+_lay_out(LocationRecord, path=(1, NUMBERS), span=(2, NUMBERS), leading_comments=(3, TEXT), trailing_comments=(4, TEXT), leading_detached_comments=(6, TEXTS))
 _lay_out(SourceInfoRecord, location=(1, LocationRecord))
 _lay_out(
     FeatureSetRecord,
@@ -317,7 +326,8 @@ _lay_out(
     deprecated_legacy_json_field_conflicts=(6, NUMBER),
     features=(7, BLOB),
 )
-_lay_out(EnumValueOptions, features=(2, BLOB), feature_support=(4, BLOB))
+_lay_out(EnumValueOptions, features=(2, BLOB), feature_support=(4, BLOB), json=(998, BLOB))
+_lay_out(JsonEnumValueRecord, string=(1, TEXT))
 _lay_out(ServiceOptions, features=(34, BLOB))
 _lay_out(MethodOptions, features=(35, BLOB))
 _lay_out(

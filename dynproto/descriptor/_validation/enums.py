@@ -1,4 +1,4 @@
-"""The rules for an enum and its values."""
+"""protoc's rules for an enum and its values."""
 
 from dynproto.descriptor._constants import EDITION_PROTO2
 from dynproto.descriptor._descriptors import EnumDescriptor, EnumValueDescriptor
@@ -9,10 +9,6 @@ from dynproto.descriptor._validation.ranges import Span, check_reservations
 
 def check_enum(enum: EnumDescriptor) -> None:
     record, values = enum._record, enum.values
-    if not values:
-        raise enum._fault("an enum needs at least one value")
-    if not enum.is_closed and values[0].number != 0:
-        raise values[0]._fault("the first value of an open enum must be 0", "number")
     if record.reserved_range or record.reserved_name:
         ranges = [Span(each.start, each.end, "reserved", each) for each in record.reserved_range]
         check_reservations(enum, values, ranges)
@@ -31,9 +27,9 @@ def _check_numbers_differ(enum: EnumDescriptor) -> None:
         first = holders.setdefault(value.number, value)
         if first is not value:
             raise value._fault(
-                f"number {value.number} is already used by {first.name}; "
-                "set the option allow_alias if that is meant",
+                f"number {value.number} is already used by {first.name}",
                 "number",
+                hint="set the option allow_alias if that is meant",
             )
 
 

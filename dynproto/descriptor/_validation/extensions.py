@@ -1,9 +1,10 @@
-"""The rules for extensions, and for the declarations that a message may demand of them."""
+"""protoc's rules for extensions, and for the declarations that a message may demand of them."""
 
 from collections.abc import Sequence
 
 from dynproto.descriptor._constants import (
     EDITION_PROTO3,
+    OPTIONS_TYPES,
     SCALAR_NAMES,
     SCALAR_TYPES,
     TYPE_MESSAGE,
@@ -24,14 +25,6 @@ from dynproto.descriptor._validation.files import is_lite
 from dynproto.descriptor._validation.ranges import Spans, half_open
 
 _MUST_BE_DECLARED, _UNVERIFIED = 0, 1
-_PROTO3_EXTENDEES = {
-    f"{package}.{kind}Options"
-    for package in ("google.protobuf", "proto2")
-    for kind in (
-        *("File", "Message", "Field", "Enum", "EnumValue"),
-        *("Service", "Method", "Oneof", "ExtensionRange"),
-    )
-}
 
 
 def check_extensions(extensions: Sequence[FieldDescriptor]) -> None:
@@ -47,15 +40,11 @@ def check_extensions(extensions: Sequence[FieldDescriptor]) -> None:
 
 def _check_form(extension: FieldDescriptor) -> None:
     extendee = extension.containing_type
-    if extension.is_required:
-        raise extension._fault("an extension cannot be required", "type")
     if extension.json_name != json_name_of(extension.name):
         raise extension._fault("an extension cannot have a json_name", "json_name")
-    if extendee.is_message_set and (extension.is_repeated or extension.type != TYPE_MESSAGE):
-        raise extension._fault("an extension of a MessageSet must be one message", "type")
     if extendee.is_placeholder:
         return
-    if extension.file._edition == EDITION_PROTO3 and extendee.full_name not in _PROTO3_EXTENDEES:
+    if extension.file._edition == EDITION_PROTO3 and extendee.full_name not in OPTIONS_TYPES:
         raise extension._fault("in proto3, only options can be extended", "extendee")
     if is_lite(extension.file) and not is_lite(extendee.file):
         reason = "a LITE_RUNTIME file cannot extend a message from a file that is not lite"
@@ -82,11 +71,9 @@ class _Extendee:
             return
         number, name = extension.number, self._message.full_name
         span = self._spans.holding(number)
-        if span is None:
-            raise extension._fault(f"{name} has no extension range that holds {number}", "number")
         declaration = self._declarations.get(number)
         if declaration is None:
-            if span.record in self._verified:
+            if span is not None and span.record in self._verified:
                 raise extension._fault(f"{name} must first declare extension {number}", "extendee")
         elif declaration.reserved:
             raise extension._fault(f"{name} declares extension {number} reserved", "extendee")

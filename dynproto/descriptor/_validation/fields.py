@@ -1,4 +1,4 @@
-"""The rules for one field or extension."""
+"""protoc's rules for one field or extension."""
 
 from dynproto.descriptor import _constants as constants
 from dynproto.descriptor._constants import (
@@ -20,22 +20,18 @@ from dynproto.descriptor._linking.features import IMPLICIT, PACKED, overrides
 from dynproto.descriptor._names import map_entry_name_of
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FieldOptions
-from dynproto.wire import MAX_FIELD_NUMBER
+from dynproto.descriptor._validation.meaning import not_its_entry
 
-_IMPLEMENTATION_NUMBERS = range(19000, 20000)
-_MAP_KEY_TYPES = {*constants.INTEGER_RANGES, TYPE_BOOL, TYPE_STRING}
 _64_BIT_TYPES = {kind for kind, values in constants.INTEGER_RANGES.items() if values.stop > 2**32}
 _JS_STRING, _JS_NUMBER = 1, 2
 
 
 def check_field(field: FieldDescriptor) -> None:
     record, edition = field._record, field.file._edition
-    if not 0 < field.number < _IMPLEMENTATION_NUMBERS.start:
-        _check_unusual_number(field)
-    if not LABEL_OPTIONAL <= record.label <= LABEL_REPEATED:
-        raise field._fault(f"there is no label numbered {record.label}")
-    if record.proto3_optional:
-        _check_proto3_optional(field)
+    if field.FIRST_RESERVED_FIELD_NUMBER <= field.number <= field.LAST_RESERVED_FIELD_NUMBER:
+        raise field._fault("numbers 19000 to 19999 are reserved for protobuf itself", "number")
+    if record.proto3_optional and edition != EDITION_PROTO3:
+        raise field._fault("proto3_optional is only for proto3")
     if edition == EDITION_PROTO3:
         _check_proto3(field)
     elif edition >= EDITION_2023:
@@ -46,26 +42,7 @@ def check_field(field: FieldDescriptor) -> None:
         _check_map(field, field.message_type)
 
 
-def _check_unusual_number(field: FieldDescriptor) -> None:
-    number = field.number
-    if number in _IMPLEMENTATION_NUMBERS:
-        raise field._fault("numbers 19000 to 19999 are reserved for protobuf itself", "number")
-    # An extension is bounded by its range, which in a MessageSet goes higher.
-    if number < 1 or (number > MAX_FIELD_NUMBER and not field.is_extension):
-        raise field._fault(f"number {number} is not between 1 and {MAX_FIELD_NUMBER}", "number")
-
-
-def _check_proto3_optional(field: FieldDescriptor) -> None:
-    if field.file._edition != EDITION_PROTO3:
-        raise field._fault("proto3_optional is only for proto3")
-    oneof = field.containing_oneof
-    if not field.is_extension and (oneof is None or len(oneof.fields) != 1):
-        raise field._fault("a proto3 optional field must have a oneof to itself")
-
-
 def _check_proto3(field: FieldDescriptor) -> None:
-    if field.is_required:
-        raise field._fault("proto3 has no required fields", "type")
     if field._record.default_value is not None:
         raise field._fault("proto3 has no declared defaults", "default_value")
     if field.type == TYPE_GROUP:
@@ -81,11 +58,8 @@ def _check_editions(field: FieldDescriptor) -> None:
         raise field._fault("editions replace `required` by field_presence = LEGACY_REQUIRED")
     if record.type == TYPE_GROUP:
         raise field._fault("editions replace groups by message_encoding = DELIMITED")
-    if not field.has_presence and not field.is_repeated:
-        if record.default_value is not None:
-            raise field._fault("a field with implicit presence cannot have a default")
-        if field._is_closed_enum:
-            raise field._fault("a field with implicit presence needs an open enum")
+    if field._is_closed_enum and not field.has_presence and not field.is_repeated:
+        raise field._fault("a field with implicit presence needs an open enum")
 
 
 def _check_options(field: FieldDescriptor, options: FieldOptions) -> None:
@@ -137,18 +111,12 @@ def _check_presence(field: FieldDescriptor, presence: int) -> None:
 
 
 def _check_map(field: FieldDescriptor, entry: Descriptor) -> None:
-    shape = [(part.name, part.number, part._record.label) for part in entry.fields]
-    if (
-        not field.is_map
-        or shape != [("key", 1, LABEL_OPTIONAL), ("value", 2, LABEL_OPTIONAL)]
-        or entry.name != map_entry_name_of(field.name)
-        or entry.containing_type is not field.containing_type
-        or any((entry.extensions, entry.is_extendable, entry.nested_types, entry.enum_types))
-    ):
-        reason = f"{entry.full_name} is not this field's map entry; declare a map<key, value>"
-        raise field._fault(reason, "type")
     key, value = entry.fields
-    if key.type not in _MAP_KEY_TYPES:
-        raise field._fault("a map's key must be an integer, a bool or a string", "type")
+    if (
+        (key.name, value.name, entry.name) != ("key", "value", map_entry_name_of(field.name))
+        or entry.containing_type is not field.containing_type
+        or any((entry.extensions, entry.nested_types, entry.enum_types))
+    ):
+        raise not_its_entry(field, entry)
     if value.enum_type is not None and value.enum_type.values and value.enum_type.values[0].number:
         raise field._fault("the first value of an enum in a map must be 0", "type")

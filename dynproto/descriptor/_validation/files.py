@@ -1,4 +1,4 @@
-"""The rules for a file as a whole: its imports, its options, and what it exports."""
+"""protoc's rules for a file as a whole: its imports, its options, and what it exports."""
 
 from collections.abc import Callable, Iterator
 
@@ -58,7 +58,7 @@ def check_exported(
     for user, part, target in _references(declared):
         if target is not None and target.file is not declared.file and is_local(target):
             reason = f"{target.full_name} is local to {printable(target.file.name)}"
-            raise user._fault(f"{reason}; mark it `export` to use it here", part)
+            raise user._fault(reason, part, hint="mark it `export` to use it here")
 
 
 def _references(

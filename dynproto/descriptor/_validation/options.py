@@ -26,8 +26,8 @@ _TARGETS = {
 }
 
 
-def check_options(declared: Declarations) -> None:
-    checker = _Checker(declared)
+def check_options(declared: Declarations, is_strict: bool) -> None:
+    checker = _Checker(declared, is_strict)
     for holder in declared.option_holders():
         try:
             checker.check(holder)
@@ -36,7 +36,8 @@ def check_options(declared: Declarations) -> None:
 
 
 class _Checker:
-    def __init__(self, declared: Declarations) -> None:
+    def __init__(self, declared: Declarations, is_strict: bool) -> None:
+        self._is_strict = is_strict
         self._draft = declared.draft
         self._file = declared.file
         self._edition = declared.file._edition
@@ -45,9 +46,11 @@ class _Checker:
     def check(self, holder: OptionHolder) -> None:
         data = holder.record.options or b""
         options = read(holder.kind, data)
+        if options.features is not None and self._edition < EDITION_2023:
+            raise holder.fault("features are only for editions", "features")
+        if not self._is_strict:
+            return
         if options.features is not None:
-            if self._edition < EDITION_2023:
-                raise holder.fault("features are only for editions", "features")
             for name, value in overrides(options).items():
                 if value == 0:
                     reason = f"the feature {name} cannot be set to its UNKNOWN value"
@@ -70,7 +73,7 @@ class _Checker:
         for number, wire_type, value, _, start, end, _ in read_records(data):
             field = message.fields_by_number.get(number)
             field = field or self._draft.find_extension(message, number)
-            if field is None:
+            if field is None or self._draft.is_contested(message, number):
                 continue
             path = (*outer, field.name)
             if reason := self._misuse(holder, field):

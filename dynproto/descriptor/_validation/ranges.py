@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, EnumValueDescriptor
@@ -28,11 +28,13 @@ class Spans:
     def __init__(self, spans: Iterable[Span]) -> None:
         self.ordered = sorted(spans, key=lambda span: span.first)
         self._firsts = [span.first for span in self.ordered]
+        # Ranges may overlap, so each place has the one that reaches furthest so far.
+        self._furthest = list(accumulate(self.ordered, lambda a, b: a if a.last > b.last else b))
 
     def holding(self, number: int) -> Span | None:
         position = bisect_right(self._firsts, number)
-        if position and number <= self.ordered[position - 1].last:
-            return self.ordered[position - 1]
+        if position and number <= self._furthest[position - 1].last:
+            return self._furthest[position - 1]
         return None
 
 

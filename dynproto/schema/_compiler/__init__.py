@@ -4,7 +4,8 @@ The stages are parsing, linking (the pool's), interpreting options, validation (
 the rules that only source must meet) and emitting.
 """
 
-from dynproto._support.limits import with_headroom
+from collections.abc import Mapping
+
 from dynproto.descriptor import DescriptorPool, FileDescriptor
 from dynproto.schema._compiler.building import build_file
 from dynproto.schema._compiler.file_parser import parse_file
@@ -18,7 +19,7 @@ class Parsed:
     """A file whose syntax is sound. It can be built any number of times."""
 
     def __init__(self, source: Source) -> None:
-        tree = with_headroom(parse_file, source)
+        tree = parse_file(source)
         file = tree.file
         top_level = (*file.message_type, *file.enum_type, *file.service, *file.extension)
         self.package = file.package
@@ -31,7 +32,7 @@ class Parsed:
         """Building changes a tree, so each build has its own."""
         if self._unused_trees:
             return self._unused_trees.pop()
-        return with_headroom(parse_file, self._source)
+        return parse_file(self._source)
 
 
 def parse(name: str, source: str | bytes) -> Parsed:
@@ -39,9 +40,13 @@ def parse(name: str, source: str | bytes) -> Parsed:
     return Parsed(Source(name, source))
 
 
-def build(parsed: Parsed, name: str, pool: DescriptorPool) -> FileDescriptor:
+def build(parsed: Parsed, name: str, pool: DescriptorPool, imports: Mapping[str, str] | None = None) -> FileDescriptor:
     """Compile a parsed file, as `name`, into a pool that has its imports and no file of that name.
 
-    After a SchemaError the pool may hold part of the file, and must be thrown away.
+    `imports` maps a name that the source imports to that file's name in the pool, where they
+    differ. On SchemaError the pool has gained nothing but files that ship with protoc.
     """
-    return build_file(parsed._take_tree(), name, pool)
+    tree = parsed._take_tree()
+    if imports:
+        tree.rename_imports(imports)
+    return build_file(tree, name, pool)

@@ -1,5 +1,7 @@
 """The last stage: write the linked file as protoc does."""
 
+from operator import itemgetter
+
 from dynproto._support.errors import DecodeError
 from dynproto.descriptor import (
     Descriptor,
@@ -12,11 +14,12 @@ from dynproto.descriptor._base import complete
 from dynproto.descriptor._constants import TYPE_ENUM, TYPE_MESSAGE
 from dynproto.descriptor._linking.declaring import Declarations, OptionHolder
 from dynproto.descriptor._serialized.reader import read
-from dynproto.descriptor._serialized.records import FieldOptions, RangeRecord
+from dynproto.descriptor._serialized.records import FieldOptions, FileRecord, RangeRecord
 from dynproto.descriptor._serialized.writer import write
+from dynproto.descriptor._tables import Draft
 from dynproto.schema._compiler.option_values import messages_in, without_advice
 from dynproto.schema._compiler.tree import Tree
-from dynproto.wire import encode_record, encode_varint
+from dynproto.wire import encode_record, encode_varint, read_records
 
 _RETENTION_SOURCE = 2
 _SYNTAX_PATH = (12,)
@@ -25,6 +28,7 @@ _SYNTAX_PATH = (12,)
 def emit(declared: Declarations, tree: Tree) -> None:
     """Bring the records to their final form, and give the file its `serialized_pb`."""
     for symbol in declared.symbols.values():
+        symbol._record.line = tree.source.locate(tree.place_of(symbol._record, "name"))[0]
         if isinstance(symbol, FieldDescriptor):
             _spell_out_field(symbol)
         elif isinstance(symbol, MethodDescriptor):
@@ -57,19 +61,38 @@ def _strip_source_options(declared: Declarations) -> None:
     pool = declared.file.pool
     # Stripping one field's options must not hide its retention from a later check.
     stripped = [
-        (holder.record, _stripped(holder, pool._options_type(holder.kind.__name__)))
+        (holder.record, _stripped(holder, pool._options_type(holder.kind.__name__), declared.draft))
         for holder in declared.option_holders()
         if holder.record.options
     ]
     for record, data in stripped:
-        if isinstance(record, RangeRecord):
+        if isinstance(record, RangeRecord | FileRecord):
             record.source_options = record.options
         record.options = data or None
 
 
-def _stripped(holder: OptionHolder, options_type: Descriptor) -> bytes:
+def _stripped(holder: OptionHolder, options_type: Descriptor, draft: Draft) -> bytes:
+    data = holder.record.options or b""
+    if not (draft.shadowed or draft.published.shadowed):
+        return _rewritten(holder, options_type, data)
+    # Where two options share a number, the pool may parse it as the other one.
+    kept, rest = [], []
+    for number, record in _split(data):
+        if draft.is_contested(options_type, number):
+            kept.append((number, record))
+        else:
+            rest.append(record)
+    records = [*_split(_rewritten(holder, options_type, b"".join(rest))), *kept]
+    return b"".join(record for _, record in sorted(records, key=itemgetter(0)))
+
+
+def _split(data: bytes) -> list[tuple[int, bytes]]:
+    return [(record.number, data[record.start : record.end]) for record in read_records(data)]
+
+
+def _rewritten(holder: OptionHolder, options_type: Descriptor, data: bytes) -> bytes:
     try:
-        options = _hooks.message_class(options_type).FromString(holder.record.options)
+        options = _hooks.message_class(options_type).FromString(data)
     except DecodeError as error:
         raise holder.fault(f"its options are malformed: {without_advice(error.reason)}") from None
     if missing := options.FindInitializationErrors():
@@ -78,8 +101,7 @@ def _stripped(holder: OptionHolder, options_type: Descriptor) -> bytes:
         for field, _ in message.ListFields():
             if read(FieldOptions, field._record.options).retention == _RETENTION_SOURCE:
                 message.ClearField(field)
-    data: bytes = options.SerializePartialToString()
-    return data
+    return bytes(options.SerializePartialToString())
 
 
 def _source_info(declared: Declarations, tree: Tree) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from dynproto._support.errors import DecodeError
+from dynproto._support.errors import DecodeError, NotFoundError
 from dynproto._support.floats import round_to_float32
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, _hooks
@@ -43,10 +43,11 @@ _ADVICE = re.compile(r"; (?:pass|raise) (?:allow_|max_).*")
 
 
 class BadValue(Exception):
-    def __init__(self, reason: str, offset: int) -> None:
+    def __init__(self, reason: str, offset: int, hint: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
         self.offset = offset
+        self.hint = hint
 
 
 def encode_scalar(field: FieldDescriptor, value: OptionValue) -> bytes:
@@ -103,8 +104,8 @@ def _enum_number(enum: EnumDescriptor, value: OptionValue) -> int:
         raise BadValue(f"expected the name of a value of {enum.full_name}", value.offset)
     try:
         return enum.values_by_name[value.content].number
-    except KeyError as error:
-        raise BadValue(error.args[0], value.offset) from None
+    except NotFoundError as error:
+        raise BadValue(error.reason, value.offset, error.hint) from None
 
 
 def read_literal(descriptor: Descriptor, value: OptionValue, scopes: Scopes | None) -> Any:
@@ -144,7 +145,7 @@ def messages_in(root: Any) -> Iterator[Any]:
         yield message
         for field, value in message.ListFields():
             if field.is_map:
-                waiting += value.values() if field.message_type.fields[1].message_type else ()
+                waiting += value.values() if field.map_value.message_type else ()
             elif field.message_type is not None:
                 waiting += value if field.is_repeated else [value]
 
@@ -171,7 +172,7 @@ def _qualify(
     sought = f".{type_name}" if is_url else name
     symbol = scopes.find(sought, message.full_name)
     if symbol is None:
-        raise ValueError(scopes.why_not_found(sought, message.full_name))
+        raise ValueError("; ".join(filter(None, scopes.why_not_found(sought, message.full_name))))
     if is_url and isinstance(symbol, Descriptor):
         packed_types[name] = symbol
     return name if is_url else symbol.full_name

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
+from dynproto._support.errors import NotFoundError
 from dynproto.descriptor import Descriptor, FieldDescriptor, FileDescriptor, default_pool
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._linking.declaring import Declarations
@@ -63,7 +64,8 @@ def _option_imports(file: FileDescriptor, draft: Draft) -> Iterator[FileDescript
     for name in file._record.option_dependency:
         imported = draft.find_file(name)
         if imported is None and not file.pool._allow_unresolved:
-            raise Fault(f"missing import: {printable(name)}", "", file._record, f"import {name}")
+            reason = f"missing import: {printable(name)}"
+            raise Fault(reason, "", file._record, f"import {name}", missing_imports=[name])
         yield imported or placeholder_file(file.pool, name)
 
 
@@ -94,7 +96,7 @@ class _Interpreter:
                     self._mark(record, fields, statement.offset)
             except BadValue as error:
                 reason = f"option {statement.spelling}: {error.reason}"
-                raise self._tree.source.error(reason, error.offset, element) from None
+                raise self._tree.source.error(reason, error.offset, element, error.hint) from None
         return b"".join(encoded)
 
     def _mark(self, record: records.Record, fields: list[FieldDescriptor], offset: int) -> None:
@@ -129,15 +131,16 @@ class _Interpreter:
         if not part.is_extension or self._scopes is None or self._file is None:
             try:
                 return message.fields_by_name[part.text]
-            except KeyError as error:
-                raise BadValue(error.args[0], offset) from None
+            except NotFoundError as error:
+                raise BadValue(error.reason, offset, error.hint) from None
         # A file's options are looked up from inside its package.
         user = element or f"{self._file.package}."
         symbol = self._scopes.find(part.text, user)
         if symbol is None:
             if self._scopes.lacks_imports:
                 return None
-            raise BadValue(self._scopes.why_not_found(part.text, user), offset)
+            reason, hint = self._scopes.why_not_found(part.text, user)
+            raise BadValue(reason, offset, hint)
         if isinstance(symbol, FieldDescriptor) and symbol.containing_type is message:
             return symbol
         raise BadValue(f"{symbol.full_name} does not extend {message.full_name}", offset)

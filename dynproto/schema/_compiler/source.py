@@ -29,7 +29,7 @@ class Source:
         line = self.text[start : offset + _SHOWN_AROUND_COLUMN].partition("\n")[0]
         return "".join(each if each.isprintable() or each == "\t" else "\ufffd" for each in line)
 
-    def error(self, reason: str, offset: int, element: str = "") -> SchemaError:
+    def error(self, reason: str, offset: int, element: str = "", hint: str = "") -> SchemaError:
         line, column = self.locate(offset)
         return SchemaError(
             shortened(reason),
@@ -38,6 +38,7 @@ class Source:
             line=line,
             column=column,
             source_line=self.line_at(offset),
+            hint=shortened(hint),
         )
 
     @cached_property

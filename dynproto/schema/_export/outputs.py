@@ -1,11 +1,11 @@
 """The forms in which a pool is shown or saved."""
 
 import os
-import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from dynproto._support.errors import SchemaError
+from dynproto._support.files import replacing
 from dynproto.descriptor import Descriptor, DescriptorPool, FileDescriptor, MethodDescriptor
 from dynproto.descriptor._fault import printable
 from dynproto.schema._export.python_modules import module_names, module_text
@@ -67,14 +67,8 @@ def write_below(folder: Path, files: Mapping[str, str]) -> None:
     for name, text in files.items():
         target = folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Renaming replaces the name alone, where writing would also change a hard link elsewhere.
-        draft = target.with_name(f".dynproto-{secrets.token_hex(8)}.tmp")
-        try:
-            with draft.open("xb") as stream:
-                stream.write(text.encode())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as stream:
+            stream.write(text.encode())
 
 
 def _check_place(folder: Path, name: str, files: Mapping[str, str]) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from dynproto._support.errors import DecodeError, SchemaError
-from dynproto._support.limits import with_headroom
 from dynproto.descriptor import FileDescriptor
 from dynproto.descriptor._fault import printable
 from dynproto.schema._load import load
@@ -21,7 +20,7 @@ def to_source(file: Any) -> str:
             raise TypeError(f"expected a FileDescriptor, got {type(file).__name__}")
         file = load(file).FindFileByName(file.name)
     try:
-        return with_headroom(print_file, file)
+        return print_file(file._uncontested)
     except DecodeError as error:
         raise SchemaError(
             f"its options are malformed: {error}", file=printable(file.name)

@@ -1,13 +1,13 @@
 """The only ways by which a descriptor's text gets into source, and the lines that it goes in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from dynproto._support.errors import DecodeError, SchemaError
 from dynproto.descriptor._serialized.reader import read
-from dynproto.descriptor._serialized.records import NUMBERS, RECORDS, TEXT, TEXTS, Record
+from dynproto.descriptor._serialized.records import LocationRecord, SourceInfoRecord
 
 WIDTH = 100
 INDENT = "  "
@@ -50,25 +50,7 @@ def comment_lines(text: str) -> list[str]:
     ]
 
 
-class _Location(Record):
-    path: Sequence[int] = ()
-    leading = ""
-    trailing = ""
-    detached: Sequence[str] = ()
-
-
-class _SourceInfo(Record):
-    locations: Sequence[_Location] = ()
-
-
-_Location.SLOTS = {
-    1: ("path", NUMBERS, Record),
-    3: ("leading", TEXT, Record),
-    4: ("trailing", TEXT, Record),
-    6: ("detached", TEXTS, Record),
-}
-_SourceInfo.SLOTS = {1: ("locations", RECORDS, _Location)}
-_UNCOMMENTED = _Location()
+_UNCOMMENTED = LocationRecord()
 
 Path = tuple[int, ...]
 
@@ -89,11 +71,11 @@ class Page:
         self._wants_gap = False
         self._at_start = True
         try:
-            locations = read(_SourceInfo, source_info).locations
+            locations = read(SourceInfoRecord, source_info).location
         except DecodeError:
             locations = ()
         self._comments = {
-            tuple(at.path): at for at in locations if at.leading or at.trailing or at.detached
+            tuple(at.path): at for at in locations if at.leading_comments or at.trailing_comments or at.leading_detached_comments
         }
 
     def text(self) -> str:
@@ -118,7 +100,7 @@ class Page:
         at = self._lead(path)
         self._add(*text.split("\n"))
         self._trail(at)
-        if at.leading:
+        if at.leading_comments:
             self.gap()
 
     @contextmanager
@@ -135,28 +117,28 @@ class Page:
         yield
         self._depth -= 1
         self._wants_gap = self._at_start = False
-        if opened == len(self._lines) and not at.trailing:
+        if opened == len(self._lines) and not at.trailing_comments:
             self._lines[-1] += "}"
-            self._wants_gap = spaced or bool(at.leading)
+            self._wants_gap = spaced or bool(at.leading_comments)
         else:
             self._add("}")
             self.gap()
 
-    def _lead(self, path: Path | None) -> _Location:
+    def _lead(self, path: Path | None) -> LocationRecord:
         at = _UNCOMMENTED if path is None else self._comments.get(path, _UNCOMMENTED)
-        for paragraph in at.detached:
+        for paragraph in at.leading_detached_comments:
             # Right after a brace, with no empty line, it would read as the block's own comment.
             self._at_start = not self._lines
             self.gap()
             self._add(*comment_lines(paragraph))
             self.gap()
-        if at.leading:
+        if at.leading_comments:
             self.gap()
-            self._add(*comment_lines(at.leading))
+            self._add(*comment_lines(at.leading_comments))
         return at
 
-    def _trail(self, at: _Location) -> None:
-        lines = comment_lines(at.trailing) if at.trailing else []
+    def _trail(self, at: LocationRecord) -> None:
+        lines = comment_lines(at.trailing_comments) if at.trailing_comments else []
         if len(lines) == 1:
             self._lines[-1] += f"  {lines[0]}"
         elif lines:
