@@ -10,6 +10,8 @@ from weakref import WeakValueDictionary
 from dynproto._support.errors import DecodeError, NotFoundError, SchemaError
 from dynproto.descriptor import _hooks
 from dynproto.descriptor._base import Symbol, expect_proto
+from dynproto.descriptor._builtin_files import BUILTIN_FILES as BUILTIN_FILES
+from dynproto.descriptor._builtin_files import embedded_files
 from dynproto.descriptor._descriptors import (
     Descriptor,
     EnumDescriptor,
@@ -21,12 +23,10 @@ from dynproto.descriptor._descriptors import (
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._linking.linker import link
+from dynproto.descriptor._policy import OWN_POLICY, Policy
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FileRecord
 from dynproto.descriptor._tables import Draft, Tables
-from dynproto.descriptor._builtin_files import BUILTIN_FILES as BUILTIN_FILES
-from dynproto.descriptor._builtin_files import embedded_files
-from dynproto.descriptor._policy import OWN_POLICY, Policy
 
 _Symbol = TypeVar("_Symbol", bound=Symbol)
 

@@ -202,7 +202,9 @@ class Declarations:
             features = inherit(message._features, read(OneofOptions, record.options))
             name = record.name
             oneofs.append(
-                self._class_for(OneofDescriptor)(name, prefix + name, self.file, message, index, record, features)
+                self._class_for(OneofDescriptor)(
+                    name, prefix + name, self.file, message, index, record, features
+                )
             )
         self._claim(oneofs)
         return DescriptorSequence(oneofs)
@@ -277,7 +279,9 @@ class Declarations:
         for index, record in enumerate(records):
             features = inherit(inherited, read(EnumOptions, record.options))
             name = record.name
-            enum = self._class_for(EnumDescriptor)(name, prefix + name, file, parent, index, record, features)
+            enum = self._class_for(EnumDescriptor)(
+                name, prefix + name, file, parent, index, record, features
+            )
             values = [
                 value_class(each.name, prefix + each.name, file, enum, i, each.number, each)
                 for i, each in enumerate(record.value)
@@ -289,7 +293,9 @@ class Declarations:
         return DescriptorSequence(enums)
 
     def _service(self, record: ServiceRecord, prefix: str, index: int) -> ServiceDescriptor:
-        service = self._class_for(ServiceDescriptor)(record.name, prefix + record.name, self.file, index, record)
+        service = self._class_for(ServiceDescriptor)(
+            record.name, prefix + record.name, self.file, index, record
+        )
         methods = [
             self._class_for(MethodDescriptor)(
                 method.name,

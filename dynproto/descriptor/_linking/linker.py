@@ -53,7 +53,9 @@ def link(
         DescriptorSequence(imports[index] for index in record.public_dependency),
         record,
         edition,
-        inherit(EDITION_DEFAULTS[edition], read(FileOptions, record.source_options or record.options)),
+        inherit(
+            EDITION_DEFAULTS[edition], read(FileOptions, record.source_options or record.options)
+        ),
     )
     declared = Declarations(file, draft)
     resolver = _Resolver(file, draft, is_strict)
@@ -75,7 +77,9 @@ def link(
     return declared
 
 
-def _find_imports(record: FileRecord, pool: "DescriptorPool", draft: Draft, is_strict: bool) -> list[FileDescriptor]:
+def _find_imports(
+    record: FileRecord, pool: "DescriptorPool", draft: Draft, is_strict: bool
+) -> list[FileDescriptor]:
     names = record.dependency
     seen = set()
     for name in (*names, *record.option_dependency):

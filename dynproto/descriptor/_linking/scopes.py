@@ -74,7 +74,7 @@ class Scopes:
         if full_name != name.removeprefix("."):
             return (
                 f"{name!r} is taken to mean {full_name!r}, which is not defined",
-                "the innermost scope is searched first, and a leading '.' starts from the outermost",
+                "the innermost scope is searched first, and a leading '.' starts at the outermost",
             )
         kinds = _TYPES if types_only else Symbol
         symbols = {**self._draft.published.symbols, **self._draft.symbols}

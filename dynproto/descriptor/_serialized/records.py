@@ -269,7 +269,14 @@ _lay_out(
     edition=(14, NUMBER),
     option_dependency=(15, TEXTS),
 )
-_lay_out(LocationRecord, path=(1, NUMBERS), span=(2, NUMBERS), leading_comments=(3, TEXT), trailing_comments=(4, TEXT), leading_detached_comments=(6, TEXTS))
+_lay_out(
+    LocationRecord,
+    path=(1, NUMBERS),
+    span=(2, NUMBERS),
+    leading_comments=(3, TEXT),
+    trailing_comments=(4, TEXT),
+    leading_detached_comments=(6, TEXTS),
+)
 _lay_out(SourceInfoRecord, location=(1, LocationRecord))
 _lay_out(
     FeatureSetRecord,

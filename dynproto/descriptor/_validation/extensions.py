@@ -7,7 +7,6 @@ from dynproto.descriptor._constants import (
     OPTIONS_TYPES,
     SCALAR_NAMES,
     SCALAR_TYPES,
-    TYPE_MESSAGE,
 )
 from dynproto.descriptor._descriptors import Descriptor
 from dynproto.descriptor._fault import Fault

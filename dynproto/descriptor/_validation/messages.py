@@ -1,15 +1,8 @@
 """protoc's rules for a message as a whole: its oneofs, ranges and JSON names."""
 
-from collections.abc import Sequence
-
-from dynproto.descriptor._constants import EDITION_PROTO3, LABEL_OPTIONAL, MAX_INT32
+from dynproto.descriptor._constants import EDITION_PROTO3, MAX_INT32
 from dynproto.descriptor._descriptors import Descriptor
 from dynproto.descriptor._fault import Fault
-from dynproto.descriptor._field import FieldDescriptor
-from dynproto.descriptor._linking.features import LEGACY_BEST_EFFORT
-from dynproto.descriptor._names import json_name_of
-from dynproto.descriptor._serialized.reader import read
-from dynproto.descriptor._serialized.records import MessageOptions
 from dynproto.descriptor._validation.extensions import check_declarations
 from dynproto.descriptor._validation.fields import check_field
 from dynproto.descriptor._validation.json_names import check_derived_names

@@ -29,13 +29,17 @@ class Spans:
         self.ordered = sorted(spans, key=lambda span: span.first)
         self._firsts = [span.first for span in self.ordered]
         # Ranges may overlap, so each place has the one that reaches furthest so far.
-        self._furthest = list(accumulate(self.ordered, lambda a, b: a if a.last > b.last else b))
+        self._furthest = list(accumulate(self.ordered, _further))
 
     def holding(self, number: int) -> Span | None:
         position = bisect_right(self._firsts, number)
         if position and number <= self._furthest[position - 1].last:
             return self._furthest[position - 1]
         return None
+
+
+def _further(one: Span, other: Span) -> Span:
+    return one if one.last > other.last else other
 
 
 def half_open(records: Sequence[RangeRecord], kind: str) -> list[Span]:

@@ -40,7 +40,9 @@ def parse(name: str, source: str | bytes) -> Parsed:
     return Parsed(Source(name, source))
 
 
-def build(parsed: Parsed, name: str, pool: DescriptorPool, imports: Mapping[str, str] | None = None) -> FileDescriptor:
+def build(
+    parsed: Parsed, name: str, pool: DescriptorPool, imports: Mapping[str, str] | None = None
+) -> FileDescriptor:
     """Compile a parsed file, as `name`, into a pool that has its imports and no file of that name.
 
     `imports` maps a name that the source imports to that file's name in the pool, where they

@@ -75,7 +75,9 @@ class Page:
         except DecodeError:
             locations = ()
         self._comments = {
-            tuple(at.path): at for at in locations if at.leading_comments or at.trailing_comments or at.leading_detached_comments
+            tuple(at.path): at
+            for at in locations
+            if at.leading_comments or at.trailing_comments or at.leading_detached_comments
         }
 
     def text(self) -> str:
