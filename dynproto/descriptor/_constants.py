@@ -76,7 +76,15 @@ EDITION_PROTO2 = 998
 EDITION_PROTO3 = 999
 EDITION_2023 = 1000
 EDITION_2024 = 1001
+EDITION_2026 = 1002
 EDITION_UNSTABLE = 9999
+EDITION_NAMES = {
+    EDITION_2023: "2023",
+    EDITION_2024: "2024",
+    EDITION_2026: "2026",
+    EDITION_UNSTABLE: "UNSTABLE",
+}
+RELEASED_EDITIONS = "2023, 2024 and 2026"
 
 VISIBILITY_LOCAL = 1
 VISIBILITY_EXPORT = 2
@@ -98,5 +106,4 @@ TOO_DEEPLY_NESTED = f"types are nested more than {MAX_NESTING} levels deep"
 def edition_name(edition: int) -> str:
     if edition in (EDITION_PROTO2, EDITION_PROTO3):
         return f"proto{edition - EDITION_PROTO2 + 2}"
-    names = {EDITION_2023: "2023", EDITION_2024: "2024", EDITION_UNSTABLE: "UNSTABLE"}
-    return f"edition {names.get(edition, f'number {edition}')}"
+    return f"edition {EDITION_NAMES.get(edition, f'number {edition}')}"

@@ -341,11 +341,15 @@ class EnumValueDescriptor(Symbol):
     @cached_property
     def json_name(self) -> str:
         """How JSON spells the value: its option `(pb.enumvalue.json).string`, or else its name."""
-        if not self._record.options:
-            return self.name
-        option = read(records.EnumValueOptions, self._record.options).json
-        custom = read(records.JsonEnumValueRecord, option).string
+        custom = self._custom_json_name
         return self.name if custom is None else custom
+
+    @property
+    def _custom_json_name(self) -> str | None:
+        if not self._record.options:
+            return None
+        option = read(records.EnumValueOptions, self._record.options).json
+        return None if option is None else read(records.JsonEnumValueRecord, option).string or ""
 
     @property
     def _path(self) -> tuple[int, ...]:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 from dynproto.descriptor._constants import (
     EDITION_2023,
     EDITION_2024,
+    EDITION_2026,
     EDITION_PROTO2,
     EDITION_PROTO3,
     EDITION_UNSTABLE,
+    RELEASED_EDITIONS,
 )
 from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._serialized.reader import read
@@ -19,8 +21,9 @@ PACKED, EXPANDED = 1, 2
 VERIFY, NO_VERIFICATION = 2, 3
 LENGTH_PREFIXED, DELIMITED = 1, 2
 ALLOW, LEGACY_BEST_EFFORT = 1, 2
-STYLE_2024, STYLE_LEGACY = 1, 2
+STYLE_2024, STYLE_LEGACY, STYLE_2026 = 1, 2, 3
 EXPORT_ALL, EXPORT_TOP_LEVEL, STRICT = 1, 2, 4
+NO_LIMITS, LIMITS_2026 = 1, 2
 
 
 class Features(NamedTuple):
@@ -34,9 +37,14 @@ class Features(NamedTuple):
     json_format: int = ALLOW
     enforce_naming_style: int = STYLE_LEGACY
     default_symbol_visibility: int = EXPORT_ALL
+    enforce_proto_limits: int = NO_LIMITS
 
 
-_NEWEST = Features(enforce_naming_style=STYLE_2024, default_symbol_visibility=EXPORT_TOP_LEVEL)
+_NEWEST = Features(
+    enforce_naming_style=STYLE_2026,
+    default_symbol_visibility=STRICT,
+    enforce_proto_limits=LIMITS_2026,
+)
 EDITION_DEFAULTS = {
     EDITION_PROTO2: Features(
         enum_type=CLOSED,
@@ -46,7 +54,10 @@ EDITION_DEFAULTS = {
     ),
     EDITION_PROTO3: Features(field_presence=IMPLICIT),
     EDITION_2023: Features(),
-    EDITION_2024: _NEWEST,
+    EDITION_2024: Features(
+        enforce_naming_style=STYLE_2024, default_symbol_visibility=EXPORT_TOP_LEVEL
+    ),
+    EDITION_2026: _NEWEST,
     EDITION_UNSTABLE: _NEWEST,
 }
 _DECLARED_VALUES = {
@@ -64,7 +75,7 @@ def edition_of(file: FileRecord) -> int:
     if file.edition is None and file.syntax != "editions":
         return EDITION_PROTO3 if file.syntax == "proto3" else EDITION_PROTO2
     if file.edition not in EDITION_DEFAULTS:
-        reason = f"edition number {file.edition or 0} is not supported; 2023 and 2024 are"
+        reason = f"edition number {file.edition or 0} is not supported; {RELEASED_EDITIONS} are"
         raise Fault(reason, "", file, "syntax")
     return file.edition
 

@@ -288,6 +288,7 @@ _lay_out(
     json_format=(6, NUMBER),
     enforce_naming_style=(7, NUMBER),
     default_symbol_visibility=(8, NUMBER),
+    enforce_proto_limits=(9, NUMBER),
 )
 _lay_out(
     SupportRecord,

@@ -1,7 +1,9 @@
 """The rules by which a name in JSON stands for one field, or for one number of an enum."""
 
+import re
 from collections.abc import Sequence
 
+from dynproto.descriptor._constants import MAX_INT32
 from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, EnumValueDescriptor
 from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._field import FieldDescriptor
@@ -9,6 +11,9 @@ from dynproto.descriptor._linking.features import LEGACY_BEST_EFFORT
 from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import MessageOptions
+
+_OPTION = "option json string"
+_INTEGER = re.compile(r"\s*([+-]?)0*(\d{1,10})\s*", re.ASCII)
 
 
 def check_json_names(message: Descriptor) -> None:
@@ -38,13 +43,28 @@ def check_derived_names(message: Descriptor) -> None:
 
 
 def check_value_names(enum: EnumDescriptor) -> None:
-    if not any(value._record.options for value in enum.values):
+    custom = [value for value in enum.values if value._record.options]
+    custom = [value for value in custom if value._custom_json_name is not None]
+    if not custom:
         return
-    holders: dict[str, EnumValueDescriptor] = {}
-    for value in enum.values:
-        first = holders.setdefault(value.json_name, value)
+    # A reader takes a value's own name as well as its custom one.
+    holders: dict[str, EnumValueDescriptor] = dict(enum.values_by_name)
+    for value in custom:
+        name = value.json_name
+        first = holders.setdefault(name, value)
         if first.number != value.number:
-            raise value._fault(f"the JSON name {value.json_name!r} is also that of {first.name}")
+            raise value._fault(f"the JSON name {name!r} is also that of {first.name}", _OPTION)
+        if "\0" in name or name.encode(errors="ignore").decode() != name:
+            raise value._fault("a JSON name must be UTF-8, with no NUL character", _OPTION)
+        number = _INTEGER.fullmatch(name)
+        other = int(number[1] + number[2]) if number else value.number
+        if other != value.number and -MAX_INT32 - 1 <= other <= MAX_INT32:
+            raise value._fault(f"the JSON name {name!r} would read as another number", _OPTION)
+    for value in enum.values:
+        first = enum.values_by_number[value.number]
+        if first._custom_json_name != value._custom_json_name:
+            reason = f"an alias of {first.name} must have the same custom JSON name, or neither one"
+            raise value._fault(reason, _OPTION)
 
 
 def _has_legacy_conflicts(message: Descriptor) -> bool:

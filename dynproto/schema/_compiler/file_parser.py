@@ -3,11 +3,11 @@
 import re
 
 from dynproto.descriptor._constants import (
-    EDITION_2023,
     EDITION_2024,
+    EDITION_NAMES,
     EDITION_PROTO2,
     EDITION_PROTO3,
-    EDITION_UNSTABLE,
+    RELEASED_EDITIONS,
 )
 from dynproto.descriptor._serialized.records import FileRecord, MethodRecord, ServiceRecord
 from dynproto.schema._compiler.comments import refuse_nested_comments
@@ -19,7 +19,7 @@ from dynproto.schema._compiler.type_parser import declaration
 
 _EDITIONS = {
     "syntax": {"proto2": EDITION_PROTO2, "proto3": EDITION_PROTO3},
-    "edition": {"2023": EDITION_2023, "2024": EDITION_2024, "UNSTABLE": EDITION_UNSTABLE},
+    "edition": {name: number for number, name in EDITION_NAMES.items()},
 }
 _ABSOLUTE_OR_ODD = re.compile(r"^[A-Za-z]:|[\\\0]|(?:^|/)\.{0,2}(?:/|\Z)")
 # A NUL, or half of a UTF-16 pair that does not stand for an undecodable byte.
@@ -57,7 +57,7 @@ def _syntax(cursor: Cursor, file: FileRecord) -> None:
     place = cursor.tokens.start
     name = cursor.text("a string")
     if name not in _EDITIONS[keyword]:
-        known = " and ".join(list(_EDITIONS[keyword])[:2])
+        known = RELEASED_EDITIONS if keyword == "edition" else "proto2 and proto3"
         raise cursor.error(f"the {keyword} {name!r} is not supported; {known} are", place)
     cursor.expect(";")
     cursor.edition = _EDITIONS[keyword][name]

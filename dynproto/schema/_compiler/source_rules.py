@@ -1,12 +1,13 @@
-"""Edition 2024's rules of naming and visibility.
+"""The rules of naming, size and visibility that editions 2024 and 2026 enforce.
 
 The features that switch them off are stripped from compiled descriptors, so only source can be
 held to them.
 """
 
 import re
+from collections.abc import Sized
 
-from dynproto.descriptor._base import Symbol
+from dynproto.descriptor._base import Element, Symbol
 from dynproto.descriptor._constants import EDITION_2024, VISIBILITY_EXPORT, VISIBILITY_LOCAL
 from dynproto.descriptor._descriptors import (
     Descriptor,
@@ -21,7 +22,9 @@ from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.features import (
     EXPORT_ALL,
     EXPORT_TOP_LEVEL,
+    LIMITS_2026,
     STRICT,
+    STYLE_2026,
     STYLE_LEGACY,
     Features,
     inherit,
@@ -40,34 +43,81 @@ _STYLE_OF_KIND = {
     "oneof": "lower_snake_case",
     "enum value": "UPPER_SNAKE_CASE",
 }
-_WAY_OUT = "; features.enforce_naming_style = STYLE_LEGACY allows any name"
+_ACCESSOR_PREFIXES = ("has_", "get_", "set_", "clear_")
+_MOST_FIELDS, _MOST_ONEOFS, _MOST_ONEOF_FIELDS, _MOST_VALUES = 1500, 1000, 1200, 1700
+
+ANY_STYLE = "features.enforce_naming_style = STYLE_LEGACY"
+ANY_COLLISION = "features.enforce_naming_style = STYLE2024"
+ANY_SIZE = "features.enforce_proto_limits = LEGACY_NO_EXPLICIT_LIMITS"
 
 
 def check_source_rules(declared: Declarations) -> None:
-    check_exported(declared, _is_local)
     file = declared.file
+    if any(each._edition >= EDITION_2024 or each.public_dependencies for each in file.dependencies):
+        check_exported(declared, is_local)
     if file._edition < EDITION_2024:
         return
-    is_styled = all(map(_STYLES["lower_snake_case"].fullmatch, file.package.split(".")))
-    if file.package and not is_styled and file._features.enforce_naming_style != STYLE_LEGACY:
-        reason = f"a package's name should be in lower_snake_case{_WAY_OUT}"
-        raise Fault(reason, "", file._record, "package")
+    if (reason := style_flaw(file)) and file._features.enforce_naming_style != STYLE_LEGACY:
+        raise Fault(reason, "", file._record, "package", hint=f"{ANY_STYLE} allows any name")
     for symbol in declared.symbols.values():
-        _check_name(symbol)
-    if file._features.default_symbol_visibility == STRICT:
-        types: list[Descriptor | EnumDescriptor] = [*declared.messages, *declared.enums]
-        for nested in types:
-            _check_strict_visibility(nested)
+        _check_symbol(symbol)
 
 
-def _check_name(symbol: Symbol) -> None:
-    style = _STYLE_OF_KIND.get(symbol._KIND, "TitleCase")
-    if _STYLES[style].fullmatch(symbol.name):
-        return
-    if _features_of(symbol).enforce_naming_style != STYLE_LEGACY:
-        raise symbol._fault(
-            f"the name of {symbol._kind_with_article} should be in {style}{_WAY_OUT}"
-        )
+def _check_symbol(symbol: Symbol) -> None:
+    features = _features_of(symbol)
+    if features.enforce_naming_style != STYLE_LEGACY and (reason := style_flaw(symbol)):
+        raise symbol._fault(reason, hint=f"{ANY_STYLE} allows any name")
+    if features.enforce_naming_style == STYLE_2026 and (reason := collision(symbol)):
+        raise symbol._fault(reason, hint=f"{ANY_COLLISION} allows it")
+    if features.enforce_proto_limits == LIMITS_2026 and (reason := excess(symbol)):
+        raise symbol._fault(reason, hint=f"{ANY_SIZE} allows more")
+    if features.default_symbol_visibility == STRICT and (reason := strictness_flaw(symbol)):
+        raise symbol._fault(reason)
+
+
+def style_flaw(element: Element) -> str:
+    """Say how a name, or a file's package, is out of style; "" if it is not."""
+    if isinstance(element, Symbol):
+        style = _STYLE_OF_KIND.get(element._KIND, "TitleCase")
+        if _STYLES[style].fullmatch(element.name):
+            return ""
+        return f"the name of {element._kind_with_article} should be in {style}"
+    package = element._home.package
+    if package and not all(map(_STYLES["lower_snake_case"].fullmatch, package.split("."))):
+        return "a package's name should be in lower_snake_case"
+    return ""
+
+
+def collision(element: Element) -> str:
+    """Say what the name of a field or a oneof could clash with in generated code; "" if nothing."""
+    if not isinstance(element, FieldDescriptor | OneofDescriptor):
+        return ""
+    name, message = element.name, element.containing_type
+    if name == "descriptor":
+        return "the name descriptor would clash with generated code"
+    stems = {name.removesuffix("_value"), *map(name.removeprefix, _ACCESSOR_PREFIXES)} - {name}
+    for stem in sorted(stems):
+        if stem in message.fields_by_name or stem in message.oneofs_by_name:
+            return f"this name would clash with the code that is generated for {stem}"
+    return ""
+
+
+def excess(element: Element) -> str:
+    """Say what an element has more of than edition 2026 allows; "" if nothing."""
+    counts: list[tuple[Sized, int, str]] = []
+    if isinstance(element, Descriptor):
+        counts = [
+            (element.fields, _MOST_FIELDS, "fields"),
+            (element.oneofs, _MOST_ONEOFS, "oneofs"),
+        ]
+    elif isinstance(element, OneofDescriptor):
+        counts = [(element.fields, _MOST_ONEOF_FIELDS, "fields")]
+    elif isinstance(element, EnumDescriptor):
+        counts = [(element.values, _MOST_VALUES, "values")]
+    for members, most, noun in counts:
+        if len(members) > most:
+            return f"it has {len(members)} {noun}, and the limit is {most}"
+    return ""
 
 
 def _features_of(symbol: Symbol) -> Features:
@@ -81,7 +131,7 @@ def _features_of(symbol: Symbol) -> Features:
     return inherit(inherited, read(symbol._OPTIONS, symbol._record.options))
 
 
-def _is_local(target: Descriptor | EnumDescriptor) -> bool:
+def is_local(target: Descriptor | EnumDescriptor) -> bool:
     if target._record.visibility:
         return target._record.visibility == VISIBILITY_LOCAL
     default = target.file._features.default_symbol_visibility
@@ -90,18 +140,21 @@ def _is_local(target: Descriptor | EnumDescriptor) -> bool:
     return default != EXPORT_ALL
 
 
-def _check_strict_visibility(nested: Descriptor | EnumDescriptor) -> None:
-    parent = nested.containing_type
-    if parent is None or nested._record.visibility != VISIBILITY_EXPORT:
-        return
-    if not (isinstance(nested, EnumDescriptor) and _is_namespace(parent)):
-        raise nested._fault(
-            "under STRICT visibility a nested type cannot be exported, unless it is an enum in a "
-            "local top-level message that has `reserved 1 to max`"
-        )
+def strictness_flaw(element: Element) -> str:
+    """Say why STRICT visibility would refuse an element; "" if it would not."""
+    if not isinstance(element, Descriptor | EnumDescriptor):
+        return ""
+    parent = element.containing_type
+    if parent is None or element._record.visibility != VISIBILITY_EXPORT:
+        return ""
+    if isinstance(element, EnumDescriptor) and _is_namespace(parent):
+        return ""
+    return (
+        "under STRICT visibility a nested type cannot be exported, unless it is an enum in a "
+        "local top-level message that has `reserved 1 to max`"
+    )
 
 
 def _is_namespace(message: Descriptor) -> bool:
-    reserved = [(span.start, span.end) for span in message._record.reserved_range]
-    is_empty = reserved == [(1, MAX_FIELD_NUMBER + 1)]
-    return is_empty and message.containing_type is None and _is_local(message)
+    is_empty = message.reserved_ranges == [(1, MAX_FIELD_NUMBER + 1)]
+    return is_empty and message.containing_type is None and is_local(message)

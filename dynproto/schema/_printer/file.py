@@ -28,9 +28,7 @@ _UNSTABLE_NAMES = _constants.SCALAR_NAMES | {
 _SYNTAXES = {
     _constants.EDITION_PROTO2: 'syntax = "proto2";',
     _constants.EDITION_PROTO3: 'syntax = "proto3";',
-    _constants.EDITION_2023: 'edition = "2023";',
-    _constants.EDITION_2024: 'edition = "2024";',
-    _constants.EDITION_UNSTABLE: 'edition = "UNSTABLE";',
+    **{number: f'edition = "{name}";' for number, name in _constants.EDITION_NAMES.items()},
 }
 _VISIBILITIES = {_constants.VISIBILITY_LOCAL: "local ", _constants.VISIBILITY_EXPORT: "export "}
 # The field numbers of FileDescriptorProto, which begin the paths of comments.
@@ -200,8 +198,7 @@ class _Printer:
         return "required " if field.is_required else "optional "
 
     def _type(self, field: FieldDescriptor) -> str:
-        if field.is_map and field.message_type is not None:
-            key, value = (field.message_type.fields_by_number[number] for number in (1, 2))
+        if (key := field.map_key) and (value := field.map_value):
             return f"map<{self._type(key)}, {self._type(value)}>"
         target = field.message_type or field.enum_type
         if target is None:

@@ -80,8 +80,7 @@ class OptionWriter:
     def _values(
         self, field: FieldDescriptor, value: Any, remarks: list[Statement]
     ) -> Iterator[str]:
-        if field.is_map and field.message_type is not None:
-            key_field, value_field = (field.message_type.fields_by_number[n] for n in (1, 2))
+        if (key_field := field.map_key) and (value_field := field.map_value):
             for key, item in value.items():
                 yield self._literal([(key_field, key), (value_field, item)], remarks)
             return

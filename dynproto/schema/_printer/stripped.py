@@ -1,40 +1,52 @@
 """Puts back the features that protoc strips from a descriptor, where source would fail without.
 
-Edition 2024 enforces a naming style and hides nested types. The features that turn those rules off
-have source retention, so all that is left of them is a `features` option, often empty.
+Editions 2024 and 2026 enforce a naming style and limits, and hide types. The features that turn
+those rules off have source retention, so all that is left of them is a `features` option, which is
+often empty.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
 from dynproto.descriptor._base import Element
-from dynproto.descriptor._constants import EDITION_2024
+from dynproto.descriptor._constants import EDITION_2024, EDITION_2026
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FeatureSetRecord
+from dynproto.schema._compiler import source_rules as rules
 
-_TITLE_CASE = re.compile(r"[A-Z][A-Za-z0-9]*")
-_LOWER_CASE = re.compile(r"[a-z][a-z0-9]*(?:_[a-z][a-z0-9]*)*")
-_UPPER_CASE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z][A-Z0-9]*)*")
-_STYLES = {"field": _LOWER_CASE, "oneof": _LOWER_CASE, "enum value": _UPPER_CASE}
+_EXPORT_ALL = "features.default_symbol_visibility = EXPORT_ALL"
 
 _Trail = tuple[Element, ...]
 
 
 def stripped_features(file: FileDescriptor) -> dict[Element, list[str]]:
     """Return the `name = value` options that elements need, beyond those that they have."""
-    needed: dict[Element, list[str]] = defaultdict(list)
     if file._edition < EDITION_2024:
-        return needed
-    for trail in _trails((file,)):
-        if _breaks_style(trail[-1]) and not any(_sets(e, "enforce_naming_style") for e in trail):
-            owner = next((each for each in reversed(trail) if _features(each) is not None), file)
-            needed[owner] = ["features.enforce_naming_style = STYLE_LEGACY"]
-    has_trace = _features(file) is not None and not _sets(file, "default_symbol_visibility")
-    if has_trace and _lends_nested_types(file):
-        needed[file].append("features.default_symbol_visibility = EXPORT_ALL")
-    return needed
+        return {}
+    needed: dict[Element, dict[str, str]] = defaultdict(dict)
+
+    def turn_off(feature: str, statement: str, trail: _Trail) -> None:
+        if not any(_sets(each, feature) for each in trail):
+            traced = (each for each in reversed(trail) if _features(each) is not None)
+            options = needed[next(traced, trail[0])]
+            # Allowing any name also allows those that collide.
+            if options.get(feature) != rules.ANY_STYLE:
+                options[feature] = statement
+
+    is_2026 = file._edition >= EDITION_2026
+    trails = list(_trails((file,)))
+    for trail in trails:
+        if rules.style_flaw(trail[-1]):
+            turn_off("enforce_naming_style", rules.ANY_STYLE, trail)
+        elif is_2026 and rules.collision(trail[-1]):
+            turn_off("enforce_naming_style", rules.ANY_COLLISION, trail)
+        if is_2026 and rules.excess(trail[-1]):
+            turn_off("enforce_proto_limits", rules.ANY_SIZE, trail[1:])
+    is_not_strict = is_2026 and any(rules.strictness_flaw(trail[-1]) for trail in trails)
+    if is_not_strict or (_features(file) is not None and _lends_hidden_types(file)):
+        turn_off("default_symbol_visibility", _EXPORT_ALL, (file,))
+    return {element: list(options.values()) for element, options in needed.items()}
 
 
 def _trails(trail: _Trail) -> Iterator[_Trail]:
@@ -55,12 +67,6 @@ def _children(element: Element) -> list[Element]:
     return [*getattr(element, "values", ()), *getattr(element, "methods", ())]
 
 
-def _breaks_style(element: Element) -> bool:
-    if isinstance(element, FileDescriptor):
-        return not all(_LOWER_CASE.fullmatch(part) for part in element.package.split(".") if part)
-    return not _STYLES.get(getattr(element, "_KIND", ""), _TITLE_CASE).fullmatch(element.name)
-
-
 def _features(element: Element) -> bytes | None:
     return read(element._OPTIONS, element._record.options).features
 
@@ -69,19 +75,20 @@ def _sets(element: Element, feature: str) -> bool:
     return feature in vars(read(FeatureSetRecord, _features(element)))
 
 
-def _lends_nested_types(file: FileDescriptor) -> bool:
-    """Say whether another file uses a nested type of this one that is not marked for export."""
+def _lends_hidden_types(file: FileDescriptor) -> bool:
+    """Say whether another file uses a type of this one that its edition hides by default."""
     others = (each for each in file.pool.files if each is not file and each.dependencies)
     for trail in (trail for other in others for trail in _trails((other,))):
         for used in _used_types(trail[-1]):
-            if used.file is file and used.containing_type and not used._record.visibility:
+            is_hidden = used.containing_type is not None or file._edition >= EDITION_2026
+            if used.file is file and is_hidden and not used._record.visibility:
                 return True
     return False
 
 
 def _used_types(element: Element) -> Iterator[Descriptor | EnumDescriptor]:
-    if isinstance(element, FieldDescriptor) and element.is_map and element.message_type:
-        element = element.message_type.fields_by_number[2]
+    if isinstance(element, FieldDescriptor) and element.map_value:
+        element = element.map_value
     for way in ("message_type", "enum_type", "input_type", "output_type"):
         if used := getattr(element, way, None):
             yield used
