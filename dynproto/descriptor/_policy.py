@@ -48,6 +48,10 @@ class Policy:
         """Raise for a value that a field does not take, or return another to check in its place."""
         raise error
 
+    def field_key(self, key: Any) -> Any:
+        """Return what stands for a key that is no str, in HasField, ClearField and WhichOneof."""
+        return key
+
     def refused_name(self, message_type: "Descriptor", name: object, error: Exception) -> str:
         """Raise for a key that names no field, or return another name to look up."""
         raise error
