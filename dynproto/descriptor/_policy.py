@@ -25,6 +25,10 @@ class Policy:
     converts_by_name = True
     # How many levels are serialized when the caller gives no limit.
     write_depth = DEFAULT_DEPTH
+    # Whether text names every item of a MessageSet by its type, or only one declared in that type.
+    names_items_by_type = False
+    # Whether text may give a proto2 string bytes that are not UTF-8.
+    reads_any_bytes_as_text = True
 
     # Makes a type's class from the attributes that the schema asks for, none of them left out,
     # and those that the engine needs. None leaves it to `GetMessageClass`.
