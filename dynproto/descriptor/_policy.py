@@ -44,6 +44,10 @@ class Policy:
         """Return the class of a list or map field: `usual`, or a subclass with no new state."""
         return usual
 
+    def edition_defaults(self, pool: "DescriptorPool", edition: int, usual: Any) -> Any:
+        """Return the features that a file of this edition starts from."""
+        return usual
+
     def options_pool(self, pool: "DescriptorPool") -> "DescriptorPool":
         """Return the pool whose `descriptor.proto` and extensions `GetOptions` reads with."""
         return pool
