@@ -7,8 +7,9 @@ from dynproto.tools._losses import Losses
 from dynproto.tools._redact import redact
 from dynproto.tools._select import select
 from dynproto.tools._sizes import sizes
+from dynproto.tools._to_python import to_python
 from dynproto.tools._types import find_type, message_types, outermost_type
-from dynproto.tools._walk import to_python, walk
+from dynproto.tools._walk import walk
 
 __all__ = [
     "Break",

@@ -1,0 +1,22 @@
+"""Reading a message one level at a time, without changing it or leaving anything attached to it.
+
+This twin reads the values that a message holds. The native one reads its bytes where it can, and
+offers compiled code the same without any object: see `cursor.pxd`.
+"""
+
+from typing import Any
+
+from dynproto.reflection._storage.layout import Field
+
+
+def read_level(message: Any) -> tuple[list[tuple[Field, Any]], bytes]:
+    """Return the present fields in order of number, with their values, and the unknown bytes.
+
+    Lists and maps come as new lists and dicts, so a later change to the message does not disturb
+    the caller. A message among the values is only for reading: it may be a copy.
+    """
+    fields = [
+        (field, dict(held.items()) if field.is_map else list(held) if field.is_list else held)
+        for field, held in message._listed_()
+    ]
+    return fields, message._unknown_()
