@@ -37,7 +37,7 @@ def _fields_along(
 ) -> Iterator[tuple[Descriptor | None, FieldDescriptor | None]]:
     """Yield the type that holds each open record, and its field, where the schema has them."""
     for record in (level.record for level in levels if level.record):
-        fields = (*holder.fields, *holder.file.pool.FindAllExtensions(holder)) if holder else ()
+        fields = holder.all_fields if holder else ()
         field = next((each for each in fields if each.number == record.number), None)
         yield holder, field
         holder = field.message_type if field and field.wire_type == record.wire_type else None

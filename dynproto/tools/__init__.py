@@ -2,31 +2,47 @@
 
 from dynproto.tools._compat.checking import Break, check_compatibility
 from dynproto.tools._diff.comparing import Difference, diff
+from dynproto.tools._diff.long_values import Mismatch, mismatch
+from dynproto.tools._editing import delete, update
 from dynproto.tools._identify.ranking import Candidate, Choice, choose_type, identify
 from dynproto.tools._losses import Losses
+from dynproto.tools._paths.following import Match
+from dynproto.tools._paths.steps import EVERY, Step
 from dynproto.tools._redact import redact
-from dynproto.tools._select import select
+from dynproto.tools._select import Filter, Path, Row, path_completions, rows, select
 from dynproto.tools._sizes import sizes
 from dynproto.tools._to_python import to_python
 from dynproto.tools._types import find_type, message_types, outermost_type
 from dynproto.tools._walk import walk
 
 __all__ = [
+    "EVERY",
     "Break",
     "Candidate",
     "Choice",
     "Difference",
+    "Filter",
     "Losses",
+    "Match",
+    "Mismatch",
+    "Path",
+    "Row",
+    "Step",
     "check_compatibility",
     "choose_type",
+    "delete",
     "diff",
     "find_type",
     "identify",
     "message_types",
+    "mismatch",
     "outermost_type",
+    "path_completions",
     "redact",
+    "rows",
     "select",
     "sizes",
     "to_python",
+    "update",
     "walk",
 ]

@@ -14,13 +14,23 @@ from dynproto import (
 )
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.recursion import Nested, flatten
-from dynproto.tools._paths import Key
 from dynproto.tools._types import is_any
 
 
-def require_message(value: object) -> None:
+def require_message(value: object, descriptor: Descriptor | None = None) -> None:
     if not isinstance(value, DynamicMessage):
         raise TypeError(f"expected a dynproto message, got {type(value).__name__}")
+    if descriptor is not None and value.DESCRIPTOR is not descriptor:
+        found = value.DESCRIPTOR.full_name
+        whose = " of another pool" if found == descriptor.full_name else ""
+        raise TypeError(f"expected a {descriptor.full_name}, got a {found}{whose}")
+
+
+def require_descriptor(message_type: object) -> Descriptor:
+    descriptor = getattr(message_type, "DESCRIPTOR", message_type)
+    if not isinstance(descriptor, Descriptor):
+        raise TypeError(f"expected a message class or descriptor, got {message_type!r}")
+    return descriptor
 
 
 def serialize(message: DynamicMessage, *, deterministic: bool = False) -> bytes:
@@ -38,7 +48,7 @@ def parse_or_none(descriptor: Descriptor, data: bytes) -> DynamicMessage | None:
         return None
 
 
-def elements(field: FieldDescriptor, container: Any) -> Iterable[tuple[Key, Any]]:
+def elements(field: FieldDescriptor, container: Any) -> Iterable[tuple[Any, Any]]:
     """Return the keys and values of a map, or the indexes and values of a list."""
     return container.items() if field.is_map else enumerate(container)
 

@@ -1,99 +1,139 @@
 """Reading the values that a path names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dynproto import DynamicMessage, FieldDescriptor
-from dynproto.tools._messages import open_any, require_message, unknown_fields
-from dynproto.tools._paths import (
-    ANY_PAYLOAD,
-    EVERY,
-    Key,
-    Step,
-    Wildcard,
-    checked_key,
-    find_field,
-    payload_name,
-    resolve_path,
-)
-from dynproto.tools._types import is_any, value_field
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor
+from dynproto.tools._messages import require_descriptor, require_message
+from dynproto.tools._paths.following import Follower, Match
+from dynproto.tools._paths.resolving import Resolver, types_of
+from dynproto.tools._paths.steps import Step, field_name, spell
+from dynproto.tools._paths.syntax import parse_filter, parse_path
+from dynproto.tools._types import reachable_types
 
 
-class Found(NamedTuple):
-    """A value, with the field that gives its type: None for an unknown field or a whole message."""
+class Path:
+    """A path that is checked against a message type once, to be used on many messages.
 
-    value: Any
-    field: FieldDescriptor | None = None
-    is_container: bool = False
+    One that the schema rules out raises KeyError, and one that cannot be read, ValueError.
+    `field` gives the type of the values at its end, where that does not depend on the data.
+    """
+
+    def __init__(self, message_type: type[DynamicMessage] | Descriptor, text: str) -> None:
+        self.descriptor = require_descriptor(message_type)
+        self.text = text
+        resolver = Resolver(self.descriptor, f"path {text!r}")
+        self.steps, ends = resolver.resolve([self.descriptor], parse_path(text))
+        self.field = ends[0] if len(ends) == 1 and isinstance(ends[0], FieldDescriptor) else None
+        self._follower = Follower(self.steps)
+
+    @staticmethod
+    def parse(text: str) -> tuple[Step, ...]:
+        """Return the steps as they are written, with no schema."""
+        return parse_path(text)
+
+    def find(self, message: DynamicMessage) -> list[Match]:
+        """Return the places that the path names, in order. The message is left as it is."""
+        require_message(message, self.descriptor)
+        return self._follower.follow(Match(message), message)
+
+    def __reduce__(self) -> Any:
+        return Path, (self.descriptor, self.text)
+
+    def __repr__(self) -> str:
+        return f"Path({self.descriptor.full_name}, {self.text!r})"
 
 
-def select(message: DynamicMessage, path: str) -> list[Any]:
+class Filter:
+    """A condition on messages of one type, such as `score < -9`. Call it with a message."""
+
+    def __init__(self, message_type: type[DynamicMessage] | Descriptor, text: str) -> None:
+        self.descriptor = require_descriptor(message_type)
+        self.text = text
+        resolver = Resolver(self.descriptor, f"filter {text!r}")
+        self._condition = resolver.bind(parse_filter(text), [self.descriptor])
+
+    def __call__(self, message: DynamicMessage) -> bool:
+        require_message(message, self.descriptor)
+        return self._condition.holds(message, None, message)
+
+    def __reduce__(self) -> Any:
+        return Filter, (self.descriptor, self.text)
+
+    def __repr__(self) -> str:
+        return f"Filter({self.descriptor.full_name}, {self.text!r})"
+
+
+def as_path(message: DynamicMessage, path: str | Path) -> Path:
+    if not isinstance(path, Path):
+        require_message(message)
+        return Path(message.DESCRIPTOR, path)
+    require_message(message, path.descriptor)
+    return path
+
+
+def select(message: DynamicMessage, path: str | Path) -> list[Any]:
     """Return the values at a path, in order. The message is left as it is.
 
     An unset field, a missing key and an index past the end give no value. A path that the
     schema rules out raises KeyError, and one that cannot be read, ValueError.
     """
-    require_message(message)
-    return [found.value for found in follow(message, resolve_path(message.DESCRIPTOR, path))]
+    return [match.value for match in as_path(message, path).find(message)]
 
 
-def follow(message: DynamicMessage, steps: tuple[Step, ...]) -> list[Found]:
-    reached = [Found(message)]
-    for count, step in enumerate(steps, 1):
-        reached = [
-            found
-            for holder in reached
-            if isinstance(holder.value, DynamicMessage)
-            for found in _take_step(holder.value, step, is_last=count == len(steps))
-        ]
-    return reached
+class Row(NamedTuple):
+    """One element, and its values by the rest of each path.
+
+    A cell is a Match or None where that rest names one value, and otherwise a list of them.
+    """
+
+    element: Match
+    cells: dict[str, Match | list[Match] | None]
 
 
-def _take_step(message: DynamicMessage, step: Step, *, is_last: bool) -> Iterator[Found]:
-    field = step.field or find_field(message.DESCRIPTOR, step.name)
-    if field is not None:
-        key = EVERY if step.key is None and field.is_repeated and not is_last else step.key
-        yield from _read_field(message, field, key)
-    elif step.name.isdigit():
-        values = [value for _, value in unknown_fields(message).get(int(step.name), ())]
-        if step.key is not None:
-            yield from map(Found, _pick(values, step.key))
-        elif values:
-            yield Found(values, is_container=True)
-    elif is_any(message.DESCRIPTOR) and (payload := open_any(message)) is not None:
-        if step.name in (ANY_PAYLOAD, payload_name(payload.DESCRIPTOR)):
-            yield Found(payload)
-        elif not is_any(payload.DESCRIPTOR):
-            yield from _take_step(payload, step, is_last=is_last)
+def rows(message: DynamicMessage, paths: Sequence[str | Path]) -> Iterator[Row]:
+    """Yield a row for each element of the innermost list or map that all the paths go through.
+
+    Where they share none, the one row is the message's.
+    """
+    if isinstance(paths, str | Path):
+        paths = [paths]
+    routes = [as_path(message, path).steps for path in paths]
+    shared = 0
+    for count, steps in enumerate(zip(*(route[:-1] for route in routes), strict=False), 1):
+        if len({spell([step]) for step in steps}) > 1:
+            break
+        if not steps[0].is_definite or steps[0].key is not None:
+            shared = count
+    columns = {spell(route[shared:]): route[shared:] for route in routes}
+    followers = {name: Follower(steps) for name, steps in columns.items()}
+    stem = Follower(routes[0][:shared] if routes else ())
+    for element in (
+        each for found in stem.follow(Match(message), message) for each in found.each()
+    ):
+        cells: dict[str, Match | list[Match] | None] = {}
+        for name, steps in columns.items():
+            matches = followers[name].follow(element, message)
+            if not all(step.is_definite for step in steps):
+                cells[name] = matches
+            else:
+                cells[name] = matches[0] if matches else None
+        yield Row(element, cells)
 
 
-def _read_field(
-    message: DynamicMessage, field: FieldDescriptor, key: Key | Wildcard | None
-) -> Iterator[Found]:
-    held = message.GetField(field)
-    if key is None:
-        if not field.has_presence or message.HasField(field):
-            yield Found(held, field, field.is_repeated)
-        return
-    key = checked_key(field, key)
-    if not field.is_map:
-        values = _pick(held, key)
-    else:
-        values = held.values() if key is EVERY else _map_value(held, key)
-    of_values = value_field(field)
-    for value in values:
-        yield Found(value, of_values)
-
-
-def _pick(values: Any, key: Key | Wildcard) -> Iterable[Any]:
-    if key is EVERY:
-        return list(values)
-    return [values[key]] if isinstance(key, int) and -len(values) <= key < len(values) else []
-
-
-def _map_value(entries: Any, key: Key | Wildcard) -> list[Any]:
+def path_completions(message_type: type[DynamicMessage] | Descriptor, prefix: str) -> list[str]:
+    """Return the paths that start with `prefix` and finish its last name. Nothing is an error."""
+    descriptor = require_descriptor(message_type)
+    # The dots of an extension's name do not end a step.
+    is_in_name = prefix.count("(") > prefix.count(")")
+    cut = prefix.rfind("(") if is_in_name else prefix.rfind(".") + 1
+    stem, started = prefix[:cut], prefix[cut:]
     try:
-        # Indexing alone would add the key.
-        return [entries[key]] if key in entries else []
-    except ValueError:  # outside the range of the key's type
+        ends = Resolver(descriptor, "").resolve([descriptor], parse_path(stem.rstrip(".")))[1]
+    except (KeyError, ValueError):
         return []
+    holders = reachable_types(*types_of(ends)) if stem.endswith("..") else types_of(ends)
+    names = {
+        field_name(field) for each in holders if not each.is_map_entry for field in each.all_fields
+    }
+    return sorted(stem + name for name in names if name.startswith(started))

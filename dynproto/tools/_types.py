@@ -24,33 +24,23 @@ def type_name(field: FieldDescriptor) -> str:
     return _TYPE_NAMES[field.type]
 
 
-def map_entry_fields(field: FieldDescriptor) -> tuple[FieldDescriptor, FieldDescriptor]:
-    """Return the key and value fields of a map."""
-    assert field.message_type is not None
-    fields = field.message_type.fields_by_number
-    return fields[1], fields[2]
-
-
 def value_field(field: FieldDescriptor) -> FieldDescriptor:
     """Return the field that gives the type of one value: itself, or a map's value field."""
-    return map_entry_fields(field)[1] if field.is_map else field
+    return field.map_value or field
 
 
 def fields_by_number(descriptor: Descriptor) -> dict[int, FieldDescriptor]:
     """Return the type's fields, and the extensions that its pool knows."""
-    fields = list(descriptor.fields)
-    if descriptor.is_extendable:
-        fields += descriptor.file.pool.FindAllExtensions(descriptor)
-    return {field.number: field for field in fields}
+    return {field.number: field for field in descriptor.all_fields}
 
 
-def reachable_types(root: Descriptor) -> Iterator[Descriptor]:
-    """Yield a type and every type that its fields and extensions lead to."""
-    seen, pending = {root}, [root]
+def reachable_types(*roots: Descriptor) -> Iterator[Descriptor]:
+    """Yield the types and every type that their fields and extensions lead to."""
+    seen, pending = set(roots), list(dict.fromkeys(roots))
     while pending:
         descriptor = pending.pop()
         yield descriptor
-        for field in fields_by_number(descriptor).values():
+        for field in descriptor.all_fields:
             if field.message_type is not None and field.message_type not in seen:
                 seen.add(field.message_type)
                 pending.append(field.message_type)
@@ -61,7 +51,7 @@ def contained_types(types: Iterable[Descriptor]) -> set[Descriptor]:
     return {
         inner
         for descriptor in types
-        for field in fields_by_number(descriptor).values()
+        for field in descriptor.all_fields
         if (inner := value_field(field).message_type) is not None and inner is not descriptor
     }
 

@@ -1,23 +1,29 @@
 """`dynproto diff`."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
 import click
 
-from dynproto import DynamicMessage
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor, tools
 from dynproto.cli._display import Display
 from dynproto.cli._input import Reading, open_input
 from dynproto.cli._options import full_option, input_options, output_option, path_errors
 from dynproto.cli._output import FINDING, open_output
 from dynproto.cli._progress import with_progress
-from dynproto.tools._diff.comparing import Difference, Typed, typed_differences
+from dynproto.tools import Difference
 
 _MARKS = {"added": "+", "removed": "-", "changed": "~"}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 _WIDEST_VALUE = 200
+_LONG_VALUE = 80
+_EXCERPT = 12
+# Places that differ only in an index have one type.
+_INDEX = re.compile(r"\[\d+\]")
 
 
 @click.command("diff")
@@ -77,7 +83,7 @@ def command(
         descriptor = (new if old.form != new.form == "binary" else old).require_type()
         display = Display(out, "text", full=full)
         pairs = zip_longest(old.messages(descriptor), new.messages(descriptor))
-        lines = (_line(each, display) for each in _differences(pairs, rules, reading.delimited))
+        lines = _lines(pairs, rules, display, numbered=reading.delimited)
         for line in with_progress("Comparing", lines, old, out):
             out.write_text(line, lambda text: click.style(text[:-1], fg=_COLOURS[text[0]]) + "\n")
             differs = True
@@ -86,30 +92,57 @@ def command(
         sys.exit(FINDING)
 
 
-def _differences(
-    pairs: Iterable[tuple[DynamicMessage | None, DynamicMessage | None]], rules: Any, numbered: bool
-) -> Iterator[Typed]:
+def _lines(
+    pairs: Iterable[tuple[DynamicMessage | None, DynamicMessage | None]],
+    rules: Any,
+    display: Display,
+    *,
+    numbered: bool,
+) -> Iterator[str]:
     for index, (left, right) in enumerate(pairs):
         if left is None or right is None:
-            yield (
-                Difference(f"[{index}]", "added" if left is None else "removed", left, right),
-                None,
-            )
+            kind: Any = "added" if left is None else "removed"
+            yield _line(Difference(f"[{index}]", kind, left, right), None, display)
             continue
-        for each, field in typed_differences(left, right, *rules):
-            yield each._replace(path=f"[{index}].{each.path}") if numbered else each, field
+        for each in tools.diff(left, right, *rules):
+            field = _field_at(left.DESCRIPTOR, _INDEX.sub("[0]", each.path))
+            yield _line(
+                each._replace(path=f"[{index}].{each.path}") if numbered else each, field, display
+            )
 
 
-def _line(typed: Typed, display: Display) -> str:
-    difference, field = typed
-    values = []
-    for side in (difference.left, difference.right):
-        if side is not None:
-            values.append(display.literal(side, field))
-            if (
-                display.shortens
-                and len(values[-1]) > _WIDEST_VALUE
-                and difference.kind != "changed"
-            ):
-                values[-1], display.was_shortened = f"{values[-1][:_WIDEST_VALUE]}...", True
-    return f"{_MARKS[difference.kind]} {difference.path}: {' -> '.join(values)}\n"
+@lru_cache
+def _field_at(descriptor: Descriptor, path: str) -> FieldDescriptor | None:
+    return tools.Path(descriptor, path).field
+
+
+def _line(difference: Difference, field: FieldDescriptor | None, display: Display) -> str:
+    path, kind, left, right = difference
+    is_text = isinstance(left, str | bytes) and type(left) is type(right)
+    if is_text and display.shortens and max(len(left), len(right)) > _LONG_VALUE:
+        display.was_shortened = True
+        return f"~ {path}: {_excerpts(left, right, display)}\n"
+    values = [display.literal(side, field) for side in (left, right) if side is not None]
+    if display.shortens and kind != "changed" and len(values[0]) > _WIDEST_VALUE:
+        values[0], display.was_shortened = f"{values[0][:_WIDEST_VALUE]}...", True
+    return f"{_MARKS[kind]} {path}: {' -> '.join(values)}\n"
+
+
+def _excerpts(left: Any, right: Any, display: Display) -> str:
+    """Say where two long values differ, and show that place in each."""
+    found = tools.mismatch(left, right)
+    assert found is not None
+    unit = "bytes" if isinstance(left, bytes) else "characters"
+    if found.differing is None:
+        summary = f"{len(left):,} {unit} became {len(right):,}, and differ from"
+    else:
+        verb = "differs, at" if found.differing == 1 else "differ, from"
+        summary = f"{found.differing:,} of {len(left):,} {unit} {verb}"
+    # Text is read with what leads up to it, but bytes are counted from the offset.
+    start = found.offset if unit == "bytes" else max(0, found.offset - _EXCERPT)
+    stop = found.offset + (_EXCERPT if unit == "bytes" else 2 * _EXCERPT)
+    excerpts = (
+        "..." * bool(start) + display.literal(side[start:stop], None) + "..." * (stop < len(side))
+        for side in (left, right)
+    )
+    return f"{summary} offset {found.offset:,}: {' -> '.join(excerpts)}"

@@ -1,12 +1,13 @@
 """`dynproto get`."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
 
-from dynproto import DynamicMessage
+from dynproto import DynamicMessage, tools
 from dynproto.cli._display import Display, highlight, output_form
 from dynproto.cli._input import Reading, open_input
 from dynproto.cli._options import (
@@ -16,78 +17,206 @@ from dynproto.cli._options import (
     path_errors,
     to_option,
 )
-from dynproto.cli._output import open_output, report
+from dynproto.cli._output import Output, open_output, report
 from dynproto.cli._progress import with_progress
 from dynproto.text_format._printing.printer import LIST_START, LONG_LIST
-from dynproto.tools._paths import EVERY, resolve_path
-from dynproto.tools._select import Found, follow
-from dynproto.tools._types import map_entry_fields
+from dynproto.tools import Match
 
 
 @click.command("get")
-@click.argument("path")
-@click.argument("file", required=False)
+@click.argument("arguments", nargs=-1, required=True, metavar="PATH... [FILE]...")
 @input_options
 @to_option
+@click.option("--with-path", is_flag=True, help="Print each value's own path before it.")
+@click.option("--rows", is_flag=True, help="One line for each element, as with several paths.")
+@click.option("--count", is_flag=True, help="Print only how many values there are.")
 @full_option
 @output_option
 def command(
-    path: str, file: str | None, to: str | None, full: bool, output: str | None, **options: Any
+    arguments: tuple[str, ...],
+    to: str | None,
+    with_path: bool,
+    rows: bool,
+    count: bool,
+    full: bool,
+    output: str | None,
+    **options: Any,
 ) -> None:
     """Print the values at a path, one a line. With --to json they are JSON Lines.
 
-    A path is fields joined by dots, with [3] or [*] for elements, ["key"] for a map's values, and
-    (package.name) for an extension or the content of an Any.
+    A path is fields joined by dots, with [3], [0:3] or [*] for elements, ["key"] for a map's
+    values, [?size > 1] for a filter, ..name for any depth, and (package.name) for an extension or
+    the content of an Any. With no schema, fields go by their numbers.
+
+    Several paths give a line for each element that they share. Several files are named before
+    their values.
 
     \b
     Examples:
       dynproto get 'graph.node[*].op_type' model.onnx
-      dynproto get 'graph.node[0]' model.onnx --to json
+      dynproto get 'graph.node[?op_type == "Conv"]' model.onnx --count
+      dynproto get graph.node.name graph.node.input model.onnx --to json
+      dynproto get ..doc_string --with-path *.onnx
     """
-    if file not in (None, "-") and os.path.isfile(path) and not os.path.exists(file):
-        path, file = file, path
+    texts, files = _paths_and_files(arguments)
     reading = Reading(**options)
-    with open_input(file, reading) as source, open_output(output) as out:
-        descriptor = source.require_type()
-        display = Display(out, output_form(to, output), full=full, one_line=True)
-        is_empty = True
-        with path_errors():
-            steps = resolve_path(descriptor, path)
-            # A lone message has no braces, so that `encode` can read it.
-            may_be_many = reading.delimited or any(step.key is EVERY for step in steps)
-            for message in with_progress("Reading", source.messages(descriptor), source, out):
-                for found in follow(message, steps):
-                    for text, is_styled in _rendered(found, display, may_be_many):
-                        out.write_text(text, highlight if is_styled else None)
-                        is_empty = False
-                if source.is_live:
-                    out.stream.flush()
-    display.report_omissions()
-    if is_empty:
-        report("note", f"nothing is set at {path}")
+    with open_output(output) as out:
+        for file in files:
+            with open_input(file, reading) as source, path_errors():
+                descriptor = source.require_type()
+                paths = [tools.Path(descriptor, text) for text in texts]
+                display = Display(out, output_form(to, output), full=full, one_line=True)
+                lines = _Lines(out, display, source.name if len(files) > 1 else None)
+                messages = with_progress("Reading", source.messages(descriptor), source, out)
+                if count:
+                    lines.counts(messages, paths)
+                    continue
+                for number, message in enumerate(messages):
+                    start = (f"[{number}]" if reading.delimited else "") if with_path else None
+                    if rows or len(paths) > 1:
+                        lines.rows(message, paths, start)
+                    else:
+                        lines.values(message, paths[0], start, is_in_stream=reading.delimited)
+                    if source.is_live:
+                        out.stream.flush()
+            display.report_omissions()
+            if lines.is_empty:
+                where = f" in {source.name}" if len(files) > 1 else ""
+                report("note", f"nothing is set at {', '.join(texts)}{where}")
 
 
-def _rendered(found: Found, display: Display, is_one_of_many: bool) -> Iterator[tuple[str, bool]]:
-    """Yield the text of each value, and whether it has a syntax to colour."""
-    value, field, is_container = found
-    if is_container and field is not None and field.is_map:
-        key_field, value_field = map_entry_fields(field)
-        for key, each in value.items():
-            yield display.entry(key, key_field, each, value_field), True
-        return
-    values = value if is_container else [value]
-    is_one_of_many |= is_container
-    is_long = display.shortens and len(values) > LONG_LIST and not (field and field.message_type)
-    for each in values[:LIST_START] if is_long else values:
-        is_message = isinstance(each, DynamicMessage)
-        if is_message and display.form == "text" and is_one_of_many:
-            yield f"{{\n{_indented(display.message(each))}}}\n", True
+def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str | None]]:
+    """The paths end at the first file that exists, or else before the last argument."""
+    are_files = [each == "-" or os.path.exists(each) for each in arguments]
+    if len(arguments) == 1:
+        return arguments, [None]
+    if are_files == [True, False] and os.path.isfile(arguments[0]):
+        return arguments[1:], arguments[:1]
+    first_file = [*are_files[:-1], True].index(True, 1)
+    return arguments[:first_file], arguments[first_file:]
+
+
+class _Lines:
+    """Writes one file's results. A `start` that is not None asks for paths, and begins them."""
+
+    def __init__(self, out: Output, display: Display, file: str | None) -> None:
+        self._out, self._display = out, display
+        self._labels = {} if file is None else {"file": file}
+        self._is_json = display.form == "json"
+        self.is_empty = True
+
+    def counts(self, messages: Iterator[DynamicMessage], paths: list[tools.Path]) -> None:
+        totals = dict.fromkeys(paths, 0)
+        for message in messages:
+            for path in paths:
+                found = path.find(message)
+                totals[path] += sum(len(each.value) if each.is_container else 1 for each in found)
+        for path, total in totals.items():
+            self._write(str(total), path.text if len(paths) > 1 else None, "count")
+
+    def rows(self, message: DynamicMessage, paths: list[tools.Path], start: str | None) -> None:
+        for element, cells in tools.rows(message, paths):
+            if self._is_json:
+                text = _json_object({name: self._json(cell) for name, cell in cells.items()})
+            else:
+                text = "\t".join(map(self._cell, cells.values()))
+            self._write(text, _own_path(start, element))
+
+    def values(
+        self, message: DynamicMessage, path: tools.Path, start: str | None, *, is_in_stream: bool
+    ) -> None:
+        is_labelled = start is not None or bool(self._labels)
+        # A lone message has no braces, so that `encode` can read it.
+        may_be_many = is_in_stream or not all(step.is_definite for step in path.steps)
+        for found in path.find(message):
+            field, each = found.field, found.each()
+            if found.is_container and field and field.map_key and field.map_value and start is None:
+                for entry in each:
+                    text = self._display.entry(
+                        entry.key, field.map_key, entry.value, field.map_value
+                    )
+                    self._write(text[:-1], None)
+                continue
+            is_long = (
+                self._display.shortens
+                and len(each) > LONG_LIST
+                and not (field and field.message_type)
+            )
+            for one in each[:LIST_START] if is_long else each:
+                if is_labelled:
+                    self._write(
+                        self._json(one) if self._is_json else self._cell(one), _own_path(start, one)
+                    )
+                else:
+                    self._write_bare(one, is_one_of_many=may_be_many or found.is_container)
+            if is_long:
+                self._display.was_shortened = True
+                self._out.write_text(f"# ... {len(each) - LIST_START} more\n", highlight)
+
+    def _write_bare(self, match: Match, *, is_one_of_many: bool) -> None:
+        is_message = isinstance(match.value, DynamicMessage)
+        text = self._display.value(match.value, match.field)
+        if is_message and is_one_of_many and not self._is_json:
+            indented = "".join(f"  {line}\n" for line in text.split("\n")[:-1])
+            text = f"{{\n{indented}}}\n"
+        self._out.write_text(text, highlight if is_message or self._is_json else None)
+        self.is_empty = False
+
+    def _write(self, text: str, path: str | None, name: str = "value") -> None:
+        labels = self._labels if path is None else self._labels | {"path": path}
+        if labels and self._is_json:
+            quoted = {key: json.dumps(label, ensure_ascii=False) for key, label in labels.items()}
+            text = _json_object(quoted | {name: text})
+        if self._is_json:
+            self._out.write_text(f"{text}\n", highlight)
         else:
-            yield display.value(each, field), is_message or display.form == "json"
-    if is_long:
-        display.was_shortened = True
-        yield f"# ... {len(values) - LIST_START} more\n", True
+            # A terminal would be shown a tab as an escape.
+            line = "\t".join([*labels.values(), text])
+            self._out.write_text(
+                (line.replace("\t", "  ") if self._out.is_terminal else line) + "\n"
+            )
+        self.is_empty = False
+
+    def _cell(self, cell: Match | list[Match] | None) -> str:
+        """Spell values on one line. A lone string is bare, unless it could pass for two cells."""
+        if isinstance(cell, Match) and isinstance(cell.value, str) and cell.value.isprintable():
+            return cell.value
+        return "" if cell is None else self._literal(cell)
+
+    def _literal(self, cell: Match | list[Match]) -> str:
+        if isinstance(cell, list):
+            return f"[{', '.join(map(self._literal, cell))}]"
+        if not cell.is_container:
+            return self._display.literal(cell.value, cell.field)
+        if not (cell.field and cell.field.map_key):
+            return self._literal(cell.each())
+        keyed = (
+            f"{self._display.literal(each.key, cell.field.map_key)}: {self._literal(each)}"
+            for each in cell.each()
+        )
+        return f"{{{', '.join(keyed)}}}"
+
+    def _json(self, cell: Match | list[Match] | None) -> str:
+        if cell is None:
+            return "null"
+        if isinstance(cell, list):
+            return f"[{', '.join(map(self._json, cell))}]"
+        if not cell.is_container:
+            return self._display.value(cell.value, cell.field)[:-1]
+        if not (cell.field and cell.field.map_key):
+            return self._json(cell.each())
+        keys = (
+            each.key if isinstance(each.key, str) else self._display.literal(each.key, None)
+            for each in cell.each()
+        )
+        return _json_object(dict(zip(keys, map(self._json, cell.each()), strict=True)))
 
 
-def _indented(text: str) -> str:
-    return "".join(f"  {line}\n" for line in text.split("\n")[:-1])
+def _own_path(start: str | None, match: Match) -> str | None:
+    return None if start is None else ".".join(filter(None, (start, match.path)))
+
+
+def _json_object(members: dict[str, str]) -> str:
+    """Join values that are JSON already."""
+    pairs = (f"{json.dumps(name, ensure_ascii=False)}: {text}" for name, text in members.items())
+    return f"{{{', '.join(pairs)}}}"

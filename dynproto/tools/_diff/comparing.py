@@ -12,9 +12,7 @@ from dynproto.tools._diff.alignment import gaps, match_equal, match_similar
 from dynproto.tools._diff.fingerprints import Fingerprinter, Rough, Rules, features, same_scalar
 from dynproto.tools._messages import open_any, require_message, unknown_fields
 from dynproto.tools._paths import (
-    ANY_PAYLOAD,
     EVERY,
-    Matcher,
     Step,
     field_name,
     join,
@@ -22,6 +20,8 @@ from dynproto.tools._paths import (
     resolve_path,
     subscript,
 )
+from dynproto.tools._paths.matching import Matcher
+from dynproto.tools._paths.steps import ANY_PAYLOAD, EVERY_FIELD
 from dynproto.tools._types import value_field
 
 
@@ -37,8 +37,6 @@ class Difference(NamedTuple):
     right: Any
 
 
-# A difference, with the field that gives its values' type; None for an unknown field.
-Typed: TypeAlias = tuple[Difference, FieldDescriptor | None]
 # An element's index in each list that has it.
 _Sides: TypeAlias = tuple[int | None, int | None]
 
@@ -56,16 +54,6 @@ def diff(
     `keys` maps the path of a list of messages to the field that identifies an element; such a
     list's order does not count. Floats at most `tolerance` apart are equal.
     """
-    return [each for each, _ in typed_differences(left, right, ignore, keys or {}, tolerance)]
-
-
-def typed_differences(
-    left: DynamicMessage,
-    right: DynamicMessage,
-    ignore: Iterable[str],
-    keys: Mapping[str, str],
-    tolerance: float,
-) -> Iterator[Typed]:
     require_message(left)
     require_message(right)
     if not tolerance >= 0:
@@ -78,17 +66,17 @@ def typed_differences(
         right.CopyFrom(foreign)
     ignored = [ignore] if isinstance(ignore, str) else ignore
     rules = Rules(
-        Matcher((resolve_path(descriptor, path), True) for path in ignored),
-        Matcher((_keyed_list(descriptor, path, key), key) for path, key in keys.items()),
+        Matcher([(resolve_path(descriptor, path), True) for path in ignored], left),
+        Matcher([(_keyed_list(descriptor, *pair), pair[1]) for pair in (keys or {}).items()], left),
     )
-    return flatten(_Differ(tolerance).messages(left, right, "", rules))
+    return list(flatten(_Differ(tolerance).messages(left, right, "", rules.at(None, left, right))))
 
 
 def _keyed_list(descriptor: Descriptor, path: str, key: str) -> tuple[Step, ...]:
     steps = resolve_path(descriptor, path)
     last = steps[-1] if steps else Step("")
-    # Inside an Any of unstated type, the key can only be checked against the data.
-    if Step(ANY_PAYLOAD) not in steps:
+    # After `..` or an Any of unstated type, the key can only be checked against the data.
+    if not any(step.descends or step.name in (ANY_PAYLOAD, EVERY_FIELD) for step in steps):
         field = last.field
         is_list = field and field.is_repeated and not field.is_map and last.key in (None, EVERY)
         if field is None or field.message_type is None or not is_list:
@@ -110,7 +98,7 @@ class _Differ:
 
     def messages(
         self, left: DynamicMessage, right: DynamicMessage, path: str, rules: Rules
-    ) -> "Nested[Typed]":
+    ) -> "Nested[Difference]":
         if rules.is_ignored():
             return
         old, new = open_any(left, rules.anys_above), open_any(right, rules.anys_above)
@@ -119,7 +107,7 @@ class _Differ:
         lefts, rights = dict(left.ListFields()), dict(right.ListFields())
         for field in sorted(lefts.keys() | rights.keys(), key=attrgetter("number")):
             name = field_name(field)
-            inner = rules.field(name)
+            inner = rules.field(name, field)
             if inner.is_ignored() or (old is not None and name == "value"):
                 continue
             if field.has_presence:
@@ -132,37 +120,38 @@ class _Differ:
             )
         if old is not None and new is not None:
             inner_path = join(path, payload_name(old.DESCRIPTOR))
-            yield self.messages(old, new, inner_path, rules.payload(old.DESCRIPTOR))
+            yield self.messages(old, new, inner_path, rules.payload(old, new))
         yield from self._unknown(left, right, path, rules)
 
     def _values(
         self, field: FieldDescriptor, left: Any, right: Any, path: str, rules: Rules
-    ) -> "Nested[Typed]":
+    ) -> "Nested[Difference]":
+        rules = rules.at(field, left, right)
         if rules.is_ignored():
             return
         if left is None or right is None:
-            yield _between(path, left, right), field
+            yield _between(path, left, right)
         elif field.message_type is not None:
             yield self.messages(left, right, path, rules)
         elif not same_scalar(left, right, self._tolerance):
-            yield _between(path, left, right), field
+            yield _between(path, left, right)
 
     def _unknown(
         self, left: DynamicMessage, right: DynamicMessage, path: str, rules: Rules
-    ) -> Iterator[Typed]:
+    ) -> Iterator[Difference]:
         lefts, rights = unknown_fields(left), unknown_fields(right)
         for number in sorted(lefts.keys() | rights.keys()):
             declared = left.DESCRIPTOR.fields_by_number.get(number)
-            if rules.field(declared.name if declared else str(number)).is_ignored():
+            if rules.field(declared.name if declared else str(number), declared).is_ignored():
                 continue
             sides = lefts.get(number), rights.get(number)
             if sides[0] != sides[1]:
                 values = ([value for _, value in side] if side else None for side in sides)
-                yield _between(join(path, str(number)), *values), None
+                yield _between(join(path, str(number)), *values)
 
     def _maps(
         self, field: FieldDescriptor, left: Any, right: Any, path: str, rules: Rules
-    ) -> "Nested[Typed]":
+    ) -> "Nested[Difference]":
         of_values = value_field(field)
         lefts, rights = dict(left.items()), dict(right.items())
         for key in sorted(lefts.keys() | rights.keys(), key=lambda key: (type(key) is bytes, key)):
@@ -171,7 +160,7 @@ class _Differ:
 
     def _lists(
         self, field: FieldDescriptor, left: Any, right: Any, path: str, rules: Rules
-    ) -> "Nested[Typed]":
+    ) -> "Nested[Difference]":
         old, new = list(left), list(right)
         key = next(iter(rules.keys.matches()), None) if field.message_type else None
         if key is None and (not old or not new or len(old) == len(new) == 1):

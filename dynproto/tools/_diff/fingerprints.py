@@ -9,9 +9,10 @@ from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Nested, flatten
 from dynproto.tools._messages import open_any, serialize, unknown_fields
-from dynproto.tools._paths import Key, Matcher, field_name, payload_name, resolve_path
-from dynproto.tools._select import follow
-from dynproto.tools._types import fields_by_number, is_any, reachable_types, value_field
+from dynproto.tools._paths import Key, field_name, payload_name
+from dynproto.tools._paths.matching import Matcher
+from dynproto.tools._select import Path
+from dynproto.tools._types import is_any, reachable_types, value_field
 from dynproto.wire import read_records
 
 _FLOAT_TYPES = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
@@ -29,10 +30,15 @@ class Rules(NamedTuple):
     def is_plain(self) -> bool:
         return not (self.ignored or self.keys)
 
-    def field(self, name: str) -> "Rules":
+    def field(self, name: str, field: FieldDescriptor | None = None) -> "Rules":
         if self.is_plain:
             return self
-        return Rules(self.ignored.field(name), self.keys.field(name), self.anys_above)
+        return Rules(self.ignored.field(name, field), self.keys.field(name, field), self.anys_above)
+
+    def at(self, field: FieldDescriptor | None, *values: Any) -> "Rules":
+        if self.is_plain:
+            return self
+        return Rules(self.ignored.at(field, *values), self.keys.at(field, *values), self.anys_above)
 
     def element(self, key: Key, length: int | None = None) -> "Rules":
         if self.is_plain:
@@ -40,8 +46,9 @@ class Rules(NamedTuple):
         ignored, keys = self.ignored.element(key, length), self.keys.element(key, length)
         return Rules(ignored, keys, self.anys_above)
 
-    def payload(self, descriptor: Descriptor) -> "Rules":
-        return self.field(payload_name(descriptor))._replace(anys_above=self.anys_above + 1)
+    def payload(self, *payloads: DynamicMessage) -> "Rules":
+        inner = self.field(payload_name(payloads[0].DESCRIPTOR)).at(None, *payloads)
+        return inner._replace(anys_above=self.anys_above + 1)
 
     def is_ignored(self) -> bool:
         return bool(self.ignored and self.ignored.matches())
@@ -79,7 +86,7 @@ class Fingerprinter:
     def __init__(self, tolerance: float) -> None:
         self._tolerance = tolerance
         self._bytes_suffice = cache(self._decided_by_bytes)
-        self._key_steps = cache(resolve_path)
+        self._key_path = cache(Path)
 
     def of_lists(
         self, field: FieldDescriptor, sides: Sequence[list[Any]], rules: Rules
@@ -87,7 +94,10 @@ class Fingerprinter:
         """Return fingerprints that compare across the lists: all of them Rough, or all hashable."""
         if field.message_type is None:
             return [self._of_scalars(field, side) for side in sides]
-        own_rules = [[rules.element(i, len(side)) for i in range(len(side))] for side in sides]
+        own_rules = [
+            [rules.element(i, len(side)).at(field, each) for i, each in enumerate(side)]
+            for side in sides
+        ]
         # Bytes are the quickest fingerprint, but would not compare with any other kind.
         if self._bytes_suffice(field.message_type) and all(
             each.is_plain for side in own_rules for each in side
@@ -105,7 +115,7 @@ class Fingerprinter:
     def key_of(self, element: DynamicMessage, path: str) -> Hashable:
         """Return what identifies an element in a list matched by the key at `path`."""
         parts: list[Hashable] = []
-        for found in follow(element, self._key_steps(element.DESCRIPTOR, path)):
+        for found in self._key_path(element.DESCRIPTOR, path).find(element):
             for value in found.value if found.is_container else [found.value]:
                 is_message = isinstance(value, DynamicMessage)
                 parts.append(serialize(value, deterministic=True) if is_message else repr(value))
@@ -114,7 +124,7 @@ class Fingerprinter:
     def _decided_by_bytes(self, root: Descriptor) -> bool:
         """An Any's payload has many encodings, and floats within tolerance have many more."""
         for descriptor in reachable_types(root):
-            fields = fields_by_number(descriptor).values()
+            fields = descriptor.all_fields
             has_floats = any(field.type in _FLOAT_TYPES for field in fields)
             if is_any(descriptor) or (self._tolerance and has_floats):
                 return False
@@ -131,7 +141,7 @@ class Fingerprinter:
         """Spell the message out flat, since comparing nested tuples would recurse."""
         payload = open_any(message, rules.anys_above)
         for field, held in message.ListFields():
-            inner = rules.field(field_name(field))
+            inner = rules.field(field_name(field), field)
             if inner.is_ignored() or (payload is not None and field.name == "value"):
                 continue
             holds_messages = value_field(field).message_type is not None
@@ -149,7 +159,7 @@ class Fingerprinter:
         for number, values in sorted(unknown_fields(message).items()):
             if not rules.field(str(number)).is_ignored():
                 yield number, *values
-        if payload is not None and not (inner := rules.payload(payload.DESCRIPTOR)).is_ignored():
+        if payload is not None and not (inner := rules.payload(payload)).is_ignored():
             yield self._tokens(payload, inner, floats)
         yield _END_OF_MESSAGE
 
@@ -157,15 +167,19 @@ class Fingerprinter:
         self, field: FieldDescriptor, held: Any, rules: Rules
     ) -> list[tuple[Key | None, Any, Rules]]:
         """Return the values not ignored, with their map keys, in an order that content decides."""
+        entries: list[tuple[Key | None, Any, Rules]]
         if not field.is_repeated:
-            return [(None, held, rules)]
-        if field.is_map:
+            entries = [(None, held, rules)]
+        elif field.is_map:
             entries = [(key, held[key], rules.element(key)) for key in sorted(held, key=repr)]
         else:
             entries = [(None, value, rules.element(i, len(held))) for i, value in enumerate(held)]
             if field.message_type is not None and (paths := rules.keys.matches()):
                 entries.sort(key=lambda entry: repr(self.key_of(entry[1], paths[0])))
-        return [entry for entry in entries if not entry[2].is_ignored()]
+        if rules.is_plain:
+            return entries
+        tested = ((key, value, own.at(value_field(field), value)) for key, value, own in entries)
+        return [entry for entry in tested if not entry[2].is_ignored()]
 
 
 def features(fingerprint: Any) -> Collection[Hashable]:
