@@ -9,7 +9,18 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
-DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,
+    "auto_pickle": False,
+    # CPython's own method descriptors check `self`, and Cython's functions do not.
+    "binding": False,
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+    # None is no instance of a C type, as an argument or in an object that skipped `__init__`.
+    "allow_none_for_extension_args": False,
+    "nonecheck": True,
+}
 
 
 def native_modules():

@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False, cdivision=True
+# cython: boundscheck=False, wraparound=False, cdivision=True, nonecheck=False
 """What messages and containers are stored in, on the native engine. store.py specifies it.
 
 docs/architecture.md lists what the unchecked code here relies on.
@@ -30,7 +30,7 @@ from dynproto.reflection._storage.faults import decode_error, too_deep_to_encode
 from dynproto.reflection._storage.unknown_fields import same_unknown
 from dynproto.reflection._storage.scalar_checks import check_scalar, sorted_keys
 
-include "native/cpython.pxi"
+include "native/basics/cpython.pxi"
 
 
 @cython.no_gc
@@ -48,22 +48,22 @@ cdef class Node:
         return checked(field, value)
 
 
-include "native/wire.pxi"
-include "native/utf8.pxi"
-include "native/tables.pxi"
-include "native/packed.pxi"
-include "native/scan.pxi"
-include "native/scalars.pxi"
-include "native/slots.pxi"
-include "native/prefetch.pxi"
-include "native/lifetime.pxi"
-include "native/open.pxi"
-include "native/writer.pxi"
-include "native/encode.pxi"
-include "native/rewrite.pxi"
-include "native/values.pxi"
-include "native/compare.pxi"
-include "native/changes.pxi"
-include "native/containers.pxi"
-include "native/messages.pxi"
-include "native/accessor.pxi"
+include "native/basics/wire.pxi"
+include "native/basics/utf8.pxi"
+include "native/scanning/tables.pxi"
+include "native/scanning/packed.pxi"
+include "native/scanning/scan.pxi"
+include "native/holding/scalars.pxi"
+include "native/holding/slots.pxi"
+include "native/holding/prefetch.pxi"
+include "native/holding/lifetime.pxi"
+include "native/holding/changes.pxi"
+include "native/opening/open.pxi"
+include "native/encoding/writer.pxi"
+include "native/encoding/encode.pxi"
+include "native/encoding/rewrite.pxi"
+include "native/encoding/values.pxi"
+include "native/types/compare.pxi"
+include "native/types/containers.pxi"
+include "native/types/messages.pxi"
+include "native/types/accessor.pxi"
