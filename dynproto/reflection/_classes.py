@@ -93,6 +93,12 @@ def GetMessageClass(descriptor: Descriptor) -> type[Any]:
 def _make_class(layout: Layout) -> type:
     layout.update()
     descriptor = layout.descriptor
+    machinery = {"__slots__": (), "DESCRIPTOR": descriptor, "_layout_": layout}
+    if layout.policy.make_class is not None:
+        made: type = layout.policy.make_class(descriptor, _members(layout), machinery)
+        layout.convert_python = getattr(made, "_assign_python", None)
+        finish_class(made)
+        return made
     mixin = mixin_for(descriptor)
     bases = (mixin, DynamicMessage) if mixin else (DynamicMessage,)
     layout.convert_python = getattr(mixin, "_assign_python", None)
@@ -101,7 +107,7 @@ def _make_class(layout: Layout) -> type:
         for name, member in _members(layout).items()
         if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
     }
-    namespace.update(__slots__=(), DESCRIPTOR=descriptor, _layout_=layout)
+    namespace.update(machinery)
     cls = MessageClass(descriptor.name, bases, namespace)
     finish_class(cls)
     publish(cls)
@@ -130,5 +136,5 @@ def _members(layout: Layout) -> dict[str, Any]:
         members[enum.name] = EnumType(enum)
         members.update((value.name, value.number) for value in enum.values)
     for name, declared in layout.by_name.items():
-        members[name] = make_accessor(layout, declared, assign)
+        members[name] = make_accessor(layout, declared, layout.policy.assign_composite or assign)
     return members

@@ -1,11 +1,15 @@
 cimport cython
 
 from dynproto.reflection._storage.layout cimport Field, Layout
-from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, Node
+from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, Node, new_container
 
 
 @cython.locals(copy=MessageStore, target=MessageStore, original=MessageStore, field=Field)
 cpdef MessageStore clone(MessageStore source)
+
+
+@cython.locals(copy=ContainerStore, field=Field)
+cpdef ContainerStore clone_container(ContainerStore source)
 
 
 cdef MessageStore _promise_copy(MessageStore original, list pending)

@@ -7,7 +7,7 @@ from weakref import ref
 
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.store import ContainerStore, MessageStore, Node
+from dynproto.reflection._storage.store import ContainerStore, MessageStore, Node, new_container
 
 
 def clone(source: MessageStore) -> MessageStore:
@@ -25,6 +25,21 @@ def clone(source: MessageStore) -> MessageStore:
             else:
                 target._put_(field, _promise_copy(value, pending) if field.is_message else value)
         _copy_unknown(target, original)
+    return copy
+
+
+def clone_container(source: ContainerStore) -> ContainerStore:
+    """Return a deep copy that belongs to no message."""
+    field = source._field
+    copy = new_container(field)
+    if field.is_map:
+        for key, value in list(source._items.items()):
+            copy._enter_(key, clone(value) if field.value.is_message else value)
+    elif field.is_message:
+        for value in source._items:
+            copy._push_(clone(value))
+    else:
+        copy._items.extend(source._items)
     return copy
 
 
@@ -54,6 +69,8 @@ def _copy_unknown(target: MessageStore, source: MessageStore) -> None:
 
 def is_foreign_twin(layout: Layout, value: Any) -> bool:
     """Say whether a value is a message of the same full name, from any pool or library."""
+    if not layout.policy.converts_by_name:
+        return False
     descriptor = getattr(type(value), "DESCRIPTOR", None)
     return getattr(descriptor, "full_name", None) == layout.descriptor.full_name
 

@@ -32,4 +32,10 @@ cdef MessageStore _copy_of(MessageStore message, other, str method)
 cdef _parse(MessageStore message, serialized, max_recursion_depth, bint replace)
 
 
+cdef _encode(MessageStore message, deterministic, depth, bint complete)
+
+
+cdef _as_raised(MessageStore message, error)
+
+
 cpdef bytes unknown_bytes(MessageStore message)

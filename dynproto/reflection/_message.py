@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from dynproto._support.errors import DecodeError, EncodeError
-from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE, depth_limit
+from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
 from dynproto.reflection import _hooks
 from dynproto.reflection._copying import absorb, clone, copy_as, is_foreign_twin, swap
 from dynproto.reflection._fields.assigning import assign, fill
@@ -76,7 +76,10 @@ def _type_name(value: Any) -> Any:
 
 
 class Message(MessageStore):
-    """Reflective access, whole-message operations and the binary format."""
+    """Reflective access, whole-message operations and the binary format.
+
+    Defaults are literals, since `inspect` cannot look up a name for a compiled method.
+    """
 
     __slots__ = ()
 
@@ -94,6 +97,8 @@ class Message(MessageStore):
 
     def HasField(self, field_name: FieldKey) -> bool:
         """Say whether a field with presence, or any member of a oneof, is set."""
+        if type(field_name) is not str:
+            field_name = self._layout_.policy.field_key(field_name)
         members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
         if members is not None:
             return _chosen(self, members) is not None
@@ -101,6 +106,8 @@ class Message(MessageStore):
 
     def ClearField(self, field_name: FieldKey) -> None:
         """Unset a field or a oneof. A child or container that is held keeps its values."""
+        if type(field_name) is not str:
+            field_name = self._layout_.policy.field_key(field_name)
         members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
         field = _field_for(self, field_name) if members is None else _chosen(self, members)
         self._touch_()
@@ -109,6 +116,8 @@ class Message(MessageStore):
 
     def WhichOneof(self, oneof_group: str) -> str | None:
         """Return the name of the member that is set, or None."""
+        if type(oneof_group) is not str:
+            oneof_group = self._layout_.policy.field_key(oneof_group)
         members = self._layout_.oneofs.get(oneof_group) or find_oneof(self._layout_, oneof_group)
         field = _chosen(self, members)
         return None if field is None else field.name
@@ -127,7 +136,9 @@ class Message(MessageStore):
         return _has(self, find_extension(self._layout_, field_descriptor))
 
     def ClearExtension(self, field_descriptor: FieldDescriptor) -> None:
-        self.ClearField(find_extension(self._layout_, field_descriptor).descriptor)
+        field = find_extension(self._layout_, field_descriptor)
+        self._touch_()
+        self._drop_(field)
 
     def SetInParent(self) -> None:
         """Make an unset child present, though it is empty."""
@@ -171,44 +182,40 @@ class Message(MessageStore):
         """Return the paths of the required fields that are not set."""
         return [] if self._is_known_complete_() else missing_fields(self)
 
-    def ByteSize(self, *, max_recursion_depth: int = DEPTH_CEILING) -> int:
+    def ByteSize(self, *, max_recursion_depth: int = 1000) -> int:
         """Return the serialized size, whether or not the required fields are set."""
         return self._encoded_size_(depth_limit(max_recursion_depth))
 
     def SerializeToString(
-        self, deterministic: bool | None = None, *, max_recursion_depth: int = DEFAULT_DEPTH
+        self, deterministic: bool | None = None, *, max_recursion_depth: int = 100
     ) -> bytes:
         """Serialize, or raise EncodeError with the paths of missing required fields."""
-        data = self._encode_(bool(deterministic), _limit(max_recursion_depth), True)
+        data = _encode(self, deterministic, max_recursion_depth, True)
         if data is not None:
             return data
         missing = self.FindInitializationErrors()
         if missing:
-            raise incomplete(self._layout_, missing)
+            raise _as_raised(self, incomplete(self._layout_, missing))
         return self.SerializePartialToString(deterministic, max_recursion_depth=max_recursion_depth)
 
     def SerializePartialToString(
-        self, deterministic: bool | None = None, *, max_recursion_depth: int = DEFAULT_DEPTH
+        self, deterministic: bool | None = None, *, max_recursion_depth: int = 100
     ) -> bytes:
         """Serialize, whether or not the required fields are set."""
-        return self._encode_(bool(deterministic), _limit(max_recursion_depth), False) or b""
+        return _encode(self, deterministic, max_recursion_depth, False) or b""
 
     @classmethod
-    def FromString(cls, s: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH) -> Self:
+    def FromString(cls, s: _Buffer, *, max_recursion_depth: int = 100) -> Self:
         """Parse a new message, or raise DecodeError. Required fields may be missing."""
         message = cls.__new__(cls)
         _parse(message, s, max_recursion_depth, False)
         return message  # type: ignore[no-any-return]
 
-    def ParseFromString(
-        self, serialized: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH
-    ) -> int:
+    def ParseFromString(self, serialized: _Buffer, *, max_recursion_depth: int = 100) -> int:
         """Replace the content and return the bytes read. On DecodeError nothing changes."""
         return _parse(self, serialized, max_recursion_depth, True)
 
-    def MergeFromString(
-        self, serialized: _Buffer, *, max_recursion_depth: int = DEFAULT_DEPTH
-    ) -> int:
+    def MergeFromString(self, serialized: _Buffer, *, max_recursion_depth: int = 100) -> int:
         """Merge in bytes and return how many were read. On DecodeError nothing changes."""
         return _parse(self, serialized, max_recursion_depth, False)
 
@@ -244,9 +251,24 @@ class Message(MessageStore):
 
 
 def _parse(message: MessageStore, serialized: Any, max_recursion_depth: Any, replace: bool) -> int:
-    data = _immutable(serialized)
-    message._merge_bytes_(data, _limit(max_recursion_depth), replace)
+    try:
+        data = _immutable(serialized)
+        message._merge_bytes_(data, _limit(max_recursion_depth), replace)
+    except DecodeError as error:
+        raise _as_raised(message, error) from None
     return len(data)
+
+
+def _encode(message: MessageStore, deterministic: Any, depth: Any, complete: bool) -> Any:
+    limit = message._layout_.write_depth if depth is DEFAULT_DEPTH else depth_limit(depth)
+    try:
+        return message._encode_(bool(deterministic), limit, complete)
+    except EncodeError as error:
+        raise _as_raised(message, error) from None
+
+
+def _as_raised(message: MessageStore, error: Exception) -> Any:
+    return message._layout_.policy.codec_error(message._layout_.descriptor, error)
 
 
 def unknown_bytes(message: MessageStore) -> bytes:

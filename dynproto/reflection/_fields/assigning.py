@@ -97,6 +97,7 @@ def _takes_none(field: Field) -> bool:
         field.is_message
         and not field.is_list
         and field.child.descriptor.full_name == "google.protobuf.Value"
+        and hasattr(field.child.new_message(), "_assign_python")
     )
 
 
@@ -104,7 +105,8 @@ def _node_from(field: Field, value: Any, depth: int) -> Any:
     if not field.is_container:
         return _message_from(field, value, depth)
     if isinstance(value, str) or (isinstance(value, bytes) and field.empty_array is None):
-        raise wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
+        refusal = wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
+        value = field.descriptor.file.pool._policy.refused_value(field.descriptor, value, refusal)
     container = new_container(field)
     if field.is_map:
         for key, item in pairs_of(field, value):

@@ -16,7 +16,13 @@ class NoSuchFieldError(KeyError, ValueError):
 
 def no_such_field(layout: Layout, name: object) -> NoSuchFieldError:
     hint = did_you_mean(str(name), [*layout.by_name, *layout.oneofs])
-    return NoSuchFieldError(f"{layout.descriptor.full_name} has no field {name!r}{hint}")
+    return _refusal(layout, name, f"{layout.descriptor.full_name} has no field {name!r}{hint}")
+
+
+def _refusal(layout: Layout, name: object, reason: str) -> NoSuchFieldError:
+    error = NoSuchFieldError(reason)
+    layout.policy.refused_name(layout.descriptor, name, error)
+    return error
 
 
 def find_field(layout: Layout, key: object) -> Field:
@@ -56,7 +62,7 @@ def find_bracketed(layout: Layout, name: object) -> Field:
 def find_oneof(layout: Layout, name: str) -> tuple[Field, ...]:
     if name not in layout.oneofs:
         hint = did_you_mean(str(name), layout.oneofs)
-        raise NoSuchFieldError(f"{layout.descriptor.full_name} has no oneof {name!r}{hint}")
+        raise _refusal(layout, name, f"{layout.descriptor.full_name} has no oneof {name!r}{hint}")
     return layout.oneofs[name]
 
 

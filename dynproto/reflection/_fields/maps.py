@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from dynproto.reflection._copying import clone_container
 from dynproto.reflection._fields.assigning import message_from, pairs_of
 from dynproto.reflection._storage.store import ContainerStore
 
@@ -73,8 +74,11 @@ class Map(ContainerStore):
     def __repr__(self) -> str:
         return repr(self._items)
 
+    def __deepcopy__(self, memo: object = None) -> Any:
+        return clone_container(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """Copy and pickle as a plain dict, since a container means nothing without its message."""
+        """Pickle as a plain dict, since a container means nothing without its message."""
         return dict, (list(self._items.items()),)
 
     def keys(self) -> Any:

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from dynproto.reflection._copying import clone_container
 from dynproto.reflection._fields.assigning import fill, message_from, scalars_from
 from dynproto.reflection._fields.numpy_arrays import to_array
 from dynproto.reflection._storage.store import ContainerStore, new_message
@@ -71,8 +72,11 @@ class Repeated(ContainerStore):
     def __repr__(self) -> str:
         return repr(list(self))
 
+    def __deepcopy__(self, memo: object = None) -> Any:
+        return clone_container(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """Copy and pickle as a plain list, since a container means nothing without its message."""
+        """Pickle as a plain list, since a container means nothing without its message."""
         return list, (list(self),)
 
     def append(self, value: Any) -> None:

@@ -19,7 +19,7 @@ cdef class Field:
 
 @cython.final
 cdef class Layout:
-    cdef readonly object descriptor
+    cdef readonly object descriptor, policy, write_depth
     cdef readonly bint is_entry, is_extendable, is_message_set
     cdef readonly list pool_extensions
     cdef readonly int epoch

@@ -66,6 +66,9 @@ class Field:
         self.value: Any = None
         self.container_class: Any = None
         self._link(descriptor.message_type)
+        if self.is_container:
+            policy = descriptor.file.pool._policy
+            self.container_class = policy.container_class(descriptor, self.container_class)
 
     def _link(self, message_type: Descriptor | None) -> None:
         if message_type is not None and self.is_map:
@@ -89,6 +92,8 @@ class Layout:
         self.is_extendable = descriptor.is_extendable
         self.is_message_set = descriptor.is_message_set
         self.pool_extensions = descriptor.file.pool._extensions
+        self.policy = descriptor.file.pool._policy
+        self.write_depth = self.policy.write_depth
         self.epoch = -1
         # In order of number. A new tuple replaces it when extensions arrive.
         self.fields: tuple[Field, ...] = ()

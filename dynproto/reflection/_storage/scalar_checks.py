@@ -118,7 +118,12 @@ _CHECKS: dict[int, Callable[[Field, Any], Any]] = {
 
 def check_scalar(field: Field, value: object) -> Any:
     """Return the value as it is stored, of an exact built-in type."""
-    return _CHECKS[field.kind](field, value)
+    try:
+        return _CHECKS[field.kind](field, value)
+    except (TypeError, ValueError) as error:
+        refusal = error
+    other = field.descriptor.file.pool._policy.refused_value(field.descriptor, value, refusal)
+    return _CHECKS[field.kind](field, other)
 
 
 def is_zero(value: object) -> bool:
