@@ -26,6 +26,9 @@ class Element:
         @property
         def _record(self) -> ElementRecord: ...
 
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        raise TypeError(f"only a pool can make a {type(self).__name__}")
+
     @property
     def has_options(self) -> bool:
         return self._record.options is not None
@@ -119,7 +122,7 @@ def expect_proto(proto: object, proto_name: str) -> None:
 
 
 def complete(element: Element, **attributes: object) -> None:
-    """Set attributes of a frozen descriptor that is not published yet.
+    """Set attributes of a file, a service or a method that is not published yet.
 
     Descriptors refer to each other in cycles, so no constructor can take them all.
     """

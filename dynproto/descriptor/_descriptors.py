@@ -14,9 +14,10 @@ from attrs import frozen
 from dynproto._support.errors import DecodeError
 from dynproto.descriptor._base import Element, Symbol, copy_to_proto
 from dynproto.descriptor._collections import index
-from dynproto.descriptor._linking.features import CLOSED, Features
+from dynproto.descriptor._linking.features import Features
 from dynproto.descriptor._serialized import records
 from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._stored import StoredEnum, StoredMessage, StoredOneof, StoredValue
 from dynproto.descriptor._well_known import well_known_name
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class FileDescriptor(Element):
     dependencies: Sequence["FileDescriptor"]
     public_dependencies: Sequence["FileDescriptor"]
     _record: records.FileRecord
+    _options: records.FileOptions
     _edition: int
     _features: Features
     is_placeholder: bool = False
@@ -72,10 +74,6 @@ class FileDescriptor(Element):
     def CopyToProto(self, proto: Any) -> None:
         """Replace the content of a FileDescriptorProto, dynproto's or Google's."""
         copy_to_proto(self, proto, "FileDescriptorProto")
-
-    @cached_property
-    def _optimize_for(self) -> int:
-        return read(records.FileOptions, self._record.options).optimize_for
 
     @property
     def missing_imports(self) -> list[str]:
@@ -140,8 +138,8 @@ def _needs_any(file: FileDescriptor, sought: set[FileDescriptor]) -> bool:
     return not seen.isdisjoint(sought)
 
 
-@frozen(slots=False, eq=False, repr=False)
-class Descriptor(Symbol):
+@frozen(slots=False, eq=False, repr=False, init=False)
+class Descriptor(Symbol, StoredMessage):
     """A message type."""
 
     _OPTIONS = records.MessageOptions
@@ -154,14 +152,14 @@ class Descriptor(Symbol):
     _index: int
     _record: records.MessageRecord
     _features: Features
-    is_map_entry: bool = False
-    is_message_set: bool = False
-    is_placeholder: bool = False
-    fields: Sequence["FieldDescriptor"] = ()
-    oneofs: Sequence["OneofDescriptor"] = ()
-    nested_types: Sequence["Descriptor"] = ()
-    enum_types: Sequence["EnumDescriptor"] = ()
-    extensions: Sequence["FieldDescriptor"] = ()
+    is_map_entry: bool
+    is_message_set: bool
+    is_placeholder: bool
+    fields: Sequence["FieldDescriptor"]
+    oneofs: Sequence["OneofDescriptor"]
+    nested_types: Sequence["Descriptor"]
+    enum_types: Sequence["EnumDescriptor"]
+    extensions: Sequence["FieldDescriptor"]
 
     @property
     def all_fields(self) -> list["FieldDescriptor"]:
@@ -247,8 +245,8 @@ class Descriptor(Symbol):
         return (*parent._path, 3, self._index) if parent else (4, self._index)
 
 
-@frozen(slots=False, eq=False, repr=False)
-class OneofDescriptor(Symbol):
+@frozen(slots=False, eq=False, repr=False, init=False)
+class OneofDescriptor(Symbol, StoredOneof):
     """A oneof. A proto3 `optional` field has one to itself."""
 
     _OPTIONS = records.OneofOptions
@@ -261,7 +259,7 @@ class OneofDescriptor(Symbol):
     index: int
     _record: records.OneofRecord
     _features: Features
-    fields: Sequence["FieldDescriptor"] = ()
+    fields: Sequence["FieldDescriptor"]
 
     @property
     def _is_synthetic(self) -> bool:
@@ -272,8 +270,8 @@ class OneofDescriptor(Symbol):
         return (*self.containing_type._path, 8, self.index)
 
 
-@frozen(slots=False, eq=False, repr=False)
-class EnumDescriptor(Symbol):
+@frozen(slots=False, eq=False, repr=False, init=False)
+class EnumDescriptor(Symbol, StoredEnum):
     """An enum type. The placeholder for a missing one is open and has no values."""
 
     _OPTIONS = records.EnumOptions
@@ -286,13 +284,10 @@ class EnumDescriptor(Symbol):
     _index: int
     _record: records.EnumRecord
     _features: Features
-    is_placeholder: bool = False
-    values: Sequence["EnumValueDescriptor"] = ()
-
-    @property
-    def is_closed(self) -> bool:
-        """Whether a field of this type refuses undeclared numbers."""
-        return self._features.enum_type == CLOSED
+    # Whether a field of this type refuses undeclared numbers.
+    is_closed: bool
+    is_placeholder: bool
+    values: Sequence["EnumValueDescriptor"]
 
     @property
     def reserved_ranges(self) -> list[tuple[int, int]]:
@@ -323,8 +318,8 @@ class EnumDescriptor(Symbol):
         return (*parent._path, 4, self._index) if parent else (5, self._index)
 
 
-@frozen(slots=False, eq=False, repr=False)
-class EnumValueDescriptor(Symbol):
+@frozen(slots=False, eq=False, repr=False, init=False)
+class EnumValueDescriptor(Symbol, StoredValue):
     """A value of an enum. Its `full_name` makes it a sibling of the enum, not a child."""
 
     _OPTIONS = records.EnumValueOptions

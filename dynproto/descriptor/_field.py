@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-from attrs import field as attribute
 from attrs import frozen
 
 from dynproto import wire
@@ -20,10 +19,11 @@ from dynproto.descriptor._linking.features import VERIFY, Features
 from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._redaction import is_redacted
 from dynproto.descriptor._serialized.records import FieldOptions, FieldRecord
+from dynproto.descriptor._stored import StoredField
 
 
-@frozen(slots=False, eq=False, repr=False)
-class FieldDescriptor(Symbol):
+@frozen(slots=False, eq=False, repr=False, init=False)
+class FieldDescriptor(Symbol, StoredField):
     """A field or an extension, with syntax and features resolved into plain facts.
 
     A message field that is delimited on the wire has the type TYPE_GROUP in every edition.
@@ -85,15 +85,15 @@ class FieldDescriptor(Symbol):
     containing_oneof: OneofDescriptor | None
     _record: FieldRecord
     _features: Features
-    containing_type: Descriptor = attribute(init=False)
-    type: int = attribute(init=False)
-    message_type: Descriptor | None = attribute(init=False)
-    enum_type: EnumDescriptor | None = attribute(init=False)
-    is_map: bool = attribute(init=False)
-    is_packed: bool = attribute(init=False)
-    is_required: bool = attribute(init=False)
-    has_presence: bool = attribute(init=False)
-    _declared_default: Scalar | None = attribute(init=False)
+    containing_type: Descriptor
+    type: int
+    message_type: Descriptor | None
+    enum_type: EnumDescriptor | None
+    is_map: bool
+    is_packed: bool
+    is_required: bool
+    has_presence: bool
+    _declared_default: Scalar | None
 
     @property
     def cpp_type(self) -> int:

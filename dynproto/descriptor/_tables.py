@@ -21,6 +21,7 @@ class Tables:
         self.extensions: dict[tuple[Descriptor, int], FieldDescriptor] = {}
         # Custom options whose number another had taken. They can be named, but are not parsed.
         self.shadowed: dict[tuple[Descriptor, int], FieldDescriptor] = {}
+        self.newest_edition = 0
         self.placeholders: dict[tuple[type[Symbol], str], Symbol] = {}
 
 
@@ -30,6 +31,7 @@ class Draft(Tables):
     def __init__(self, published: Tables) -> None:
         super().__init__()
         self.published = published
+        self.newest_edition = published.newest_edition
         self.warnings: list[str] = []
 
     def find_file(self, name: str) -> FileDescriptor | None:
@@ -64,6 +66,7 @@ class Draft(Tables):
                 del self.published.symbols[name]
 
     def publish(self) -> None:
+        self.published.newest_edition = max(self.newest_edition, self.published.newest_edition)
         self.published.shadowed.update(self.shadowed)
         self.published.placeholders.update(self.placeholders)
         self.published.packages.update(self.packages)

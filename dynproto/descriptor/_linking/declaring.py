@@ -1,6 +1,6 @@
+# cython: nonecheck=True
 """The linker's first pass: make a descriptor for each record, and claim its full name."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dynproto.descriptor._base import Symbol, complete
@@ -22,26 +22,24 @@ from dynproto.descriptor._descriptors import (
 )
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
-from dynproto.descriptor._linking.features import EXPANDED, PACKED, Features, inherit
+from dynproto.descriptor._linking.features import CLOSED, Features, inherit, with_packing
+from dynproto.descriptor._serialized import records as _records
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import (
-    ElementRecord,
     EnumOptions,
-    EnumRecord,
     ExtensionRangeOptions,
     FieldOptions,
-    FieldRecord,
     FileOptions,
     MessageOptions,
-    MessageRecord,
     OneofOptions,
-    OneofRecord,
     Options,
     ServiceRecord,
 )
+from dynproto.descriptor._stored import thawed
 from dynproto.descriptor._tables import Draft
 
 MAX_NAME_LENGTH = 65535
+_LABEL_REPEATED, _MAX_NAME_LENGTH = LABEL_REPEATED, MAX_NAME_LENGTH
 _MAX_PACKAGE_LENGTH = 511
 _MAX_PACKAGE_PARTS = 101
 _NOTHING: DescriptorSequence[Any] = DescriptorSequence()
@@ -55,7 +53,7 @@ def is_name(name: str) -> bool:
 class OptionHolder(NamedTuple):
     """A record that has options, their kind, and the full name of the element that it is in."""
 
-    record: ElementRecord
+    record: _records.ElementRecord
     kind: type[Options]
     element: str
 
@@ -73,30 +71,40 @@ class Declarations:
         self.extensions: list[FieldDescriptor] = []
         self.symbols: dict[str, Symbol] = {}
         self.draft = draft
-        self._class_for = file.pool._policy.class_for
+        self._symbols_with_options: list[Symbol] = []
+        self._is_placeholder = file.is_placeholder
+        self._class_for = class_for = file.pool._policy.class_for
+        self._message_class = thawed(class_for(Descriptor))
+        self._oneof_class = thawed(class_for(OneofDescriptor))
+        self._field_class = thawed(class_for(FieldDescriptor))
+        self._enum_class = thawed(class_for(EnumDescriptor))
+        self._value_class = thawed(class_for(EnumValueDescriptor))
+        self._members_class = class_for(DescriptorSequence)
         record = file._record
         prefix = f"{file.package}." if file.package else ""
-        self._claim_package()
+        if not file.is_placeholder:
+            self._claim_package()
         complete(
             file,
-            _message_types=self._messages(record.message_type, prefix, None, file._features, 1),
+            _message_types=self._messages(record.message_type, prefix, None, 1),
             _enum_types=self._enums(record.enum_type, prefix, None, file._features),
             _services=[self._service(each, prefix, i) for i, each in enumerate(record.service)],
-            _extensions=self._extensions(record.extension, prefix, None, file._features),
+            _extensions=self._fields(record.extension, prefix, None, file._features, None),
         )
         self._check_against_other_files()
         draft.symbols.update(self.symbols)
 
-    def option_holders(self) -> Iterator[OptionHolder]:
+    def option_holders(self) -> list[OptionHolder]:
+        holders = []
         if self.file._record.options is not None:
-            yield OptionHolder(self.file._record, FileOptions, "")
-        for name, symbol in self.symbols.items():
-            if symbol._record.options is not None:
-                yield OptionHolder(symbol._record, symbol._OPTIONS, name)
+            holders.append(OptionHolder(self.file._record, FileOptions, ""))
+        for symbol in self._symbols_with_options:
+            holders.append(OptionHolder(symbol._record, symbol._OPTIONS, symbol.full_name))
         for message in self.messages:
             for record in message._record.extension_range:
                 if record.options is not None:
-                    yield OptionHolder(record, ExtensionRangeOptions, message.full_name)
+                    holders.append(OptionHolder(record, ExtensionRangeOptions, message.full_name))
+        return holders
 
     def _claim_package(self) -> None:
         file = self.file
@@ -110,29 +118,44 @@ class Declarations:
             reason = f"{file.package!r} is not a valid package name"
         if reason:
             raise Fault(reason, "", file._record, "package")
-        for count in range(1, len(parts) + 1):
-            package = ".".join(parts[:count])
+        package = ""
+        for part in parts:
+            package = f"{package}.{part}" if package else part
+            if package in self.draft.published.packages:
+                continue
             if taken := self.draft.find_symbol(package):
                 reason = f"this package is already {_describe(taken)}"
                 raise Fault(reason, package, file._record, "package", other_file=taken.file.name)
-            if not self.draft.find_package(package):
-                self.draft.packages[package] = file
+            self.draft.packages.setdefault(package, file)
 
-    def _claim(self, symbols: Sequence[Symbol]) -> None:
-        claimed = self.symbols
-        for symbol in symbols:
-            name = symbol.name
-            if not (name.isidentifier() and name.isascii()) and not is_name(name):
-                raise symbol._fault(f"{name!r} is not a valid {symbol._KIND} name")
-            first = claimed.setdefault(symbol.full_name, symbol)
-            if first is not symbol:
-                raise _redefinition(symbol, first)
+    def _new(self, descriptor_class: Any, record: _records.ElementRecord, prefix: str) -> Any:
+        """Return a descriptor that has its names. The caller gives it all else."""
+        symbol = descriptor_class.__new__(descriptor_class)
+        symbol.name = record.name
+        symbol.full_name = prefix + record.name
+        symbol.file = self.file
+        return symbol
+
+    def _claim(self, symbol: Any, record: _records.ElementRecord, full_name: str) -> None:
+        name = record.name
+        if not (name.isidentifier() and name.isascii()) and not is_name(name):
+            raise symbol._fault(f"{name!r} is not a valid {symbol._KIND} name")
+        if len(full_name) > _MAX_NAME_LENGTH:
+            raise Fault(f"a full name is longer than {MAX_NAME_LENGTH} characters", "", record)
+        first = self.symbols.setdefault(full_name, symbol)
+        if first is not symbol:
+            raise _redefinition(symbol, first)
+        if record.options is not None:
+            self._symbols_with_options.append(symbol)
 
     def _check_against_other_files(self) -> None:
-        draft, names = self.draft, self.symbols.keys()
-        tables = (draft.symbols, draft.packages, draft.published.symbols, draft.published.packages)
-        if all(names.isdisjoint(table.keys()) for table in tables):
-            return
+        draft, published, names = self.draft, self.draft.published, self.symbols.keys()
+        for table in (draft.symbols, draft.packages, published.symbols, published.packages):
+            if not names.isdisjoint(table.keys()):
+                self._refuse_clash()
+
+    def _refuse_clash(self) -> None:
+        draft = self.draft
         for name, symbol in self.symbols.items():
             if first := draft.find_symbol(name):
                 raise _redefinition(symbol, first)
@@ -140,157 +163,128 @@ class Declarations:
                 reason = f"this name is already a package in {printable(user.name)}"
                 raise symbol._fault(reason, other_file=user.name)
 
-    def _messages(
-        self,
-        records: Sequence[MessageRecord],
-        prefix: str,
-        parent: Descriptor | None,
-        inherited: Features,
-        depth: int,
-    ) -> Sequence[Descriptor]:
+    def _messages(self, records: Any, prefix: str, parent: Any, depth: int) -> Any:
         if not records:
             return _NOTHING
+        inherited = self.file._features if parent is None else parent._features
         messages = []
         for index, record in enumerate(records):
-            options = read(MessageOptions, record.options)
-            message = self._class_for(Descriptor)(
-                record.name,
-                prefix + record.name,
-                self.file,
-                parent,
-                index,
-                record,
-                inherit(inherited, options),
-                bool(options.map_entry),
-                bool(options.message_set_wire_format),
-            )
+            message = self._new(self._message_class, record, prefix)
+            message.containing_type = parent
+            message._index = index
+            message._record = record
+            message._features = inherited
+            message.is_map_entry = message.is_message_set = False
+            message.is_placeholder = self._is_placeholder
+            if record.options:
+                options = read(MessageOptions, record.options)
+                message._features = inherit(inherited, options)
+                message.is_map_entry = bool(options.map_entry)
+                message.is_message_set = bool(options.message_set_wire_format)
             if depth > MAX_NESTING:
                 raise message._fault(TOO_DEEPLY_NESTED)
-            self._claim((message,))
+            self._claim(message, record, message.full_name)
             self.messages.append(message)
             self._members(message, depth)
             messages.append(message)
         return DescriptorSequence(messages)
 
-    def _members(self, message: Descriptor, depth: int) -> None:
+    def _members(self, message: Any, depth: int) -> None:
         record, features, prefix = message._record, message._features, f"{message.full_name}."
         oneofs = self._oneofs(record.oneof_decl, prefix, message)
-        fields = self._fields(record.field, prefix, None, features, oneofs, is_extension=False)
-        if oneofs:
-            members: list[list[FieldDescriptor]] = [[] for _ in oneofs]
-            for field in fields:
-                if field.containing_oneof:
-                    members[field.containing_oneof.index].append(field)
-            for oneof in oneofs:
-                complete(oneof, fields=self._class_for(DescriptorSequence)(members[oneof.index]))
-        complete(
-            message,
-            oneofs=oneofs,
-            fields=fields,
-            enum_types=self._enums(record.enum_type, prefix, message, features),
-            extensions=self._extensions(record.extension, prefix, message, features),
-            nested_types=self._messages(record.nested_type, prefix, message, features, depth + 1),
-        )
+        message.oneofs = DescriptorSequence(oneofs) if oneofs else _NOTHING
+        message.fields = self._fields(record.field, prefix, None, features, oneofs)
+        for oneof in oneofs:
+            oneof.fields = self._members_class(oneof.fields)
+        message.enum_types = self._enums(record.enum_type, prefix, message, features)
+        message.extensions = self._fields(record.extension, prefix, message, features, None)
+        message.nested_types = self._messages(record.nested_type, prefix, message, depth + 1)
 
-    def _oneofs(
-        self, records: Sequence[OneofRecord], prefix: str, message: Descriptor
-    ) -> Sequence[OneofDescriptor]:
-        if not records:
-            return _NOTHING
+    def _oneofs(self, records: Any, prefix: str, message: Any) -> list[Any]:
         oneofs = []
         for index, record in enumerate(records):
-            features = inherit(message._features, read(OneofOptions, record.options))
-            name = record.name
-            oneofs.append(
-                self._class_for(OneofDescriptor)(
-                    name, prefix + name, self.file, message, index, record, features
-                )
-            )
-        self._claim(oneofs)
-        return DescriptorSequence(oneofs)
-
-    def _extensions(
-        self,
-        records: Sequence[FieldRecord],
-        prefix: str,
-        scope: Descriptor | None,
-        inherited: Features,
-    ) -> Sequence[FieldDescriptor]:
-        if not records:
-            return _NOTHING
-        extensions = self._fields(records, prefix, scope, inherited, (), is_extension=True)
-        self.extensions += extensions
-        return extensions
+            oneof = self._new(self._oneof_class, record, prefix)
+            oneof.containing_type = message
+            oneof.index = index
+            oneof._record = record
+            oneof._features = message._features
+            if record.options:
+                oneof._features = inherit(message._features, read(OneofOptions, record.options))
+            oneof.fields = []
+            self._claim(oneof, record, oneof.full_name)
+            oneofs.append(oneof)
+        return oneofs
 
     def _fields(
-        self,
-        records: Sequence[FieldRecord],
-        prefix: str,
-        scope: Descriptor | None,
-        inherited: Features,
-        oneofs: Sequence[OneofDescriptor],
-        *,
-        is_extension: bool,
-    ) -> Sequence[FieldDescriptor]:
-        fields, field_class = [], self._class_for(FieldDescriptor)
+        self, records: Any, prefix: str, scope: Any, inherited: Features, oneofs: list[Any] | None
+    ) -> Any:
+        """Declare a message's fields, given its oneofs, or else the extensions in a scope."""
+        if not records:
+            return _NOTHING
+        fields = []
         for index, record in enumerate(records):
-            name, oneof, features = record.name, None, inherited
+            field = self._new(self._field_class, record, prefix)
+            field.index = index
+            field.number = record.number
+            field.is_extension = oneofs is None
+            field.is_repeated = record.label == _LABEL_REPEATED
+            field.extension_scope = scope
+            field.containing_oneof = None
+            field._record = record
+            field._features = inherited
             if record.oneof_index is not None:
-                if not 0 <= record.oneof_index < len(oneofs):
+                if oneofs is None or not 0 <= record.oneof_index < len(oneofs):
                     reason = f"there is no oneof with index {record.oneof_index} for this field"
-                    raise Fault(reason, prefix + name, record, "type")
+                    raise field._fault(reason, "type")
                 oneof = oneofs[record.oneof_index]
-                features = oneof._features
+                oneof.fields.append(field)
+                field.containing_oneof = oneof
+                field._features = oneof._features
             if record.options:
-                features = self._field_features(features, read(FieldOptions, record.options))
-            field = field_class(
-                name,
-                prefix + name,
-                self.file,
-                index,
-                record.number,
-                is_extension,
-                record.label == LABEL_REPEATED,
-                scope,
-                oneof,
-                record,
-                features,
-            )
+                options = read(FieldOptions, record.options)
+                field._features = self._field_features(field._features, options)
+            self._claim(field, record, field.full_name)
             fields.append(field)
-        self._claim(fields)
+        if oneofs is None:
+            self.extensions += fields
         return DescriptorSequence(fields)
 
     def _field_features(self, inherited: Features, options: FieldOptions) -> Features:
         if options.packed is None or self.file._edition >= EDITION_2023:
             return inherit(inherited, options)
-        return inherited._replace(repeated_field_encoding=PACKED if options.packed else EXPANDED)
+        return with_packing(inherited, bool(options.packed))
 
-    def _enums(
-        self,
-        records: Sequence[EnumRecord],
-        prefix: str,
-        parent: Descriptor | None,
-        inherited: Features,
-    ) -> Sequence[EnumDescriptor]:
+    def _enums(self, records: Any, prefix: str, parent: Any, inherited: Features) -> Any:
         if not records:
             return _NOTHING
-        file = self.file
-        enums, value_class = [], self._class_for(EnumValueDescriptor)
+        enums = []
         for index, record in enumerate(records):
-            features = inherit(inherited, read(EnumOptions, record.options))
-            name = record.name
-            enum = self._class_for(EnumDescriptor)(
-                name, prefix + name, file, parent, index, record, features
-            )
-            values = [
-                value_class(each.name, prefix + each.name, file, enum, i, each.number, each)
-                for i, each in enumerate(record.value)
-            ]
-            complete(enum, values=DescriptorSequence(values))
-            self._claim((enum, *values))
+            enum = self._new(self._enum_class, record, prefix)
+            enum.containing_type = parent
+            enum._index = index
+            enum._record = record
+            enum._features = inherited
+            if record.options:
+                enum._features = inherit(inherited, read(EnumOptions, record.options))
+            enum.is_closed = enum._features.enum_type == CLOSED
+            enum.is_placeholder = self._is_placeholder
+            self._claim(enum, record, enum.full_name)
+            enum.values = self._values(record.value, prefix, enum)
             enums.append(enum)
         self.enums += enums
         return DescriptorSequence(enums)
+
+    def _values(self, records: Any, prefix: str, enum: Any) -> Any:
+        values = []
+        for index, record in enumerate(records):
+            value = self._new(self._value_class, record, prefix)
+            value.type = enum
+            value.index = index
+            value.number = record.number
+            value._record = record
+            self._claim(value, record, value.full_name)
+            values.append(value)
+        return DescriptorSequence(values)
 
     def _service(self, record: ServiceRecord, prefix: str, index: int) -> ServiceDescriptor:
         service = self._class_for(ServiceDescriptor)(
@@ -310,7 +304,8 @@ class Declarations:
             for position, method in enumerate(record.method)
         ]
         complete(service, methods=DescriptorSequence(methods))
-        self._claim((service, *methods))
+        for symbol in (service, *methods):
+            self._claim(symbol, symbol._record, symbol.full_name)
         return service
 
 

@@ -1,5 +1,6 @@
 """Edition features: their defaults, and how an element inherits and overrides them."""
 
+from functools import cache
 from typing import NamedTuple
 
 from dynproto.descriptor._constants import (
@@ -88,6 +89,12 @@ def overrides(options: Options) -> dict[str, int]:
         for name, value in found.items()
         if value in _DECLARED_VALUES.get(name, range(3))
     }
+
+
+@cache
+def with_packing(features: Features, is_packed: bool) -> Features:
+    """Apply the option `packed`, which stands for a feature before editions."""
+    return features._replace(repeated_field_encoding=PACKED if is_packed else EXPANDED)
 
 
 def inherit(parent: Features, options: Options) -> Features:

@@ -1,6 +1,7 @@
+# cython: nonecheck=True
 """The one linker: turns a file's records into descriptors that refer to each other."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dynproto._support.errors import NotFoundError
 from dynproto.descriptor._base import Symbol, complete
@@ -25,6 +26,7 @@ from dynproto.descriptor._linking.features import (
     IMPLICIT,
     LEGACY_REQUIRED,
     PACKED,
+    Features,
     edition_of,
     inherit,
 )
@@ -32,10 +34,13 @@ from dynproto.descriptor._linking.placeholders import placeholder_file, placehol
 from dynproto.descriptor._linking.scopes import Scopes
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FieldOptions, FileOptions, FileRecord
+from dynproto.descriptor._stored import StoredEnum, StoredMessage, freeze
 from dynproto.descriptor._tables import Draft
 
 if TYPE_CHECKING:
     from dynproto.descriptor._pool import DescriptorPool
+
+_LABEL_REQUIRED = LABEL_REQUIRED
 
 
 def link(
@@ -44,18 +49,19 @@ def link(
     """Add a file to `draft`. Raises Fault for what cannot be linked; validation checks the rest."""
     edition = edition_of(record)
     imports = _find_imports(record, pool, draft, is_strict)
+    options = read(FileOptions, record.source_options or record.options)
+    draft.newest_edition = max(draft.newest_edition, edition)
     file = pool._policy.class_for(FileDescriptor)(
         record.name,
         record.package,
         pool,
         serialized,
         DescriptorSequence(imports),
-        DescriptorSequence(imports[index] for index in record.public_dependency),
+        DescriptorSequence([imports[index] for index in record.public_dependency]),
         record,
+        options,
         edition,
-        inherit(
-            EDITION_DEFAULTS[edition], read(FileOptions, record.source_options or record.options)
-        ),
+        inherit(EDITION_DEFAULTS[edition], options),
     )
     declared = Declarations(file, draft)
     resolver = _Resolver(file, draft, is_strict)
@@ -73,6 +79,7 @@ def link(
             )
     if resolver.unlisted_imports:
         complete(file, _unlisted_imports=tuple(resolver.unlisted_imports))
+    freeze(declared.symbols.values())
     draft.files[file.name] = file
     return declared
 
@@ -107,7 +114,11 @@ class _Resolver:
         self._is_strict = is_strict
         self._pool = file.pool
         self._draft = draft
-        self._scopes = Scopes(file, file.dependencies, draft)
+        self._scopes: Scopes | None = None
+        self._near_files = {file, *file.dependencies}
+        self._own_symbols = draft.symbols
+        self._pool_symbols = draft.published.symbols
+        self._adopt(file._features)
 
     def link_extension(self, extension: FieldDescriptor) -> None:
         if extension._record.extendee is None:
@@ -130,47 +141,71 @@ class _Resolver:
         self._draft.shadowed[key] = extension
         self._draft.warnings.append(str(extension._fault(reason).in_file(self._file.name)))
 
-    def link_field(self, field: FieldDescriptor, owner: Descriptor) -> None:
-        record, features, is_repeated = field._record, field._features, field.is_repeated
-        field_type, message_type, enum_type, is_map = record.type, None, None, False
-        if field_type not in SCALAR_NAMES or record.type_name is not None:
-            target = self._type_of(field)
-            if isinstance(target, EnumDescriptor):
-                field_type, enum_type = TYPE_ENUM, target
-            else:
-                message_type = target
-                is_map = target.is_map_entry and is_repeated and field_type != TYPE_GROUP
-                if field_type != TYPE_GROUP:
-                    in_map = is_map or owner.is_map_entry
-                    is_delimited = features.message_encoding == DELIMITED and not in_map
-                    field_type = TYPE_GROUP if is_delimited else TYPE_MESSAGE
-        presence = features.field_presence
-        # Fields are most of a schema, and this is quicker than `complete`.
-        facts = field.__dict__
-        facts["containing_type"] = owner
-        facts["type"] = field_type
-        facts["message_type"] = message_type
-        facts["enum_type"] = enum_type
-        facts["is_map"] = is_map
-        facts["is_required"] = record.label == LABEL_REQUIRED or (
-            presence == LEGACY_REQUIRED and not is_repeated
-        )
-        facts["is_packed"] = (
-            is_repeated
-            and features.repeated_field_encoding == PACKED
-            and field_type not in UNPACKABLE_TYPES
-        )
-        facts["has_presence"] = not is_repeated and (
-            presence != IMPLICIT
-            or message_type is not None
+    def link_field(self, field: Any, owner: Any) -> None:
+        record, is_repeated = field._record, field.is_repeated
+        if field._features is not self._features:
+            self._adopt(field._features)
+        field.containing_type = owner
+        field.message_type = field.enum_type = None
+        field.is_map = False
+        if record.type_name is None and record.type in SCALAR_NAMES:
+            field.type = record.type
+        else:
+            self._link_named_type(field, owner)
+        field.is_required = record.label == _LABEL_REQUIRED or (self._requires and not is_repeated)
+        field.is_packed = is_repeated and self._packs and field.type not in UNPACKABLE_TYPES
+        field.has_presence = not is_repeated and (
+            self._tracks_presence
+            or field.message_type is not None
             or field.containing_oneof is not None
             or field.is_extension
         )
         text = record.default_value
-        facts["_declared_default"] = None if text is None else _declared_default(field, text)
+        field._declared_default = None if text is None else _declared_default(field, text)
+
+    def _adopt(self, features: Features) -> None:
+        """Most fields share the features of the one before, so what they mean is kept."""
+        self._features = features
+        self._requires = features.field_presence == LEGACY_REQUIRED
+        self._tracks_presence = features.field_presence != IMPLICIT
+        self._packs = features.repeated_field_encoding == PACKED
+        self._delimits = features.message_encoding == DELIMITED
+
+    def _link_named_type(self, field: Any, owner: Any) -> None:
+        declared = field._record.type
+        target = self._near_type(field._record.type_name, declared) or self._type_of(field)
+        if isinstance(target, StoredEnum):
+            field.type, field.enum_type = TYPE_ENUM, target
+            return
+        field.message_type = target
+        if declared == TYPE_GROUP:
+            field.type = TYPE_GROUP
+            return
+        field.is_map = field.is_repeated and field.message_type.is_map_entry
+        is_delimited = self._delimits and not (field.is_map or owner.is_map_entry)
+        field.type = TYPE_GROUP if is_delimited else TYPE_MESSAGE
+
+    def _near_type(self, name: str | None, declared: int | None) -> Any:
+        """Find a type as protoc refers to it, in this file or a direct import; else None."""
+        if name is None or not name.startswith("."):
+            return None
+        full_name = name[1:]
+        found: Any = self._own_symbols.get(full_name) or self._pool_symbols.get(full_name)
+        if declared == TYPE_MESSAGE:
+            fits = isinstance(found, StoredMessage)
+        else:
+            fits = declared == TYPE_ENUM and isinstance(found, StoredEnum)
+        return found if fits and found.file in self._near_files else None
+
+    def _get_scopes(self) -> Scopes:
+        if self._scopes is None:
+            self._scopes = Scopes(self._file, self._file.dependencies, self._draft)
+        return self._scopes
 
     def message(self, user: Symbol, name: str, part: str) -> Descriptor:
-        target = self._scopes.find(name, user.full_name)
+        target = self._near_type(name, TYPE_MESSAGE) or self._get_scopes().find(
+            name, user.full_name
+        )
         target = target or self._stand_in(user, name, part, Descriptor)
         if not isinstance(target, Descriptor):
             raise user._fault(f"{name!r} is {target._kind_with_article}, not a message", part)
@@ -184,7 +219,7 @@ class _Resolver:
             raise field._fault(f"there is no field type numbered {declared}", "type")
         if name is None:
             raise field._fault("the field's type is not given", "type")
-        target = self._scopes.find(name, field.full_name, types_only=True)
+        target = self._get_scopes().find(name, field.full_name, types_only=True)
         target = target or self._stand_in(field, name, "type", _likely_kind(field))
         if isinstance(target, Descriptor) and declared != TYPE_ENUM:
             return target
@@ -195,7 +230,7 @@ class _Resolver:
 
     def _stand_in(self, user: Symbol, name: str, part: str, kind: type[Symbol]) -> Symbol:
         """Return a placeholder for a name that was not found, if the pool allows one."""
-        scopes, draft, full_name = self._scopes, self._draft, name.removeprefix(".")
+        scopes, draft, full_name = self._get_scopes(), self._draft, name.removeprefix(".")
         if not self._is_strict and (found := scopes.find_type_anywhere(name, user.full_name)):
             if found.file is not self._file:
                 self.unlisted_imports[found.file.name] = None

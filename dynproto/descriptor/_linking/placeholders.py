@@ -2,18 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from dynproto.descriptor._base import Symbol, complete
+from dynproto.descriptor._base import Symbol
 from dynproto.descriptor._collections import DescriptorSequence
 from dynproto.descriptor._constants import EDITION_2023
-from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, FileDescriptor
+from dynproto.descriptor._descriptors import EnumDescriptor, FileDescriptor
+from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.features import Features
 from dynproto.descriptor._serialized.records import (
     EnumRecord,
+    FileOptions,
     FileRecord,
     MessageRecord,
     RangeRecord,
 )
 from dynproto.descriptor._serialized.writer import write
+from dynproto.descriptor._stored import freeze
+from dynproto.descriptor._tables import Draft, Tables
 from dynproto.wire import MAX_FIELD_NUMBER
 
 if TYPE_CHECKING:
@@ -35,21 +39,15 @@ def placeholder_type(pool: "DescriptorPool", kind: type[Symbol], full_name: str)
         enum = EnumRecord()
         enum.name = name
         home.enum_type = [enum]
-        file = _file(pool, home)
-        enum_type = EnumDescriptor(name, full_name, file, None, 0, enum, Features(), True)
-        complete(file, _enum_types=(enum_type,))
-        return enum_type
-    numbers = RangeRecord()
-    numbers.start, numbers.end = 1, MAX_FIELD_NUMBER + 1
-    message = MessageRecord()
-    message.name, message.extension_range = name, [numbers]
-    home.message_type = [message]
-    file = _file(pool, home)
-    descriptor = Descriptor(
-        name, full_name, file, None, 0, message, Features(), is_placeholder=True
-    )
-    complete(file, _message_types=(descriptor,))
-    return descriptor
+    else:
+        numbers = RangeRecord()
+        numbers.start, numbers.end = 1, MAX_FIELD_NUMBER + 1
+        message = MessageRecord()
+        message.name, message.extension_range = name, [numbers]
+        home.message_type = [message]
+    symbols = Declarations(_file(pool, home), Draft(Tables())).symbols
+    freeze(symbols.values())
+    return symbols[full_name]
 
 
 def _file(pool: "DescriptorPool", record: FileRecord) -> FileDescriptor:
@@ -62,6 +60,7 @@ def _file(pool: "DescriptorPool", record: FileRecord) -> FileDescriptor:
         imports,
         imports,
         record,
+        FileOptions(),
         EDITION_2023,
         Features(),
         is_placeholder=True,

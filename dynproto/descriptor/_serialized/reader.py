@@ -1,24 +1,23 @@
+# cython: nonecheck=True
 """The one table-driven reader that turns serialized descriptors into records."""
 
 from typing import Any, TypeVar
 
 from dynproto._support.errors import DecodeError
+from dynproto._support.limits import OUT_OF_STACK
+from dynproto._support.stack import is_stack_low
 from dynproto.descriptor._constants import MAX_NESTING, TOO_DEEPLY_NESTED
-from dynproto.descriptor._serialized.records import (
-    BLOB,
-    NUMBER,
-    NUMBERS,
-    RECORDS,
-    TEXT,
-    TEXTS,
-    Record,
-)
-from dynproto.wire import LENGTH_DELIMITED, VARINT, read_record, read_varint
+from dynproto.descriptor._serialized import records
+from dynproto.wire import read_record, read_varint
 
-_Record = TypeVar("_Record", bound=Record)
+_Record = TypeVar("_Record", bound=records.Record)
 
 # Below the innermost message lie an enum and its values.
 _MAX_DEPTH = MAX_NESTING + 2
+_TEXT, _NUMBER, _BLOB = records.TEXT, records.NUMBER, records.BLOB
+_TEXTS, _NUMBERS, _RECORDS = records.TEXTS, records.NUMBERS, records.RECORDS
+_VARINT, _LENGTH_DELIMITED = 0, 2
+_LONGEST_QUICK_VALUE = 4
 
 
 def read(record_class: type[_Record], data: bytes | None) -> _Record:
@@ -32,55 +31,88 @@ def read(record_class: type[_Record], data: bytes | None) -> _Record:
 def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -> Any:
     if depth > _MAX_DEPTH:
         raise DecodeError(TOO_DEEPLY_NESTED, position)
+    if depth > 2 and is_stack_low():
+        raise DecodeError(OUT_OF_STACK, position)
     record = record_class()
-    values = record.__dict__
     slots = record_class.SLOTS
     while position < end:
-        # Nearly every record has a one-byte tag, then a one-byte value or length.
+        # Nearly every record has a tag of one or two bytes, then a short value or length.
         tag = data[position]
-        start = position + 2
-        value: Any = data[position + 1] if start <= end else 0x80
-        wire_type = tag & 7
+        start = position + 1
+        if tag >= 0x80 and start < end:
+            tag = (tag & 0x7F) | data[start] << 7
+            start += 1
+        value = data[start] if start < end else -1
+        start += 1
+        if value >= 0x80:
+            stop = _end_of_varint(data, start, end)
+            value = _varint(data, start - 1, stop)
+            start = stop
+        number, wire_type = tag >> 3, tag & 7
         stop = start + value if wire_type else start
-        if 8 <= tag < 0x80 and value < 0x80 and not tag & 5 and stop <= end:
-            number = tag >> 3
+        if 8 <= tag < 0x4000 and value >= 0 and not tag & 5 and stop <= end:
             position = stop
         else:
-            number, wire_type, value, _, start, stop, position = read_record(data, position, end)
-            value = _as_int32(value)
+            number, wire_type, wide, _, start, stop, position = read_record(data, position, end)
+            value = _as_int32(wide)
         slot = slots.get(number)
         if slot is None:
             continue
         name, kind, child_class = slot
-        if wire_type == VARINT and kind == NUMBER:
-            values[name] = value
-        elif wire_type != LENGTH_DELIMITED:
-            if wire_type == VARINT and kind == NUMBERS:
-                values.setdefault(name, []).append(value)
-        elif kind == TEXT:
+        if wire_type != _LENGTH_DELIMITED:
+            if wire_type == _VARINT and kind == _NUMBER:
+                setattr(record, name, value)
+            elif wire_type == _VARINT and kind == _NUMBERS:
+                _list_of(record, name).append(value)
+        elif kind == _TEXT:
             # A proto2 default or a comment need not be UTF-8, and must survive.
-            values[name] = data[start:stop].decode("utf-8", "surrogateescape")
-        elif kind == RECORDS:
-            values.setdefault(name, []).append(_read(child_class, data, start, stop, depth + 1))
+            setattr(record, name, data[start:stop].decode("utf-8", "surrogateescape"))
+        elif kind == _RECORDS:
+            _list_of(record, name).append(_read(child_class, data, start, stop, depth + 1))
         else:
-            _store_payload(values, name, kind, data, start, stop)
+            _store_payload(record, name, kind, data, start, stop)
     return record
 
 
-def _store_payload(
-    values: dict[str, Any], name: str, kind: int, data: bytes, start: int, stop: int
-) -> None:
-    if kind == BLOB and name not in values:
-        values[name] = data[start:stop]
-    elif kind == BLOB:
+def _end_of_varint(data: bytes, second: int, end: int) -> int:
+    """Return where a varint ends, given its second byte, or -1 if it is long or cut off."""
+    for position in range(second, min(end, second + _LONGEST_QUICK_VALUE - 1)):
+        if data[position] < 0x80:
+            return position + 1
+    return -1
+
+
+def _varint(data: bytes, start: int, stop: int) -> int:
+    if stop < 0:
+        return -1
+    value = 0
+    for position in range(stop - 1, start - 1, -1):
+        value = value << 7 | (data[position] & 0x7F)
+    return value
+
+
+def _list_of(record: Any, name: str) -> list[Any]:
+    items = getattr(record, name)
+    if not items:
+        items = []
+        setattr(record, name, items)
+    return items  # type: ignore[no-any-return]
+
+
+def _store_payload(record: Any, name: str, kind: int, data: bytes, start: int, stop: int) -> None:
+    if kind == _BLOB:
+        earlier = getattr(record, name)
+        if earlier is None:
+            setattr(record, name, data[start:stop])
+            return
         # A message that occurs again is merged. Growing a bytearray keeps that linear.
-        if isinstance(values[name], bytes):
-            values[name] = bytearray(values[name])
-        values[name] += data[start:stop]
-    elif kind == TEXTS:
-        values.setdefault(name, []).append(data[start:stop].decode("utf-8", "surrogateescape"))
-    elif kind == NUMBERS:
-        numbers = values.setdefault(name, [])
+        merged = bytearray(earlier) if isinstance(earlier, bytes) else earlier
+        merged += data[start:stop]
+        setattr(record, name, merged)
+    elif kind == _TEXTS:
+        _list_of(record, name).append(data[start:stop].decode("utf-8", "surrogateescape"))
+    elif kind == _NUMBERS:
+        numbers = _list_of(record, name)
         while start < stop:
             value, start = read_varint(data, start, stop)
             numbers.append(_as_int32(value))

@@ -1,31 +1,37 @@
 """Plain records that mirror the messages of descriptor.proto, and how each lies on the wire.
 
-An attribute that was not set reads as its class's default. Options stay bytes until they are
-needed, and the records of options hold only what linking and validation look at.
+An attribute that was not set has its default. Options stay bytes until they are needed, and the
+records of options hold only what linking and validation look at. The native engine keeps the
+numerous kinds in C structs, so those get their defaults from a constructor.
 """
 
+# ruff: noqa: RUF012 - a compiled class takes no ClassVar
+
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any
 
 # The kinds of attribute. A BLOB is a singular message kept as bytes.
 TEXT, NUMBER, BLOB, TEXTS, NUMBERS, RECORDS = range(6)
+
+Slots = dict[int, tuple[str, int, Any]]
 
 
 class Record:
     """The base of all records. `SLOTS` maps a field number to (attribute, kind, record class)."""
 
-    SLOTS: ClassVar[dict[int, tuple[str, int, "type[Record]"]]]
+    SLOTS = {}  # type: Slots
 
 
 class ElementRecord(Record):
     """Something in a schema that can have options."""
 
-    name = ""
-    options: bytes | None = None
-    # The compiler sets these two, which are not serialized. Importers must still obey the options
-    # that it strips: a range's declarations, and a file's default visibility.
-    line = 0
-    source_options: bytes | None = None
+    def __init__(self) -> None:
+        self.name = ""
+        self.options: bytes | None = None
+        # The compiler sets these two, which are not serialized. Importers must still obey the
+        # options that it strips: a range's declarations, and a file's default visibility.
+        self.line = 0
+        self.source_options: bytes | None = None
 
 
 class RangeRecord(ElementRecord):
@@ -36,15 +42,19 @@ class RangeRecord(ElementRecord):
 
 
 class FieldRecord(ElementRecord):
-    number = 0
-    label = 1
-    type: int | None = None
-    type_name: str | None = None
-    extendee: str | None = None
-    default_value: str | None = None
-    oneof_index: int | None = None
-    json_name: str | None = None
-    proto3_optional = 0
+    SLOTS = {}
+
+    def __init__(self) -> None:
+        self.name, self.options, self.line = "", None, 0
+        self.number = 0
+        self.label = 1
+        self.type: int | None = None
+        self.type_name: str | None = None
+        self.extendee: str | None = None
+        self.default_value: str | None = None
+        self.oneof_index: int | None = None
+        self.json_name: str | None = None
+        self.proto3_optional = 0
 
 
 class OneofRecord(ElementRecord):
@@ -52,13 +62,19 @@ class OneofRecord(ElementRecord):
 
 
 class EnumValueRecord(ElementRecord):
-    number = 0
+    SLOTS = {}
+
+    def __init__(self) -> None:
+        self.name, self.options, self.line = "", None, 0
+        self.number = 0
 
 
 class TypeRecord(ElementRecord):
-    reserved_range: Sequence[RangeRecord] = ()
-    reserved_name: Sequence[str] = ()
-    visibility = 0
+    def __init__(self) -> None:
+        self.name, self.options, self.line = "", None, 0
+        self.reserved_range: Sequence[RangeRecord] = ()
+        self.reserved_name: Sequence[str] = ()
+        self.visibility = 0
 
 
 class EnumRecord(TypeRecord):
@@ -66,12 +82,16 @@ class EnumRecord(TypeRecord):
 
 
 class MessageRecord(TypeRecord):
-    field: Sequence[FieldRecord] = ()
-    nested_type: Sequence["MessageRecord"] = ()
-    enum_type: Sequence[EnumRecord] = ()
-    extension_range: Sequence[RangeRecord] = ()
-    extension: Sequence[FieldRecord] = ()
-    oneof_decl: Sequence[OneofRecord] = ()
+    SLOTS = {}
+
+    def __init__(self) -> None:
+        TypeRecord.__init__(self)
+        self.field: Sequence[FieldRecord] = ()
+        self.nested_type: Sequence[MessageRecord] = ()
+        self.enum_type: Sequence[EnumRecord] = ()
+        self.extension_range: Sequence[RangeRecord] = ()
+        self.extension: Sequence[FieldRecord] = ()
+        self.oneof_decl: Sequence[OneofRecord] = ()
 
 
 class MethodRecord(ElementRecord):
@@ -199,7 +219,10 @@ def _lay_out(record_class: type[Record], **attributes: tuple[int, int | type[Rec
         number: (name, kind, Record) if isinstance(kind, int) else (name, RECORDS, kind)
         for name, (number, kind) in attributes.items()
     }
-    record_class.SLOTS = dict(sorted(slots.items()))
+    # A compiled class cannot be given attributes, so it comes with an empty table.
+    if "SLOTS" not in vars(record_class):
+        record_class.SLOTS = {}
+    record_class.SLOTS.update(sorted(slots.items()))
 
 
 _lay_out(RangeRecord, start=(1, NUMBER), end=(2, NUMBER), options=(3, BLOB))

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """protoc's rules for an enum and its values."""
 
 from dynproto.descriptor._constants import EDITION_PROTO2
@@ -8,16 +9,15 @@ from dynproto.descriptor._validation.ranges import Span, check_reservations
 
 
 def check_enum(enum: EnumDescriptor) -> None:
-    record, values = enum._record, enum.values
+    record = enum._record
     if record.reserved_range or record.reserved_name:
         ranges = [Span(each.start, each.end, "reserved", each) for each in record.reserved_range]
-        check_reservations(enum, values, ranges)
+        check_reservations(enum, enum.values, ranges)
     options = read(EnumOptions, record.options)
     if not options.allow_alias:
         _check_numbers_differ(enum)
-    if not (
-        options.deprecated_legacy_json_field_conflicts and enum.file._edition == EDITION_PROTO2
-    ):
+    is_legacy = options.deprecated_legacy_json_field_conflicts
+    if not (is_legacy and enum.file._edition == EDITION_PROTO2):
         _check_names_differ(enum)
 
 
@@ -36,8 +36,9 @@ def _check_numbers_differ(enum: EnumDescriptor) -> None:
 def _check_names_differ(enum: EnumDescriptor) -> None:
     """Generators drop the enum's name from its values and change their case; they must not meet."""
     prefix = enum.name.replace("_", "").lower()
-    squeezed = [value.name.replace("_", "").lower() for value in enum.values]
-    if len({name.removeprefix(prefix) or name for name in squeezed}) == len(squeezed):
+    names = " ".join([value.name for value in enum.values])
+    stems = set(f" {names}".replace("_", "").lower().replace(f" {prefix}", " ")[1:].split(" "))
+    if len(stems) == len(enum.values) and "" not in stems:
         return
     holders: dict[str, EnumValueDescriptor] = {}
     for value in enum.values:

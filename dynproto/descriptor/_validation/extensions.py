@@ -29,7 +29,7 @@ _MUST_BE_DECLARED, _UNVERIFIED = 0, 1
 def check_extensions(extensions: Sequence[FieldDescriptor]) -> None:
     extendees: dict[Descriptor, _Extendee] = {}
     for extension in extensions:
-        check_field(extension)
+        check_field(extension, extension.file._edition)
         _check_form(extension)
         message = extension.containing_type
         if message not in extendees:

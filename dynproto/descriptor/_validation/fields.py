@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """protoc's rules for one field or extension."""
 
 from dynproto.descriptor import _constants as constants
@@ -20,18 +21,21 @@ from dynproto.descriptor._serialized.records import FieldOptions
 from dynproto.descriptor._validation.meaning import not_its_entry
 
 _64_BIT_TYPES = {kind for kind, values in constants.INTEGER_RANGES.items() if values.stop > 2**32}
+_FIRST_RESERVED = FieldDescriptor.FIRST_RESERVED_FIELD_NUMBER
+_LAST_RESERVED = FieldDescriptor.LAST_RESERVED_FIELD_NUMBER
+_PROTO3, _GROUP = EDITION_PROTO3, TYPE_GROUP
 _JS_STRING, _JS_NUMBER = 1, 2
 
 
-def check_field(field: FieldDescriptor) -> None:
-    record, edition = field._record, field.file._edition
-    if field.FIRST_RESERVED_FIELD_NUMBER <= field.number <= field.LAST_RESERVED_FIELD_NUMBER:
+def check_field(field: FieldDescriptor, edition: int) -> None:
+    record = field._record
+    if _FIRST_RESERVED <= field.number <= _LAST_RESERVED:
         raise field._fault("numbers 19000 to 19999 are reserved for protobuf itself", "number")
-    if record.proto3_optional and edition != EDITION_PROTO3:
+    if record.proto3_optional and edition != _PROTO3:
         raise field._fault("proto3_optional is only for proto3")
-    if edition == EDITION_PROTO3:
+    if edition == _PROTO3:
         _check_proto3(field)
-    elif edition >= EDITION_2023:
+    elif edition > _PROTO3:
         _check_editions(field)
     if record.options:
         _check_options(field, read(FieldOptions, record.options))
@@ -42,7 +46,7 @@ def check_field(field: FieldDescriptor) -> None:
 def _check_proto3(field: FieldDescriptor) -> None:
     if field._record.default_value is not None:
         raise field._fault("proto3 has no declared defaults", "default_value")
-    if field.type == TYPE_GROUP:
+    if field.type == _GROUP:
         raise field._fault("proto3 has no groups", "type")
     if field.enum_type is not None and field.enum_type.is_closed:
         reason = f"a proto3 field cannot use the closed enum {field.enum_type.full_name}"

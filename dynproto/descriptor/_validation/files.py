@@ -7,9 +7,8 @@ from dynproto.descriptor._constants import EDITION_2023, EDITION_2024, VISIBILIT
 from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, FileDescriptor
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
-from dynproto.descriptor._linking.declaring import MAX_NAME_LENGTH, Declarations
+from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.features import LEGACY_REQUIRED
-from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FileOptions
 
 _LITE_RUNTIME = 3
@@ -17,7 +16,7 @@ _LITE_RUNTIME = 3
 
 def check_file(declared: Declarations) -> None:
     file = declared.file
-    options = read(FileOptions, file._record.options)
+    options = file._options
     for reason, part in _misuses_of_edition(file, options):
         raise Fault(reason, "", file._record, part)
     if options.optimize_for != _LITE_RUNTIME:
@@ -26,16 +25,12 @@ def check_file(declared: Declarations) -> None:
             raise Fault(reason, "", file._record, f"import {imported.name}")
     elif file._services and (options.cc_generic_services or options.java_generic_services):
         raise file._services[0]._fault("a LITE_RUNTIME file cannot have generic services")
-    longest = max(declared.symbols, key=len, default="")
-    if len(longest) > MAX_NAME_LENGTH:
-        reason = f"a full name is longer than {MAX_NAME_LENGTH} characters"
-        raise Fault(reason, "", declared.symbols[longest]._record)
-    if any(each._edition >= EDITION_2024 or each.public_dependencies for each in file.dependencies):
+    if declared.draft.newest_edition >= EDITION_2024:
         check_exported(declared, lambda target: target._record.visibility == VISIBILITY_LOCAL)
 
 
 def is_lite(file: FileDescriptor) -> bool:
-    return file._optimize_for == _LITE_RUNTIME
+    return file._options.optimize_for == _LITE_RUNTIME
 
 
 def _misuses_of_edition(file: FileDescriptor, options: FileOptions) -> Iterator[tuple[str, str]]:
@@ -55,8 +50,13 @@ def check_exported(
     declared: Declarations, is_local: Callable[[Descriptor | EnumDescriptor], bool]
 ) -> None:
     """Check that the file uses no type that is local to another file."""
+    file = declared.file
+    if not any(
+        each._edition >= EDITION_2024 or each.public_dependencies for each in file.dependencies
+    ):
+        return
     for user, part, target in _references(declared):
-        if target is not None and target.file is not declared.file and is_local(target):
+        if target is not None and target.file is not file and is_local(target):
             reason = f"{target.full_name} is local to {printable(target.file.name)}"
             raise user._fault(reason, part, hint="mark it `export` to use it here")
 

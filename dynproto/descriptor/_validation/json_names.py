@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """The rules by which a name in JSON stands for one field, or for one number of an enum."""
 
 import re
@@ -17,14 +18,10 @@ _INTEGER = re.compile(r"\s*([+-]?)0*(\d{1,10})\s*", re.ASCII)
 
 
 def check_json_names(message: Descriptor) -> None:
-    fields = message.fields
-    if _has_legacy_conflicts(message):
+    if _names_are_plainly_sound(message) or _has_legacy_conflicts(message):
         return
-    custom = [
-        field
-        for field in fields
-        if field._record.json_name is not None and field.json_name != json_name_of(field.name)
-    ]
+    fields = message.fields
+    custom = [field for field in fields if field.json_name != json_name_of(field.name)]
     for field in custom:
         if field.json_name.startswith("[") and field.json_name.endswith("]"):
             raise field._fault("a JSON name in brackets would read as an extension", "json_name")
@@ -36,15 +33,46 @@ def check_json_names(message: Descriptor) -> None:
         _check_custom_names_distinct(fields, set(custom))
 
 
+def _names_are_plainly_sound(message: Descriptor) -> bool:
+    """Settle the usual cases, in which all JSON names are given or none is, without making any."""
+    given: list[str] = []
+    for field in message.fields:
+        name = field._record.json_name
+        if name is not None:
+            if name.startswith("[") or "\0" in name:
+                return False
+            given.append(name)
+    if given:
+        return len(set(given)) == len(message.fields)
+    return message._features.json_format == LEGACY_BEST_EFFORT or _has_only_snake_case(message)
+
+
 def check_derived_names(message: Descriptor) -> None:
     """protoc also wants the names that the fields would have without `json_name` to differ."""
-    if message._features.json_format != LEGACY_BEST_EFFORT and not _has_legacy_conflicts(message):
+    if message._features.json_format == LEGACY_BEST_EFFORT or _has_only_snake_case(message):
+        return
+    if not _has_legacy_conflicts(message):
         _check_distinct(message.fields, [json_name_of(field.name) for field in message.fields])
 
 
+def _has_only_snake_case(message: Descriptor) -> bool:
+    """With no capitals, and a letter after each underscore, no two names derive the same one."""
+    for field in message.fields:
+        previous = " "
+        for letter in field.name:
+            if "A" <= letter <= "Z" or (previous == "_" and letter < "a"):
+                return False
+            previous = letter
+        if previous == "_":
+            return False
+    return True
+
+
 def check_value_names(enum: EnumDescriptor) -> None:
-    custom = [value for value in enum.values if value._record.options]
-    custom = [value for value in custom if value._custom_json_name is not None]
+    custom = []
+    for value in enum.values:
+        if value._record.options and value._custom_json_name is not None:
+            custom.append(value)
     if not custom:
         return
     # A reader takes a value's own name as well as its custom one.

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """The rules without which a file has no one meaning. Every pool holds every file to them."""
 
 from dynproto.descriptor._constants import (
@@ -16,6 +17,7 @@ from dynproto.descriptor._validation.json_names import check_json_names, check_v
 from dynproto.descriptor._validation.ranges import Spans, half_open
 from dynproto.wire import MAX_FIELD_NUMBER
 
+_MAX_NUMBER, _FIRST_LABEL, _LAST_LABEL = MAX_FIELD_NUMBER, LABEL_OPTIONAL, LABEL_REPEATED
 _MAP_KEY_TYPES = {*INTEGER_RANGES, TYPE_BOOL, TYPE_STRING}
 
 
@@ -35,23 +37,32 @@ def check_meaning(declared: Declarations) -> None:
 def _check_enum(enum: EnumDescriptor) -> None:
     if not enum.values:
         raise enum._fault("an enum needs at least one value")
-    if not enum.is_closed and enum.values[0].number != 0:
+    if not enum.is_closed and enum._record.value[0].number != 0:
         raise enum.values[0]._fault("the first value of an open enum must be 0", "number")
     check_value_names(enum)
 
 
 def _check_message(message: Descriptor) -> None:
-    holders: dict[int, FieldDescriptor] = {}
+    previous, is_ascending = 0, True
     for field in message.fields:
         _check_field(field)
-        first = holders.setdefault(field.number, field)
-        if first is not field:
-            raise field._fault(f"number {field.number} is already used by {first.name}", "number")
+        is_ascending = is_ascending and field.number > previous
+        previous = field.number
+    if not is_ascending:
+        _check_numbers_differ(message)
     for oneof in message.oneofs:
         _check_oneof(oneof)
     if message.is_message_set and message.fields:
         raise message.fields[0]._fault("a MessageSet has only extensions, and no fields")
     check_json_names(message)
+
+
+def _check_numbers_differ(message: Descriptor) -> None:
+    holders: dict[int, FieldDescriptor] = {}
+    for field in message.fields:
+        first = holders.setdefault(field.number, field)
+        if first is not field:
+            raise field._fault(f"number {field.number} is already used by {first.name}", "number")
 
 
 def _check_oneof(oneof: OneofDescriptor) -> None:
@@ -65,9 +76,9 @@ def _check_oneof(oneof: OneofDescriptor) -> None:
 def _check_field(field: FieldDescriptor) -> None:
     record, number = field._record, field.number
     # An extension of a MessageSet may go higher, as far as its range does.
-    if number < 1 or (number > MAX_FIELD_NUMBER and not field.containing_type.is_message_set):
+    if number < 1 or (number > _MAX_NUMBER and not field.containing_type.is_message_set):
         raise field._fault(f"number {number} is not between 1 and {MAX_FIELD_NUMBER}", "number")
-    if not LABEL_OPTIONAL <= record.label <= LABEL_REPEATED:
+    if not _FIRST_LABEL <= record.label <= _LAST_LABEL:
         raise field._fault(f"there is no label numbered {record.label}")
     if record.proto3_optional and not field.is_extension:
         oneof = field.containing_oneof
@@ -86,7 +97,7 @@ def _check_implicit_presence(field: FieldDescriptor) -> None:
         is_proto3 = field.file._edition == EDITION_PROTO3
         subject = "a proto3 field" if is_proto3 else "a field with implicit presence"
         raise field._fault(f"{subject} cannot have a default", "default_value")
-    if field.enum_type is not None and field.default_value != 0:
+    if field.enum_type is not None and field.enum_type.is_closed and field.default_value != 0:
         reason = f"a field with implicit presence cannot use {field.enum_type.full_name}"
         raise field._fault(f"{reason}, a closed enum whose first value is not 0", "type")
 
@@ -97,11 +108,12 @@ def _check_map(field: FieldDescriptor, entry: Descriptor) -> None:
         not field.is_map
         or field.is_extension
         or shape != [(1, LABEL_OPTIONAL), (2, LABEL_OPTIONAL)]
-        or entry.is_extendable
+        or entry._record.extension_range
         or entry.oneofs
     ):
         raise not_its_entry(field, entry)
-    if entry.fields[0].type not in _MAP_KEY_TYPES:
+    key, _ = entry.fields
+    if key.type not in _MAP_KEY_TYPES:
         raise field._fault("a map's key must be an integer, a bool or a string", "type")
 
 
@@ -122,6 +134,6 @@ def _check_extension(extension: FieldDescriptor, ranges: Spans) -> None:
     if ranges.holding(number) is None:
         reason = f"{extendee.full_name} has no extension range that holds {number}"
         raise extension._fault(reason, "number")
-    if number in extendee.fields_by_number:
+    if extendee.fields and number in extendee.fields_by_number:
         reason = f"number {number} is already used by {extendee.fields_by_number[number].full_name}"
         raise extension._fault(reason, "number")

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """protoc's rules for a message as a whole: its oneofs, ranges and JSON names."""
 
 from dynproto.descriptor._constants import EDITION_PROTO3, MAX_INT32
@@ -11,9 +12,9 @@ from dynproto.wire import MAX_FIELD_NUMBER
 
 
 def check_message(message: Descriptor) -> None:
-    record = message._record
+    record, edition = message._record, message.file._edition
     for field in message.fields:
-        check_field(field)
+        check_field(field, edition)
         if field._record.extendee is not None:
             raise field._fault("only an extension can name a message to extend")
     if record.extension_range or record.reserved_range or record.reserved_name:
@@ -47,9 +48,11 @@ def _check_ranges(message: Descriptor) -> None:
 def _check_oneofs(message: Descriptor) -> None:
     follows_synthetic = False
     for oneof in message.oneofs:
-        fields = oneof.fields
-        if fields[-1].index - fields[0].index != len(fields) - 1:
-            raise fields[-1]._fault(f"the fields of the oneof {oneof.name} must be consecutive")
-        if follows_synthetic and not oneof._is_synthetic:
+        members = list(oneof.fields)
+        first = members[0]
+        if members[-1].index - first.index != len(members) - 1:
+            raise members[-1]._fault(f"the fields of the oneof {oneof.name} must be consecutive")
+        is_synthetic = bool(first._record.proto3_optional)
+        if follows_synthetic and not is_synthetic:
             raise oneof._fault("the oneofs made for optional fields must come after the others")
-        follows_synthetic = oneof._is_synthetic
+        follows_synthetic = is_synthetic

@@ -58,7 +58,8 @@ class _Checker:
         support = getattr(options, "feature_support", None)
         if support and (reason := _flaw_of_support(read(SupportRecord, support))):
             raise holder.fault(reason, "feature_support")
-        if self._has_custom_options or self._edition >= EDITION_2023:
+        # The tag of a custom option takes several bytes, so ASCII holds none.
+        if self._edition >= EDITION_2023 or (self._has_custom_options and not data.isascii()):
             name = holder.kind.__name__
             own = self._draft.find_symbol(f"google.protobuf.{name}")
             message = own if isinstance(own, Descriptor) else self._file.pool._options_type(name)
@@ -71,7 +72,9 @@ class _Checker:
         if len(outer) > DEFAULT_DEPTH:
             raise DecodeError(f"they are nested more than {DEFAULT_DEPTH} levels deep")
         for number, wire_type, value, _, start, end, _ in read_records(data):
-            field = message.fields_by_number.get(number)
+            # Before editions, no standard option has a rule of its own here.
+            is_ruled = outer or self._edition >= EDITION_2023
+            field = message.fields_by_number.get(number) if is_ruled else None
             field = field or self._draft.find_extension(message, number)
             if field is None or self._draft.is_contested(message, number):
                 continue

@@ -1,9 +1,10 @@
+# cython: nonecheck=True
 """Reserved and extension ranges, which must not overlap each other or what is declared."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from itertools import pairwise
+from operator import attrgetter
 
 from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, EnumValueDescriptor
 from dynproto.descriptor._fault import Fault
@@ -11,12 +12,17 @@ from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._linking.declaring import MAX_NAME_LENGTH
 from dynproto.descriptor._serialized.records import RangeRecord
 
+_FIRST = attrgetter("first")
 
-class Span(NamedTuple):
-    first: int
-    last: int
-    kind: str
-    record: RangeRecord
+
+class Span:
+    """A range of numbers, with both ends in it."""
+
+    def __init__(self, first: int, last: int, kind: str, record: RangeRecord) -> None:
+        self.first = first
+        self.last = last
+        self.kind = kind
+        self.record = record
 
     def __str__(self) -> str:
         return f"the {self.kind} range {self.first} to {self.last}"
@@ -26,20 +32,22 @@ class Spans:
     """Ranges in order, so that looking a number up stays quick however many there are."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
-        self.ordered = sorted(spans, key=lambda span: span.first)
-        self._firsts = [span.first for span in self.ordered]
+        self.ordered = sorted(spans, key=_FIRST)
+        self._firsts = list(map(_FIRST, self.ordered))
         # Ranges may overlap, so each place has the one that reaches furthest so far.
-        self._furthest = list(accumulate(self.ordered, _further))
+        self._furthest: list[Span] = []
+        furthest = None
+        for span in self.ordered:
+            if furthest is None or span.last > furthest.last:
+                furthest = span
+            self._furthest.append(furthest)
 
     def holding(self, number: int) -> Span | None:
         position = bisect_right(self._firsts, number)
-        if position and number <= self._furthest[position - 1].last:
-            return self._furthest[position - 1]
-        return None
-
-
-def _further(one: Span, other: Span) -> Span:
-    return one if one.last > other.last else other
+        if not position:
+            return None
+        span = self._furthest[position - 1]
+        return span if number <= span.last else None
 
 
 def half_open(records: Sequence[RangeRecord], kind: str) -> list[Span]:
@@ -67,7 +75,8 @@ def check_reservations(
             raise owner._fault(f"the name {name!r} is reserved twice")
         names.add(name)
     for member in members:
-        if holder := spans.holding(member.number):
+        holder = spans.holding(member.number)
+        if holder is not None:
             raise member._fault(f"number {member.number} is in {holder}", "number")
         if member.name in names:
             raise member._fault(f"the name {member.name!r} is reserved")

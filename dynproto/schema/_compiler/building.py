@@ -2,9 +2,12 @@
 
 from dynproto._support.errors import SchemaError
 from dynproto.descriptor import DescriptorPool, FileDescriptor
+from dynproto.descriptor._base import complete
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.linker import link
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import FileOptions
 from dynproto.descriptor._tables import Draft
 from dynproto.descriptor._validation import validate
 from dynproto.schema._compiler.emitting import emit
@@ -59,6 +62,7 @@ def _link(tree: Tree, pool: DescriptorPool) -> Declarations:
 
 def _finish(declared: Declarations, tree: Tree) -> None:
     interpret_options(declared, tree)
+    complete(declared.file, _options=read(FileOptions, tree.file.options))
     validate(declared, True)
     check_source_rules(declared)
     emit(declared, tree)

@@ -139,5 +139,8 @@ def string_value(token: str) -> bytes:
 
 
 def append(record: Record, attribute: str, item: Any) -> None:
-    """Add to a repeated attribute, which starts as the empty default of its class."""
-    vars(record).setdefault(attribute, []).append(item)
+    """Add to a repeated attribute, which starts as an empty tuple."""
+    if items := getattr(record, attribute):
+        items.append(item)
+    else:
+        setattr(record, attribute, [item])

@@ -111,7 +111,7 @@ def _options(cursor: Cursor, field: FieldRecord) -> None:
 
 def _start_attribute(cursor: Cursor, field: FieldRecord, attribute: str) -> None:
     """Pass `name =` for what looks like an option but is an attribute of the field."""
-    if attribute in vars(field):
+    if getattr(field, attribute) is not None:
         raise cursor.error(f"{cursor.tokens.token} is already set")
     cursor.tokens.advance()
     cursor.expect("=")

@@ -53,7 +53,7 @@ ANY_SIZE = "features.enforce_proto_limits = LEGACY_NO_EXPLICIT_LIMITS"
 
 def check_source_rules(declared: Declarations) -> None:
     file = declared.file
-    if any(each._edition >= EDITION_2024 or each.public_dependencies for each in file.dependencies):
+    if declared.draft.newest_edition >= EDITION_2024:
         check_exported(declared, is_local)
     if file._edition < EDITION_2024:
         return
