@@ -21,6 +21,10 @@ class Policy:
     supplies_imports = True
     # Whether a file is validated after it is linked.
     validates = True
+    # Whether a file may have no name, and a field no type, which makes it a double.
+    allows_omissions = False
+    # Whether a custom option whose number another file has taken is only a warning.
+    shares_option_numbers = True
     # Whether a message of the same full name, from any pool or library, is copied and compared.
     converts_by_name = True
     # How many levels are serialized when the caller gives no limit.

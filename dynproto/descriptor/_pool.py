@@ -180,7 +180,7 @@ class DescriptorPool:
         return default_pool.FindMessageTypeByName(f"google.protobuf.{name}")
 
     def _add(self, data: bytes) -> FileDescriptor:
-        record = _read_file(data)
+        record = _read_file(data, self._policy)
         if known := self._tables.files.get(record.name):
             if known.serialized_pb != data and not self._is_same_file(known, data):
                 reason = "the pool already has a different file of this name"
@@ -256,14 +256,14 @@ def _expect_name(name: object) -> str:
     return name
 
 
-def _read_file(data: bytes) -> FileRecord:
+def _read_file(data: bytes, policy: Policy) -> FileRecord:
     try:
         record = read(FileRecord, data)
     except DecodeError as error:
         raise SchemaError(f"not a valid FileDescriptorProto: {error}") from None
     if record.name.startswith("\n"):
         raise SchemaError("this is a FileDescriptorSet, not one file; dynproto.load takes a set")
-    if not record.name or "\0" in record.name:
+    if not (record.name or policy.allows_omissions) or "\0" in record.name:
         raise SchemaError(f"{record.name!r} is not a valid file name")
     return record
 

@@ -247,7 +247,8 @@ class Declarations:
             fields.append(field)
         if oneofs is None:
             self.extensions += fields
-        return DescriptorSequence(fields)
+            return DescriptorSequence(fields)
+        return self._members_class(fields)
 
     def _field_features(self, inherited: Features, options: FieldOptions) -> Features:
         if options.packed is None or self.file._edition >= EDITION_2023:
@@ -284,7 +285,7 @@ class Declarations:
             value._record = record
             self._claim(value, record, value.full_name)
             values.append(value)
-        return DescriptorSequence(values)
+        return self._members_class(values)
 
     def _service(self, record: ServiceRecord, prefix: str, index: int) -> ServiceDescriptor:
         service = self._class_for(ServiceDescriptor)(

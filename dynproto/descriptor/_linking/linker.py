@@ -10,6 +10,7 @@ from dynproto.descriptor._constants import (
     LABEL_REQUIRED,
     OPTIONS_TYPES,
     SCALAR_NAMES,
+    TYPE_DOUBLE,
     TYPE_ENUM,
     TYPE_GROUP,
     TYPE_MESSAGE,
@@ -61,7 +62,7 @@ def link(
         record,
         options,
         edition,
-        inherit(EDITION_DEFAULTS[edition], options),
+        inherit(pool._policy.edition_defaults(pool, edition, EDITION_DEFAULTS[edition]), options),
     )
     declared = Declarations(file, draft)
     resolver = _Resolver(file, draft, is_strict)
@@ -135,7 +136,8 @@ class _Resolver:
             f"{rival.full_name} in {printable(rival.file.name)}"
         )
         earlier = self._draft.shadowed.get(key, rival)
-        if earlier.file is self._file or extendee.full_name not in OPTIONS_TYPES:
+        may_share = extendee.full_name in OPTIONS_TYPES and self._pool._policy.shares_option_numbers
+        if earlier.file is self._file or not may_share:
             raise extension._fault(reason, "number", other_file=rival.file.name)
         # Libraries pick the numbers of their options without asking each other.
         self._draft.shadowed[key] = extension
@@ -150,6 +152,8 @@ class _Resolver:
         field.is_map = False
         if record.type_name is None and record.type in SCALAR_NAMES:
             field.type = record.type
+        elif record.type_name is None and record.type is None and self._pool._policy.allows_omissions:
+            field.type = TYPE_DOUBLE
         else:
             self._link_named_type(field, owner)
         field.is_required = record.label == _LABEL_REQUIRED or (self._requires and not is_repeated)
