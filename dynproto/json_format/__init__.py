@@ -1,10 +1,11 @@
 """Messages to and from their standard JSON form."""
 
-from dynproto.json_format._errors import ParseError, SerializeToJsonError
+from dynproto.json_format._errors import Error, ParseError, SerializeToJsonError
 from dynproto.json_format._parsing.functions import Parse, ParseDict
 from dynproto.json_format._printing.functions import MessageToDict, MessageToJson
 
 __all__ = [
+    "Error",
     "MessageToDict",
     "MessageToJson",
     "Parse",

@@ -4,10 +4,16 @@ from collections.abc import Mapping
 from json import dumps
 from numbers import Number
 
-from dynproto._support.errors import Error
+from dynproto._support import errors
 
 _LONGEST_QUOTE = 60
 _LONGEST_PATH = 240
+
+
+class Error(errors.Error):
+    """Base of the JSON format's exceptions."""
+
+    __module__ = "dynproto.json_format"
 
 
 class _LocatedError(Error):

@@ -13,8 +13,10 @@ def spelling(field: FieldDescriptor) -> str:
     """A MessageSet item and a group that is declared in place go by the names of their types."""
     held: Any = field.message_type
     if field.is_extension:
-        if field.containing_type.is_message_set and held and held is field.extension_scope:
-            return f"[{field.full_name.rpartition('.')[0]}]"
+        is_item = field.containing_type.is_message_set and held is not None
+        by_type = held is field.extension_scope or field.file.pool._policy.names_items_by_type
+        if is_item and by_type:
+            return f"[{held.full_name}]"
     elif (
         field.type == FieldDescriptor.TYPE_GROUP
         and held.containing_type is field.containing_type

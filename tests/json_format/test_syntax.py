@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dynproto
 from dynproto.json_format import MessageToDict, MessageToJson, Parse, ParseError
-from dynproto.json_format._parsing.scanner import scan
+from dynproto.json_format._parsing.source import load
 from dynproto.json_format._parsing.syntax import read_json
 from tests.json_format.schemas import classes
 from tests.json_format.test_against_google import SAMPLES
@@ -96,7 +96,7 @@ def test_damaged_text_raises_only_our_error_and_the_same_on_both_engines():
         name, text = source.choice(SAMPLES)
         at = source.randrange(len(text))
         text = text[:at] + source.choice(pieces) + text[at + source.randrange(4) :]
-        assert outcome(scan, text) == outcome(read_json, text)
+        assert outcome(load, text) == outcome(read_json, text)
         message = classes(name)[0]()
         try:
             Parse(text, message)

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dynproto._support.limits import DEFAULT_DEPTH, depth_limit, with_headroom
-from dynproto.json_format._errors import not_a_message
-from dynproto.json_format._parsing.direct import parse_directly
-from dynproto.json_format._parsing.parser import Parser
-from dynproto.json_format._parsing.scanner import scan
-from dynproto.json_format._parsing.syntax import decode
-from dynproto.reflection._storage.store import MessageStore
+from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.json_format._parsing.reader import merge_text, merge_value
 
 if TYPE_CHECKING:
     from dynproto.descriptor import DescriptorPool
@@ -31,12 +26,7 @@ def Parse(
     A list or a map replaces the message's own, and null clears a field. On ParseError the message
     is unchanged. `ignore_unknown_fields` also passes over unknown enum values.
     """
-    if not isinstance(message, MessageStore):
-        raise not_a_message(message)
-    limit = depth_limit(max_recursion_depth)
-    parser, source = Parser(descriptor_pool, ignore_unknown_fields, limit, True), decode(text)
-    if not with_headroom(parse_directly, source, parser, message):
-        with_headroom(parser.parse, with_headroom(scan, source, limit), message)
+    merge_text(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth)
     return message
 
 
@@ -48,8 +38,5 @@ def ParseDict(
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> _Message:
     """Merge a value like those of `json.loads` into the message, as Parse does with text."""
-    if not isinstance(message, MessageStore):
-        raise not_a_message(message)
-    parser = Parser(descriptor_pool, ignore_unknown_fields, depth_limit(max_recursion_depth), False)
-    with_headroom(parser.parse, js_dict, message)
+    merge_value(js_dict, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth)
     return message

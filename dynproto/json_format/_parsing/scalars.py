@@ -1,4 +1,4 @@
-"""Which JSON values a scalar field takes. The parser comes here for all but the usual ones."""
+"""Which JSON values a field takes. The reader comes here for all but the usual ones."""
 
 import re
 from binascii import a2b_base64
@@ -12,8 +12,7 @@ from dynproto._support.floats import round_to_float32
 from dynproto._support.suggestions import did_you_mean
 from dynproto.json_format._errors import ParseError, describe, expected
 from dynproto.json_format._parsing.syntax import LONE_SURROGATE, WrittenNumber
-from dynproto.json_format._tables import Member
-from dynproto.reflection._storage.scalar_checks import INTEGER_RANGES
+from dynproto.json_format._parsing.tables import Member
 
 _NUMBER = re.compile(r"([+-]?)(?=\.?\d)(\d*+)\.?(\d*+)(?:[eE]([+-]?)(\d++))?", re.ASCII)
 _NAMED_REALS = {"NaN": nan, "Infinity": inf, "-Infinity": -inf}
@@ -26,7 +25,7 @@ def read_scalar(member: Member, value: object, ignore_unknown: bool) -> Any:
     if member.is_enum:
         return _read_enum(member, value, ignore_unknown)
     if member.is_integer:
-        return _read_integer(value, INTEGER_RANGES[member.item.kind])
+        return _read_integer(value, member)
     if member.is_real:
         return _read_real(value, member.is_float)
     if member.is_string:
@@ -38,7 +37,10 @@ def read_scalar(member: Member, value: object, ignore_unknown: bool) -> Any:
     return value
 
 
-def read_bool_key(key: object) -> bool:
+def read_key(member: Member, key: object) -> Any:
+    """Return a map's key as it is stored."""
+    if not member.is_bool:
+        return read_scalar(member, key, False)
     if key not in ("true", "false", True, False):
         raise expected('the key "true" or "false"', key)
     return key in ("true", True)
@@ -51,30 +53,49 @@ def read_object(value: object) -> dict[Any, Any]:
 
 
 def read_array(value: Any) -> list[Any]:
-    if not is_array(value):
+    if not _is_array(value):
         raise expected("an array", value)
     return list(value)
 
 
-def is_array(value: object) -> bool:
+def kind_of(value: object) -> int:
+    """Return the number of the field of google.protobuf.Value that holds this kind of value."""
+    if value is None:
+        return 1
+    if isinstance(value, str):
+        return 3
+    if isinstance(value, bool):
+        return 4
+    if isinstance(value, dict):
+        return 5
+    if isinstance(value, list) or _is_array(value):
+        return 6
+    if isinstance(value, int | float) or _is_number(value):
+        return 2
+    if isinstance(value, Mapping):
+        return 5
+    raise expected("a JSON value", value)
+
+
+def _is_array(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
 
 
-def is_number(value: object) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
-def _read_integer(value: Any, allowed: range) -> int:
+def _read_integer(value: Any, member: Member) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
     elif isinstance(value, str | WrittenNumber | Decimal):
         number = _whole_number(value)
-    elif is_number(value) and value % 1 == 0:
+    elif _is_number(value) and value % 1 == 0:
         number = int(value)
     else:
         raise expected("an integer", value)
-    if number not in allowed:
-        raise expected(f"an integer from {allowed.start} to {allowed[-1]}", value)
+    if not member.lowest <= number <= member.highest:
+        raise expected(f"an integer from {member.lowest} to {member.highest}", value)
     return number
 
 
@@ -99,7 +120,7 @@ def _whole_number(value: object) -> int:
 def _read_real(value: Any, is_float: bool) -> float:
     if isinstance(value, str) and value in _NAMED_REALS:
         return _NAMED_REALS[value]
-    if not (_NUMBER.fullmatch(value) if isinstance(value, str) else is_number(value)):
+    if not (_NUMBER.fullmatch(value) if isinstance(value, str) else _is_number(value)):
         raise expected('a number, "NaN", "Infinity" or "-Infinity"', value)
     try:
         number = round_to_float32(float(value)) if is_float else float(value)
@@ -135,18 +156,19 @@ def _read_bytes(value: object) -> bytes:
 
 
 def _read_enum(member: Member, value: object, ignore_unknown: bool) -> int | None:
-    enum: Any = member.item.descriptor.enum_type
+    enum: Any = member.field.descriptor.enum_type
     if value is None and member.takes_null:
         return 0
-    if isinstance(value, str) and not _NUMBER.fullmatch(value):
-        number = member.numbers.get(value)
-    elif isinstance(value, str) or is_number(value):
-        number = _read_integer(value, INTEGER_RANGES[member.item.kind])
-        if member.item.closed_numbers is not None and number not in member.names:
+    numbers: dict[str, int] = member.names.by_name
+    if isinstance(value, str) and (value in numbers or not _NUMBER.fullmatch(value)):
+        number = numbers.get(value)
+    elif isinstance(value, str) or _is_number(value):
+        number = _read_integer(value, member)
+        if member.field.closed_numbers is not None and number not in member.field.closed_numbers:
             number = None
     else:
         raise expected(f"a name or a number of the enum {enum.full_name}", value)
     if number is None and not ignore_unknown:
-        hint = did_you_mean(value, member.numbers) if isinstance(value, str) else ""
+        hint = did_you_mean(value, numbers) if isinstance(value, str) else ""
         raise ParseError(f"the enum {enum.full_name} has no value {describe(value)}{hint}")
     return number

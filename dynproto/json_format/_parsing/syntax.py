@@ -5,7 +5,6 @@ and rounds large numbers before their field's type is known.
 """
 
 import re
-from json import JSONDecodeError
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from math import isinf
 from typing import Any
@@ -26,6 +25,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
+_STRING_BODY = re.compile(r"""(?:[^"\\\0-\x1f]++|\\["\\/bfnrt]|\\u[0-9A-Fa-f]{4})*+""")
+_CLOSERS: dict[type, str] = {dict: "}", list: "]"}
 _WORDS = {"true": True, "false": False, "null": None}
 _HINTS = {
     "'": "JSON strings take double quotes",
@@ -109,12 +110,31 @@ class _Reader:
         self._end = 0
 
     def read(self) -> Any:
+        top: list[Any] = []
+        # The objects and arrays that are open. Each is already in the one before it.
+        holders: list[Any] = [top]
         self._advance()
-        value = self._value(deepest_nesting(self._limit))
+        while True:
+            holder = holders[-1]
+            key = self._key(holder) if type(holder) is dict else None
+            value = self._start_value(len(holders))
+            if key is None:
+                holder.append(value)
+            else:
+                holder[key] = value
+            if type(value) in _CLOSERS:
+                self._advance()
+                if self._token != _CLOSERS[type(value)]:
+                    holders.append(value)
+                    continue
+            while len(holders) > 1 and not self._pass_comma(_CLOSERS[type(holders[-1])]):
+                holders.pop()
+            if len(holders) == 1:
+                break
         self._advance()
         if self._token:
             raise self._unexpected("the end of the text after the value")
-        return value
+        return top[0]
 
     def _advance(self) -> None:
         match: Any = _TOKEN.match(self._text, self._end)
@@ -122,8 +142,8 @@ class _Reader:
         self._token = match[self._kind]
         self._end = match.end()
 
-    def _value(self, room: int) -> Any:
-        """Read the value that starts at the current token, and stop on its last token."""
+    def _start_value(self, depth: int) -> Any:
+        """Read a scalar and stop on its last token, or return an empty object or array."""
         token, kind = self._token, self._kind
         if token == '"':
             return self._string()
@@ -135,69 +155,59 @@ class _Reader:
             return _WORDS[token]
         if token not in ("{", "["):
             raise self._unexpected("a value")
-        if not room:
+        if depth > deepest_nesting(self._limit):
             raise self._error(too_deep(self._limit))
-        return self._object(room - 1) if token == "{" else self._array(room - 1)
+        return {} if token == "{" else []
 
-    def _object(self, room: int) -> dict[str, Any]:
-        members: dict[str, Any] = {}
+    def _key(self, members: dict[str, Any]) -> str:
+        """Read a key and its colon."""
+        if self._token != '"':
+            raise self._unexpected("a key in double quotes")
+        start = self._end - 1
+        key = self._string()
+        if key in members:
+            raise _error_at(self._text, start, f"duplicate key {describe(key)}")
         self._advance()
-        while self._token != "}":
-            if self._token != '"':
-                raise self._unexpected("a key in double quotes")
-            start = self._end - 1
-            key = self._string()
-            if key in members:
-                raise _error_at(self._text, start, f"duplicate key {describe(key)}")
-            self._advance()
-            if self._token != ":":
-                raise self._unexpected("':'")
-            self._advance()
-            members[key] = self._value(room)
-            self._pass_comma("}")
-        return members
+        if self._token != ":":
+            raise self._unexpected("':'")
+        self._advance()
+        return key
 
-    def _array(self, room: int) -> list[Any]:
-        items = []
+    def _pass_comma(self, closer: str) -> bool:
+        """Move from an item to the next and return True, or else to the closing bracket."""
         self._advance()
-        while self._token != "]":
-            items.append(self._value(room))
-            self._pass_comma("]")
-        return items
-
-    def _pass_comma(self, closer: str) -> None:
-        """Move from an item to the start of the next, or to the closing bracket."""
-        self._advance()
-        if self._token == ",":
-            comma = self._end - 1
-            self._advance()
-            if self._token == closer:
-                reason = f"JSON allows no trailing comma before '{closer}'"
-                raise _error_at(self._text, comma, reason)
-        elif self._token != closer:
+        if self._token == closer:
+            return False
+        if self._token != ",":
             raise self._unexpected(f"',' or '{closer}'")
+        comma = self._end - 1
+        self._advance()
+        if self._token == closer:
+            raise _error_at(self._text, comma, f"JSON allows no trailing comma before '{closer}'")
+        return True
 
     def _string(self) -> str:
         value: str
         try:
             value, end = scanstring(self._text, self._end)
-        except JSONDecodeError as error:
-            raise self._bad_string(error) from None
+        except ValueError:
+            raise self._bad_string() from None
         if not value.isascii() and LONE_SURROGATE.search(value):
             raise self._error("the string holds an unpaired surrogate, which is not Unicode text")
         self._end = end
         return value
 
-    def _bad_string(self, error: JSONDecodeError) -> ParseError:
-        if error.msg.startswith("Unterminated"):
+    def _bad_string(self) -> ParseError:
+        body: Any = _STRING_BODY.match(self._text, self._end)
+        fault = self._text[body.end() : body.end() + 2]
+        if fault in ("", "\\"):
             return self._error("the string has no closing '\"'")
-        if error.msg.startswith("Invalid control"):
-            found = describe(self._text[error.pos])
+        if fault[0] == "\\":
+            reason = r"expected an escape: \" \\ \/ \b \f \n \r \t, or \u and four hex digits"
+        else:
+            found = describe(fault[0])
             reason = f"expected a closing '\"' or an escape, got the control character {found}"
-            return _error_at(self._text, error.pos, reason)
-        backslash = self._text.rfind("\\", 0, error.pos + 1)
-        reason = r"expected an escape: \" \\ \/ \b \f \n \r \t, or \u and four hex digits"
-        return _error_at(self._text, backslash, reason)
+        return _error_at(self._text, body.end(), reason)
 
     def _error(self, reason: str) -> ParseError:
         return _error_at(self._text, self._end - len(self._token), reason)

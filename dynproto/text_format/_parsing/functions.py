@@ -4,12 +4,10 @@ import codecs
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
-from dynproto._support.errors import DecodeError
-from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING, with_headroom
+from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.descriptor import DescriptorPool
-from dynproto.text_format._arguments import check_arguments
 from dynproto.text_format._errors import ParseError
-from dynproto.text_format._parsing.parser import Parser
+from dynproto.text_format._parsing.reader import merge_text
 from dynproto.text_format._parsing.tokenizer import locate
 
 if TYPE_CHECKING:
@@ -33,9 +31,10 @@ def Parse(
     ParseError. On ParseError the message is unchanged. `descriptor_pool` resolves the types in an
     Any; by default that is the message's own pool.
     """
-    limit = check_arguments(message, descriptor_pool, max_recursion_depth)
     allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
-    return _read(Parser(False, allowed, descriptor_pool, limit), text, message)
+    text = text if type(text) is str else _decoded(text)
+    merge_text(text, message, False, allowed, descriptor_pool, max_recursion_depth)
+    return message
 
 
 def Merge(
@@ -48,9 +47,10 @@ def Merge(
     max_recursion_depth: int | None = DEFAULT_DEPTH,
 ) -> _Message:
     """Like `Parse`, but a later value replaces a singular scalar and merges into a message."""
-    limit = check_arguments(message, descriptor_pool, max_recursion_depth)
     allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
-    return _read(Parser(True, allowed, descriptor_pool, limit), text, message)
+    text = text if type(text) is str else _decoded(text)
+    merge_text(text, message, True, allowed, descriptor_pool, max_recursion_depth)
+    return message
 
 
 def ParseLines(
@@ -63,9 +63,9 @@ def ParseLines(
     max_recursion_depth: int | None = DEFAULT_DEPTH,
 ) -> _Message:
     """Like `Parse`, for lines with or without their endings, such as an open file."""
-    limit = check_arguments(message, descriptor_pool, max_recursion_depth)
     allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
-    return _read(Parser(False, allowed, descriptor_pool, limit), _joined(lines), message)
+    merge_text(_joined(lines), message, False, allowed, descriptor_pool, max_recursion_depth)
+    return message
 
 
 def MergeLines(
@@ -78,19 +78,8 @@ def MergeLines(
     max_recursion_depth: int | None = DEFAULT_DEPTH,
 ) -> _Message:
     """Like `Merge`, for lines with or without their endings, such as an open file."""
-    limit = check_arguments(message, descriptor_pool, max_recursion_depth)
     allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
-    return _read(Parser(True, allowed, descriptor_pool, limit), _joined(lines), message)
-
-
-def _read(parser: Parser, text: str | bytes, message: _Message) -> _Message:
-    data = with_headroom(parser.translate, _decoded(text), message)
-    # Text without fields must not make an unset child present.
-    if data:
-        try:
-            message.MergeFromString(data, max_recursion_depth=DEPTH_CEILING)
-        except DecodeError as error:
-            raise ParseError(error.reason) from None
+    merge_text(_joined(lines), message, True, allowed, descriptor_pool, max_recursion_depth)
     return message
 
 
@@ -104,7 +93,7 @@ def _joined(lines: Iterable[str | bytes]) -> str:
 
 def _decoded(text: str | bytes, lines_before: int = 0) -> str:
     if isinstance(text, str):
-        return str(text)
+        return str.__str__(text)
     if not isinstance(text, bytes | bytearray | memoryview):
         raise TypeError(f"expected text as str or bytes, got {type(text).__name__}")
     try:

@@ -1,0 +1,329 @@
+"""Encodes JSON in the wire format, and merges the bytes into a message.
+
+There is one frame for each object or array that is open, and no recursion.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dynproto._support.errors import DecodeError, EncodeError
+from dynproto._support.limits import depth_limit, too_deep
+from dynproto.json_format._any_types import any_type
+from dynproto.json_format._errors import (
+    ParseError,
+    describe,
+    inside_field,
+    inside_item,
+    not_a_message,
+)
+from dynproto.json_format._parsing import rules
+from dynproto.json_format._parsing.scalars import read_key, read_object, read_scalar
+from dynproto.json_format._parsing.source import Place, Source, load
+from dynproto.json_format._parsing.syntax import decode
+from dynproto.json_format._parsing.tables import Member, Table, table_of
+from dynproto.reflection._storage.layout import layout_of
+from dynproto.reflection._storage.store import MessageStore, new_message
+from dynproto.reflection._writing.writer import Writer
+
+# What a frame reads.
+_MESSAGE, _LIST, _MAP, _ANY = range(4)
+
+
+class Frame(Place):
+    kind: int
+    table: Table  # of a message, or of the one in an Any
+    member: Member  # of a list or a map, or the `value` of an Any
+    room: int  # how many more levels of messages may start, this one included
+    level: int  # how many of the writer's records are open between its items
+    is_inside: bool  # whether a fault lies in the current item, and not in the frame itself
+    # A message's members by their oneofs; the keys of a map, unless they are strings.
+    given: Any
+    existing: Any  # the message that this one is merged into, if there is one
+
+
+def merge_text(text: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any) -> None:
+    reader = _new_reader(message, ignore_unknown, pool, most_depth)
+    if type(text) is not str or text.startswith("\ufeff"):
+        text = decode(text)
+    data = None
+    try:
+        if reader.source.start_text(text, reader.limit):
+            data = reader.encode()
+            reader.source.finish()
+    except (ValueError, ParseError):
+        data = None
+        reader = _new_reader(message, reader.ignore_unknown, pool, reader.limit)
+    if data is None:
+        # A stream cannot word an error: one of syntax, anywhere, comes before one of a field.
+        reader.source.start_value(load(text, reader.limit))
+        data = reader.encode()
+    reader.merge(data)
+
+
+def merge_value(value: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any) -> None:
+    reader = _new_reader(message, ignore_unknown, pool, most_depth)
+    reader.source.start_value(value)
+    reader.merge(reader.encode())
+
+
+def _new_reader(message: Any, ignore_unknown: bool, pool: Any, most_depth: Any) -> Reader:
+    if not issubclass(type(message), MessageStore):
+        raise not_a_message(message)
+    reader = Reader.__new__(Reader)
+    reader.target = message
+    reader.root = table_of(reader.target._layout_)
+    reader.ignore_unknown = ignore_unknown
+    reader.pool = pool
+    reader.limit = depth_limit(most_depth)
+    reader.source = Source()
+    reader.out = Writer()
+    reader.frames = []
+    reader.depth = 0
+    reader.replaced = None
+    return reader
+
+
+class Reader:
+    """One call. It only reads `target` until `merge`."""
+
+    target: MessageStore
+    root: Table
+    ignore_unknown: bool
+    pool: Any
+    limit: int
+    source: Source
+    out: Writer
+    # The first `depth` frames are open. The rest are kept to be used again.
+    frames: list[Frame]
+    depth: int
+    # What the target holds that the JSON takes the place of: (message, field or None for all).
+    replaced: Any
+
+    def encode(self) -> bytes:
+        is_merged = self.root.is_object and not self.target._is_blank_()
+        self.replaced = [] if is_merged else None
+        try:
+            self._message(self.root, self.limit, self.target if is_merged else None)
+            self._run()
+            self.out.close_to(0)
+            return self.out.content()
+        except (DecodeError, EncodeError) as error:
+            raise self._located(ParseError(_reason(error))) from None
+        except ParseError as error:
+            self._located(error)
+            raise
+
+    def merge(self, data: bytes) -> None:
+        """Bytes cannot say "clear this field", so that is done first."""
+        # In binary, a map's entry is a level too.
+        limit = 2 * self.limit
+        try:
+            if self.replaced:
+                # Once something is cleared it is too late to fail.
+                new_message(self.root.layout)._merge_bytes_(data, limit, False)
+                for holder, field in self.replaced:
+                    if field is None:
+                        holder._clear_(False)
+                    else:
+                        holder._drop_(field)
+            self.target._merge_bytes_(data, limit, not self.root.is_object)
+        except DecodeError as error:
+            raise ParseError(_reason(error)) from None
+
+    def _run(self) -> None:
+        source, out = self.source, self.out
+        while self.depth:
+            depth = self.depth
+            frame = self.frames[depth - 1]
+            while self.depth == depth:
+                if out.depth > frame.level:
+                    out.close_to(frame.level)
+                if frame.kind == _ANY:
+                    self._step_any(frame)
+                elif not source.advance(frame):
+                    self.depth -= 1
+                elif frame.kind == _MESSAGE:
+                    self._member(frame)
+                elif frame.kind == _LIST:
+                    self._item(frame.member, frame.room, None)
+                else:
+                    self._entry(frame)
+
+    def _located(self, error: Any) -> Any:
+        for depth in range(self.depth - 1, -1, -1):
+            frame = self.frames[depth]
+            if frame.holder is None:
+                break
+            if frame.kind == _LIST:
+                inside_item(error, frame.count - 1)
+            elif frame.kind == _MAP:
+                inside_item(error, frame.key)
+            elif frame.is_inside:
+                inside_field(error, frame.key if frame.kind == _MESSAGE else "value")
+        return error
+
+    def _spare_frame(self) -> Frame:
+        if self.depth == len(self.frames):
+            self.frames.append(Frame.__new__(Frame))
+        return self.frames[self.depth]
+
+    def _push(self, frame: Frame, kind: int, room: int) -> None:
+        frame.kind = kind
+        frame.room = room
+        frame.level = self.out.depth
+        frame.is_inside = False
+        frame.given = None
+        self.depth += 1
+
+    # The next four start on the source's value, and may leave a frame to go on with it. Records
+    # that they leave open are closed when their caller's frame is next on top.
+
+    def _message(self, table: Table, room: int, existing: Any) -> None:
+        if room <= 0:
+            raise ParseError(too_deep(self.limit))
+        if not table.is_whole:
+            table.update()
+        if table.is_object:
+            frame = self._spare_frame()
+            self.source.open_object(frame)
+            frame.table = table
+            frame.existing = existing
+            self._push(frame, _MESSAGE, room)
+        elif table.is_value:
+            self._field(table.members[self.source.kind() - 1], room, None)
+        elif table.is_any:
+            self._any(table, room)
+        elif table.is_text:
+            self.out.records(rules.encode_text_type(table.layout, self.source.take()))
+        else:
+            self._field(table.members[0], room, None)
+
+    def _field(self, member: Member, room: int, existing: Any) -> bool:
+        """Return False for an enum value that is to be ignored, as `_item` does."""
+        if not member.field.is_container:
+            return self._item(member, room, existing)
+        frame = self._spare_frame()
+        frame.member = member
+        if member.field.is_map:
+            self.source.open_object(frame)
+        else:
+            self.source.open_array(frame)
+            if member.is_packed:
+                self.out.open(member)
+        self._push(frame, _MAP if member.field.is_map else _LIST, room)
+        return True
+
+    def _item(self, member: Member, room: int, existing: Any) -> bool:
+        if member.child is not None:
+            self.out.open(member)
+            self._message(member.child, room - 1, existing)
+        elif not self.source.write_usual(member, self.out):
+            value = read_scalar(member, self.source.take(), self.ignore_unknown)
+            if value is None:
+                return False
+            self.out.value(member, value)
+        return True
+
+    def _any(self, table: Table, room: int) -> None:
+        members = read_object(self.source.take())
+        if not members:
+            return
+        if "@type" not in members:
+            raise ParseError('expected a "@type" key in the Any')
+        url = members.pop("@type")
+        try:
+            layout = layout_of(any_type(self.pool or self.root.layout.descriptor.file.pool, url))
+        except ValueError as error:
+            raise ParseError(str(error)) from None
+        frame = self._spare_frame()
+        frame.table = table_of(layout)
+        frame.holder = members
+        frame.key = (table.members[0], url)
+        frame.member = table.members[1]
+        frame.count = 0
+        self.out.open(frame.member)
+        self._push(frame, _ANY, room)
+
+    def _step_any(self, frame: Frame) -> None:
+        """The first step starts on the payload, and the second packs it."""
+        frame.count += 1
+        held = frame.table
+        if frame.count == 1:
+            self.source.start_value(
+                rules.payload_of(held, frame.holder, self.ignore_unknown, frame.room, self.limit)
+            )
+            frame.is_inside = not held.is_object
+            self._message(held, frame.room - 1, None)
+            return
+        self.depth -= 1
+        # The payload stays bytes, so give it the form that packing the message would.
+        payload = new_message(held.layout)
+        payload._merge_bytes_(self.out.content(), 2 * frame.room, False)
+        self.out.discard()
+        member, url = frame.key
+        if not self.source.write_given(url, member, self.out):
+            self.out.value(member, read_scalar(member, url, False))
+        self.out.value(frame.member, payload._encode_(False, depth_limit(2 * frame.room), False))
+
+    def _member(self, frame: Frame) -> None:
+        frame.is_inside = False
+        member: Any = self.source.member(frame, frame.table)
+        if member is None:
+            member = frame.table.by_other_name.get(frame.key)
+            if member is None:
+                if not self.ignore_unknown:
+                    raise rules.no_such_field(frame.table, frame.key)
+                rules.check_depth(self.source.take(), frame.room - 1, self.limit)
+                return
+            if member.json_name in frame.holder:
+                raise rules.named_twice(member, frame.key)
+        frame.is_inside = True
+        if (not member.takes_null or member.field.is_container) and self.source.takes_null():
+            if frame.existing is not None:
+                self.replaced.append((frame.existing, member.field))
+        elif member.oneof is None and frame.existing is None:
+            self._field(member, frame.room, None)
+        else:
+            self._entangled_member(frame, member)
+
+    def _entangled_member(self, frame: Frame, member: Member) -> None:
+        """Read a member that has rivals in a oneof, or that the target may have already."""
+        if frame.given is not None and member.oneof in frame.given:
+            rival = frame.given[member.oneof]
+            rules.check_rival(member, rival, self.source.take(), self.ignore_unknown)
+            return
+        holder = frame.existing
+        content = None if holder is None else holder._present_(member.field)
+        is_child = content is not None and member.child is not None and not member.field.is_list
+        is_merged = is_child and member.child.is_object
+        if not self._field(member, frame.room, content if is_merged else None):
+            return
+        if content is not None and not is_merged:
+            self.replaced.append((content, None) if is_child else (holder, member.field))
+        if member.oneof is not None:
+            if frame.given is None:
+                frame.given = {}
+            frame.given[member.oneof] = member
+
+    def _entry(self, frame: Frame) -> None:
+        out, key_member = self.out, frame.member.key
+        key = self.source.key(frame)
+        out.open(frame.member)
+        if not self.source.write_given(key, key_member, out):
+            out.value(key_member, read_key(key_member, key))
+        # Numbers have several spellings, and one encoding.
+        encoded = None if key_member.is_string else out.content()
+        if frame.given is not None and encoded in frame.given:
+            raise ParseError(f"duplicate key {describe(read_key(key_member, key))}")
+        if not self._item(frame.member.value, frame.room, None):
+            out.discard()
+        elif encoded is not None:
+            if frame.given is None:
+                frame.given = set()
+            frame.given.add(encoded)
+
+
+def _reason(error: Exception) -> str:
+    """An offset into bytes that the caller never saw would only mislead."""
+    return error.reason if isinstance(error, DecodeError) else str(error)

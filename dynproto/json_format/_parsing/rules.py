@@ -1,0 +1,83 @@
+"""The rules of JSON that the reader seldom needs, and the wording of what they refuse."""
+
+from typing import Any
+
+from dynproto._support.limits import too_deep
+from dynproto._support.suggestions import did_you_mean
+from dynproto.json_format._errors import ParseError, describe, expected
+from dynproto.json_format._parsing.scalars import read_scalar
+from dynproto.json_format._parsing.tables import Member, Table
+from dynproto.reflection._storage.layout import Layout
+
+
+def no_such_field(table: Table, key: object) -> ParseError:
+    name = table.layout.descriptor.full_name
+    if not isinstance(key, str):
+        return expected(f"the name of a field of {name}", key)
+    hint = did_you_mean(key, list(table.by_other_name if "_" in key else table.by_json_name))
+    kind = "known extension" if key.startswith("[") else "field"
+    return ParseError(f"{name} has no {kind} {describe(key)}{hint}")
+
+
+def named_twice(member: Member, key: object) -> ParseError:
+    return ParseError(f"the keys {member.json_name!r} and {key!r} name the same field")
+
+
+def check_rival(member: Member, rival: Member, value: object, ignore_unknown: bool) -> None:
+    """Refuse a second member of a oneof, unless its value is to be ignored."""
+    if not member.is_enum or read_scalar(member, value, ignore_unknown) is not None:
+        oneof: Any = member.oneof
+        raise ParseError(
+            f"expected one field of the oneof {oneof.full_name}, "
+            f"got both {rival.field.name} and {member.field.name}"
+        )
+
+
+def check_depth(unknown: object, room: int, limit: int) -> None:
+    """Hold an unknown value to the depth limit, as if it were messages and lists of them."""
+    waiting = [(unknown, room)]
+    while waiting:
+        value, room = waiting.pop()
+        if isinstance(value, dict):
+            fits = room > 0
+            waiting += [(item, room - 1) for item in value.values()]
+        elif isinstance(value, list | tuple):
+            fits = room >= 0
+            waiting += [(item, room if isinstance(item, dict) else room - 1) for item in value]
+        else:
+            continue
+        if not fits:
+            raise ParseError(too_deep(limit))
+
+
+def payload_of(
+    held: Table, members: dict[Any, Any], ignore_unknown: bool, room: int, limit: int
+) -> object:
+    """Return the JSON of an Any's payload, given the keys besides "@type"."""
+    descriptor = held.layout.descriptor
+    name = descriptor.full_name
+    if not descriptor.well_known_name:
+        # Go writes an Empty as if it had a JSON form of its own.
+        if name == "google.protobuf.Empty" and members.get("value") == {}:
+            del members["value"]
+        return members
+    if "value" not in members:
+        raise ParseError(f'expected a "value" key in an Any that holds a {name}')
+    value = members.pop("value")
+    if members and not ignore_unknown:
+        raise expected(f'only "@type" and "value" for a {name}', next(iter(members)))
+    check_depth(members, room, limit)
+    return value
+
+
+def encode_text_type(layout: Layout, value: object) -> bytes:
+    """Return the bytes of a Timestamp, a Duration or a FieldMask."""
+    if not isinstance(value, str):
+        raise expected(f"a {layout.descriptor.name} as a string", value)
+    message: Any = layout.new_message()
+    try:
+        message.FromJsonString(value)
+    except ValueError as error:
+        raise ParseError(str(error)) from None
+    data: bytes = message.SerializeToString()
+    return data

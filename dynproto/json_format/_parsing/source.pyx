@@ -1,0 +1,194 @@
+"""The native twin of source.py. Its values come from dicts and lists, or straight from text."""
+
+cimport cython
+from cpython.dict cimport PyDict_Next
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
+from libc.math cimport floor
+from libc.string cimport memcmp, memset
+
+from dynproto._support.stack cimport is_stack_low
+from dynproto.reflection._writing.writer cimport room_for, write_string
+
+from dynproto.json_format._parsing.scalars import kind_of, read_array, read_object
+from dynproto.json_format._parsing.syntax import deepest_nesting, read_integer, read_json, read_real
+
+include "../../reflection/_writing/literals.pxi"
+include "strings.pxi"
+include "scanning.pxi"
+
+
+cdef enum:
+    # The fields of google.protobuf.Value.
+    NULL_VALUE = 1
+    NUMBER_VALUE = 2
+    STRING_VALUE = 3
+    BOOL_VALUE = 4
+    STRUCT_VALUE = 5
+    LIST_VALUE = 6
+
+
+cdef class Place:
+    pass
+
+
+@cython.final
+cdef class Source:
+    cdef void start_value(self, object value) noexcept:
+        self.value, self.is_in_text = value, False
+
+    cdef bint start_text(self, str text, int limit) except -1:
+        if text is None:
+            raise TypeError("expected text")
+        if PyUnicode_IS_ASCII(text):
+            self.text = text
+            self.at = <const uint8_t*>PyUnicode_DATA(text)
+            self.end = self.at + PyUnicode_GET_LENGTH(text)
+        else:
+            self.text = PyUnicode_AsUTF8String(text)
+            self.at = <bytes>self.text
+            self.end = self.at + len(self.text)
+        # A value that is deeper is too deep for the reader as well.
+        self.room = 2 * limit
+        self.is_in_text = True
+        peek(self)
+        return True
+
+    cdef int finish(self) except -1:
+        peek(self)
+        if self.at != self.end:
+            raise ValueError
+        return 0
+
+    cdef object take(self):
+        return scan_value(self, self.room) if self.is_in_text else self.value
+
+    cdef bint takes_null(self) noexcept:
+        if not self.is_in_text:
+            return self.value is None
+        return self.at[0] == c"n" and passes_word(self, "null", 4)
+
+    cdef int kind(self) except -1:
+        cdef uint8_t first
+        if self.is_in_text:
+            first = self.at[0]
+            if first == c'"':
+                return STRING_VALUE
+            if first == c"{" or first == c"[":
+                return STRUCT_VALUE if first == c"{" else LIST_VALUE
+            if first == c"t" or first == c"f":
+                return BOOL_VALUE
+            return NULL_VALUE if first == c"n" else NUMBER_VALUE
+        value = self.value
+        if type(value) is str:
+            return STRING_VALUE
+        if type(value) is int or type(value) is float:
+            return NUMBER_VALUE
+        return STRUCT_VALUE if type(value) is dict else kind_of(value)
+
+    cdef bint write_usual(self, Member member, Writer out) except -1:
+        if self.is_in_text:
+            return write_usual_text(self, member, out)
+        return write_usual_value(self.value, member, out)
+
+    cdef bint write_given(self, object value, Member member, Writer out) except -1:
+        return write_usual_value(value, member, out)
+
+    cdef int open_object(self, Place place) except -1:
+        place.count = place.position = 0
+        if self.is_in_text:
+            place.seen, place.seen_others = 0, None
+            return open_text(self, place, c"{", c"}")
+        value = self.value
+        place.holder = value if type(value) is dict else read_object(value)
+        place.size = len(place.holder)
+        return 0
+
+    cdef int open_array(self, Place place) except -1:
+        place.count = 0
+        if self.is_in_text:
+            return open_text(self, place, c"[", c"]")
+        value = self.value
+        place.holder = value if type(value) is list else read_array(value)
+        return 0
+
+    cdef bint advance(self, Place place) except -1:
+        cdef PyObject* key
+        cdef PyObject* value
+        holder = place.holder
+        self.is_in_text = holder is None
+        if holder is None:
+            if not has_more(self, place.closer, place.count):
+                return False
+        elif type(holder) is list:
+            if place.count >= len(<list>holder):
+                return False
+            self.value = (<list>holder)[place.count]
+        else:
+            if len(holder) != place.size:
+                raise RuntimeError("dictionary changed size during iteration")
+            if not PyDict_Next(holder, &place.position, &key, &value):
+                return False
+            # Both are owned before the last ones are let go, which can run Python.
+            owned_key, owned_value = <object>key, <object>value
+            place.key = owned_key
+            self.value = owned_value
+        place.count += 1
+        return True
+
+    cdef Member member(self, Place place, Table table):
+        if place.holder is not None:
+            key = place.key
+            return table.by_json_name.get(key)
+        return scan_member(self, place, table)
+
+    cdef object key(self, Place place):
+        if place.holder is None:
+            place.key = scan_key(self)
+            note_key(place, place.key)
+        return place.key
+
+
+cdef inline bint write_usual_value(object value, Member member, Writer out) except -1:
+    cdef long long number
+    cdef int overflow = 0
+    cdef bytes data
+    if type(value) is str:
+        if PyUnicode_IS_ASCII(value):
+            return write_quoted(
+                out, member, <const uint8_t*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
+            )
+        try:
+            data = PyUnicode_AsUTF8String(value)
+        except UnicodeEncodeError:
+            return False
+        return write_quoted(out, member, data, len(data))
+    if type(value) is int:
+        number = PyLong_AsLongLongAndOverflow(value, &overflow)
+        if overflow:
+            return False
+        if member.is_real:
+            return write_usual_real(out, member, <double>number)
+        return (member.is_integer or member.is_enum) and write_integer(
+            out, member, -<uint64_t>number if number < 0 else <uint64_t>number, number < 0
+        )
+    if type(value) is float:
+        return member.is_real and write_usual_real(out, member, PyFloat_AS_DOUBLE(value))
+    if member.is_bool and (value is True or value is False):
+        write_bits(out, member, value is True)
+        return True
+    return False
+
+
+cpdef object load(str text, int limit):
+    cdef Source source = Source.__new__(Source)
+    try:
+        source.start_text(text, limit)
+        value = scan_value(source, deepest_nesting(limit))
+        source.finish()
+        return value
+    except ValueError:
+        pass
+    return read_json(text, limit)

@@ -1,0 +1,95 @@
+"""What reading JSON needs to know about each message type, worked out once."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dynproto.json_format._names import extension_key, json_names
+from dynproto.reflection._storage.layout import Field, Layout, building_lock
+from dynproto.reflection._writing.names import NameIndex
+from dynproto.reflection._writing.target import Target, latest_fields, value_names
+
+
+class Member(Target):
+    """One field as a member of a JSON object. A map has the members `key` and `value`."""
+
+    def __init__(self, field: Field, json_name: str) -> None:
+        Target.__init__(self, field, False)
+        descriptor = field.descriptor
+        enum, oneof = descriptor.enum_type, descriptor.containing_oneof
+        self.json_name = json_name
+        self.oneof = oneof if oneof is not None and len(oneof.fields) > 1 else None
+        self.key: Any = Member(field.key, "") if field.is_map else None
+        self.value: Any = Member(field.value, "") if field.is_map else None
+        self.child: Any = table_of(field.child) if field.is_message else None
+        self.names: Any = None if enum is None else value_names(enum, True)
+        # Whether null is a value of this type. Elsewhere it stands for "not set".
+        if enum is None:
+            self.takes_null = self.child is not None and self.child.is_value
+        else:
+            self.takes_null = enum.full_name == "google.protobuf.NullValue"
+
+
+class Table:
+    """The members of one message type. It has none until `update`."""
+
+    def __init__(self, layout: Layout) -> None:
+        name = layout.descriptor.well_known_name
+        self.layout = layout
+        self.is_object = not name
+        self.is_any = name == "Any"
+        self.is_value = name == "Value"
+        # The other well-known types, the wrappers, Struct and ListValue, stand for their one field.
+        self.is_text = name in ("Timestamp", "Duration", "FieldMask")
+        self.is_whole = False
+        # In order of number, and then the extensions.
+        self.members: list[Member] = []
+        self.by_json_name: dict[str, Member] = {}
+        self.by_other_name: dict[str, Member] = {}
+        self.index = NameIndex()
+
+    def update(self) -> None:
+        """Take in the fields, and the extensions that the pool has by now."""
+        if self.is_whole:
+            return
+        self.layout.update()
+        if len(self.members) != len(self.layout.by_number):
+            with building_lock:
+                self._catch_up()
+        self.is_whole = not self.layout.is_extendable
+
+    def _catch_up(self) -> None:
+        known = len(self.members)
+        names = {} if known else json_names(self.layout.descriptor)
+        members = []
+        for field in latest_fields(self.layout.by_number, known):
+            name = extension_key(field.descriptor) if field.is_extension else names[field.name]
+            member = Member(field, name)
+            members.append(member)
+            self.by_json_name[name] = member
+            self.index.add(name, member)
+            other_name = _other_name(field, name)
+            self.by_other_name[other_name] = member
+            if other_name not in self.by_json_name:
+                self.index.add(other_name, member)
+        # Last, so that another thread never takes a half-built table for a whole one.
+        self.members[known:] = members
+
+
+def table_of(layout: Layout) -> Table:
+    """Return the one table of a type. Its layout owns it."""
+    table: Table | None = layout.format_tables.get("json reading")
+    if table is None:
+        table = layout.format_tables.setdefault("json reading", Table(layout))
+    return table
+
+
+def _other_name(field: Field, json_name: str) -> str:
+    """Return the second key that is read for a field."""
+    if not field.is_extension:
+        return field.name
+    descriptor = field.descriptor
+    held = descriptor.message_type
+    if descriptor.containing_type.is_message_set and descriptor.extension_scope is held is not None:
+        return f"[{held.full_name}]"
+    return json_name
