@@ -2,7 +2,14 @@
 
 from dynproto.text_format._errors import Error, ParseError
 from dynproto.text_format._parsing.functions import Merge, MergeLines, Parse, ParseLines
-from dynproto.text_format._printing.functions import MessageToBytes, MessageToString, PrintMessage
+from dynproto.text_format._printing.functions import (
+    MessageToBytes,
+    MessageToString,
+    PrintField,
+    PrintFieldValue,
+    PrintMessage,
+    write_listing,
+)
 
 __all__ = [
     "Error",
@@ -13,5 +20,8 @@ __all__ = [
     "Parse",
     "ParseError",
     "ParseLines",
+    "PrintField",
+    "PrintFieldValue",
     "PrintMessage",
+    "write_listing",
 ]

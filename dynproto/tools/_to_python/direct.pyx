@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False
+# cython: boundscheck=False, nonecheck=False, wraparound=False
 """The native twin of direct.py."""
 
 cimport cython

@@ -1,0 +1,183 @@
+# UTF-8 that is written into a str's own memory, so that ASCII text needs no copy at the end.
+#
+# Nothing is stored without a `reserve` of at least its size just before. Each gives SLACK bytes
+# more, so that short pieces can be written with stores of a fixed size.
+
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_XDECREF
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+
+cdef extern from "Python.h":
+    PyObject* PyUnicode_New(Py_ssize_t size, uint32_t largest) except NULL
+    char* text_of "(char*)PyUnicode_DATA"(PyObject* text)
+    int PyUnicode_Resize(PyObject** text, Py_ssize_t size) except -1
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+
+
+cdef extern from *:
+    const uint64_t HIGH_BITS "UINT64_C(0x8080808080808080)"
+    const uint64_t LOW_BITS "UINT64_C(0x0101010101010101)"
+
+
+cdef enum:
+    SLACK = 64
+    FIRST_CAPACITY = 440
+    LARGEST_GUESS = 1 << 24
+
+
+cdef struct Buffer:
+    char* at
+    char* end  # SLACK before the real one
+    char* start
+    PyObject* text  # owned, and seen by nobody else
+    bint has_high_bytes
+
+
+# Text of any size that is written often. It has SLACK readable bytes after it.
+cdef struct Phrase:
+    const char* start
+    Py_ssize_t size
+
+
+cdef Phrase phrase_of(bytes text, list kept) except *:
+    cdef bytes padded = text + bytes(<int>SLACK)
+    kept.append(padded)
+    return Phrase(padded, len(text))
+
+
+cdef int start_buffer(Buffer* buffer, Py_ssize_t capacity) except -1:
+    capacity = min(max(capacity, FIRST_CAPACITY), LARGEST_GUESS)
+    release_buffer(buffer)
+    buffer.text = PyUnicode_New(capacity, 0x7F)
+    buffer.start = buffer.at = text_of(buffer.text)
+    buffer.end, buffer.has_high_bytes = buffer.start + capacity - SLACK, False
+    return 0
+
+
+cdef inline void release_buffer(Buffer* buffer) noexcept:
+    Py_XDECREF(buffer.text)
+    buffer.text = NULL
+
+
+cdef object take_text(Buffer* buffer):
+    """Return what was written. The buffer must be started again."""
+    if buffer.has_high_bytes:
+        return PyUnicode_DecodeUTF8(buffer.start, buffer.at - buffer.start, NULL)
+    PyUnicode_Resize(&buffer.text, buffer.at - buffer.start)
+    return <object>buffer.text
+
+
+cdef inline char* reserve(Buffer* buffer, Py_ssize_t size) except NULL:
+    """Return where to write. The caller then moves `buffer.at`."""
+    return buffer.at if likely(buffer.end - buffer.at >= size) else grow(buffer, size)
+
+
+cdef char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
+    cdef Py_ssize_t used = buffer.at - buffer.start, capacity = 2 * used + size + SLACK
+    PyUnicode_Resize(&buffer.text, capacity)
+    buffer.start = text_of(buffer.text)
+    buffer.at, buffer.end = buffer.start + used, buffer.start + capacity - SLACK
+    return buffer.at
+
+
+cdef inline char* put(char* at, const void* text, Py_ssize_t size) noexcept:
+    memcpy(at, text, size)
+    return at + size
+
+
+cdef inline char* put_phrase(char* at, const Phrase* phrase) noexcept:
+    if likely(phrase.size <= 32):
+        memcpy(at, phrase.start, 32)
+        return at + phrase.size
+    return put(at, phrase.start, phrase.size)
+
+
+cdef inline char* put_spaces(char* at, Py_ssize_t count) noexcept:
+    memset(at, c" ", 32)
+    if unlikely(count > 32):
+        memset(at, c" ", count)
+    return at + count
+
+
+cdef inline int write(Buffer* buffer, const void* text, Py_ssize_t size) except -1:
+    buffer.at = put(reserve(buffer, size), text, size)
+    return 0
+
+
+cdef int write_str(Buffer* buffer, str text) except -1:
+    cdef Py_ssize_t size = 0
+    cdef const char* start = PyUnicode_AsUTF8AndSize(text, &size)
+    buffer.has_high_bytes |= size != len(text)
+    return write(buffer, start, size)
+
+
+cdef bytes DIGIT_PAIRS = b"".join([b"%02d" % number for number in range(100)])
+cdef const char* digit_pairs = DIGIT_PAIRS
+
+
+@cython.cdivision(True)
+cdef inline char* put_integer(char* at, uint64_t bits, bint is_signed) noexcept:
+    """Takes up to 32 bytes of room, and leaves up to 20."""
+    cdef char digits[48]
+    cdef int first = 24
+    if is_signed and <int64_t>bits < 0:
+        at[0], bits = c"-", 0 - bits
+        at += 1
+    if bits < 10:
+        at[0] = c"0" + bits
+        return at + 1
+    while bits >= 100:
+        first -= 2
+        memcpy(&digits[first], digit_pairs + 2 * (bits % 100), 2)
+        bits //= 100
+    memcpy(&digits[first - 2], digit_pairs + 2 * bits, 2)
+    first -= 1 + (bits >= 10)
+    memcpy(at, &digits[first], 24)
+    return at + 24 - first
+
+
+cdef inline uint64_t load_word(const uint8_t* at) noexcept:
+    cdef uint64_t word = 0
+    memcpy(&word, at, 8)
+    return word
+
+
+cdef inline uint64_t holds_byte(uint64_t word, uint8_t byte) noexcept:
+    """The result has a high bit set if an ASCII word has this byte."""
+    return (word ^ LOW_BITS * byte) - LOW_BITS
+
+
+cdef inline uint64_t holds_unusual(uint64_t word) noexcept:
+    """The result has a high bit set if the word has more than printable ASCII, or `"` or `\\`."""
+    cdef uint64_t outside = word | (word + LOW_BITS) | (word - LOW_BITS * 0x20)
+    return outside | holds_byte(word, c'"') | holds_byte(word, c"\\")
+
+
+cdef inline bint copy_if_plain(char* at, const uint8_t* text, size_t size, uint8_t quote) noexcept:
+    """Copy a text, and say whether it has nothing unusual, and no `quote` either."""
+    cdef uint64_t word = 0, found = 0
+    cdef uint32_t low = 0, high = 0
+    cdef size_t offset = 0
+    if size >= 8:
+        while size - offset > 8:
+            word = load_word(text + offset)
+            memcpy(at + offset, &word, 8)
+            found |= holds_unusual(word) | holds_byte(word, quote)
+            offset += 8
+        word = load_word(text + size - 8)
+        memcpy(at + size - 8, &word, 8)
+    elif size >= 4:
+        memcpy(&low, text, 4)
+        memcpy(&high, text + size - 4, 4)
+        memcpy(at, &low, 4)
+        memcpy(at + size - 4, &high, 4)
+        word = <uint64_t>high << 32 | low
+    elif size:
+        at[0], at[size >> 1], at[size - 1] = text[0], text[size >> 1], text[size - 1]
+        word = (LOW_BITS * text[0]) << 16 | text[size >> 1] << 8 | text[size - 1]
+    else:
+        return True
+    return not (found | holds_unusual(word) | holds_byte(word, quote)) & HIGH_BITS
