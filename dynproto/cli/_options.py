@@ -1,19 +1,29 @@
 """The options that commands share, and the pool and type that they name."""
 
+import base64
+import binascii
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import click
 
 import dynproto
 from dynproto import Descriptor, DescriptorPool
+from dynproto._support.errors import SchemaWarning
+from dynproto._support.grpc_channels import checked_headers
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto.cli._output import report
 from dynproto.cli._progress import working
-from dynproto.tools._types import find_message_type, missing_imports, unresolved_fields
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_MOST_LISTED = 10
+_CONNECTION = "dynproto.connection"
+_bundled_pools: WeakSet[DescriptorPool] = WeakSet()
 
 include_option = click.option(
     "-I",
@@ -40,14 +50,88 @@ _schema_option = click.option(
     "schemas",
     multiple=True,
     metavar="SOURCE",
-    help="A .proto file, descriptor set, generated code, program, folder or grpc:// address. "
-    "Repeatable. Default: the embedded descriptors.",
+    help="A .proto file, descriptor set, generated code, program, folder, archive, package:NAME, "
+    "git:REVISION[:PATH], bundled:GROUP or grpc:// address. Repeatable. Default: bundled:all.",
 )
+
+
+def _remember(ctx: click.Context, param: click.Parameter, value: Any) -> None:
+    if value is not None:
+        ctx.meta.setdefault(_CONNECTION, {})[str(param.name).removeprefix("server_")] = value
+
+
+def _remember_headers(ctx: click.Context, param: click.Parameter, lines: tuple[str, ...]) -> None:
+    headers: list[tuple[str, str | bytes]] = []
+    try:
+        for name, colon, value in (line.partition(":") for line in lines):
+            if not colon:
+                raise click.BadParameter("expected 'NAME: VALUE'")
+            is_binary = name.strip().lower().endswith("-bin")
+            headers.append((name.strip(), _from_base64(value.strip()) if is_binary else value))
+        _remember(ctx, param, checked_headers(headers))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(text + "=" * (-len(text) % 4), b"-_", validate=True)
+    except binascii.Error:
+        raise ValueError("the value of a -bin header must be base64") from None
+
+
+_server_option = partial(click.option, expose_value=False, callback=_remember)
+_pem_option = partial(_server_option, metavar="FILE", type=click.Path(exists=True, dir_okay=False))
+_SERVER_OPTIONS = [
+    _server_option(
+        "-H",
+        "--header",
+        "server_metadata",
+        multiple=True,
+        callback=_remember_headers,
+        metavar="'NAME: VALUE'",
+        help="Metadata to send to a gRPC server. Repeatable.",
+    ),
+    _pem_option("--cacert", "server_ca_file", help="The CA that signed its certificate."),
+    _pem_option("--cert", "server_cert_file", help="A client certificate to show it."),
+    _pem_option("--client-key", "server_key_file", help="The key of that certificate."),
+    _server_option(
+        "--authority",
+        "server_authority",
+        metavar="HOST",
+        help="Its name, if not that of its address.",
+    ),
+    _server_option(
+        "--connect-timeout",
+        "server_timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="The time that it has to give its schema. Default: 10.",
+    ),
+]
+
+
+def server_options(command: _Command) -> _Command:
+    """Add -H and the options of TLS. They are not passed, and `connection` returns them."""
+    for option in reversed(_SERVER_OPTIONS):
+        command = option(command)
+    return command
+
+
+def connection() -> dict[str, Any]:
+    """Return the keywords for `dynproto.load` or `rpc.Client` that the server options stand for."""
+    ctx = click.get_current_context(silent=True)
+    return dict(ctx.meta.get(_CONNECTION, {})) if ctx else {}
 
 
 def schema_options(command: _Command) -> _Command:
     """Add --schema, -I and --type, passed as `schemas`, `includes` and `type_name`."""
-    return _schema_option(include_option(type_option(command)))
+    return _schema_option(include_option(type_option(server_options(command))))
+
+
+def source_options(command: _Command) -> _Command:
+    """Add --schema and -I, and the options for a schema that is on a server."""
+    return _schema_option(include_option(server_options(command)))
 
 
 _FORMS = ["binary", "json", "text", "hex", "base64"]
@@ -92,22 +176,65 @@ def input_options(command: _Command) -> _Command:
     return schema_options(command)
 
 
-def load_pool(sources: Sequence[str], includes: Sequence[str] = ()) -> DescriptorPool:
-    """Load the sources, warning of missing imports. No sources means the embedded descriptors."""
+def load_pool(
+    sources: Sequence[str], includes: Sequence[str] = (), type_name: str | None = None
+) -> DescriptorPool:
+    """Load the sources, or else the bundled schemas. With `type_name`, only what it needs."""
     if not sources:
-        return dynproto.default_pool
-    with working("Loading the schema"):
-        pool: DescriptorPool = dynproto.load(*sources, include=includes, allow_unresolved=True)
-    if missing := missing_imports(pool):
+        types = None if type_name is None else _baseline_name(type_name)
+        pool: DescriptorPool = dynproto.load("bundled:all", types=types)
+        _bundled_pools.add(pool)
+        return pool
+    options: dict[str, Any] = {"include": includes, "skip_invalid": "found", "types": type_name}
+    load = partial(dynproto.load, *sources, **options, **connection())
+    with schema_warnings() as caught, working("Loading the schema"):
+        pool = load(allow_unresolved=True)
+        missing = sorted({name for file in pool.files for name in file.missing_imports})
+        if not missing and _has_undefined_types(pool):
+            # No import explains the undefined type, so it is a mistake that a strict load locates.
+            caught.clear()
+            pool = load()
+    if missing:
+        more = len(missing) - _MOST_LISTED
+        names = ", ".join(missing[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
         report(
             "warning",
-            f"missing imports: {', '.join(missing)}. Their types are read as unknown fields; "
+            f"missing imports: {names}. Their types are read as unknown fields; "
             "add them with --schema or -I.",
         )
-    elif any(unresolved_fields(pool)):
-        # No import explains the undefined type, so it is a mistake that a strict load locates.
-        dynproto.load(*sources, include=includes)
     return pool
+
+
+@contextmanager
+def schema_warnings() -> Iterator[list[warnings.WarningMessage]]:
+    """Report what a load warns of in the command's own way, and briefly."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", SchemaWarning)
+            yield caught
+    finally:
+        for warning in caught[:_MOST_LISTED]:
+            report("warning", str(warning.message))
+        if len(caught) > _MOST_LISTED:
+            report("warning", f"and {len(caught) - _MOST_LISTED} more like these")
+
+
+def _has_undefined_types(pool: DescriptorPool) -> bool:
+    holders = [each for file in pool.files for each in file.message_types_by_name.values()]
+    for holder in holders:
+        holders += holder.nested_types
+        field_types = (field.message_type or field.enum_type for field in holder.fields)
+        if any(each is not None and each.is_placeholder for each in field_types):
+            return True
+    return False
+
+
+def _baseline_name(name: str) -> str:
+    """A short name that is unique among the embedded descriptors means that type for ever."""
+    try:
+        return "." + dynproto.tools.find_type(dynproto.default_pool, name).full_name
+    except KeyError:
+        return name
 
 
 @contextmanager
@@ -121,9 +248,9 @@ def path_errors() -> Iterator[None]:
 
 def find_type(pool: DescriptorPool, name: str) -> Descriptor:
     """Return the message type with this full name, or the only one whose name ends so."""
+    is_bundled = pool in _bundled_pools
     try:
-        return find_message_type(pool, name)
+        return dynproto.tools.find_type(pool, _baseline_name(name) if is_bundled else name)
     except KeyError as error:
-        embedded = pool is dynproto.default_pool and "?" not in error.args[0]
-        advice = "\nOnly the embedded schemas were searched; give another with --schema."
-        raise click.ClickException(error.args[0] + (advice if embedded else "")) from None
+        advice = "\nOnly the bundled schemas were searched; give another with --schema."
+        raise click.ClickException(error.args[0] + (advice if is_bundled else "")) from None

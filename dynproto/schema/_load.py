@@ -3,17 +3,21 @@
 import errno
 import os
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from dynproto._support.errors import SchemaError
+from dynproto._support.grpc_channels import Metadata, ServerOptions, is_address, is_channel
 from dynproto.descriptor import DescriptorPool
 from dynproto.descriptor._fault import printable
-from dynproto.schema._assembly.assembling import assemble
-from dynproto.schema._sources.by_content import from_bytes, from_file, from_folder, looks_like_proto
+from dynproto.schema._assembly.assembling import Assembly
+from dynproto.schema._assembly.catalogue import Catalogue
+from dynproto.schema._assembly.on_demand import OnDemand
+from dynproto.schema._sources.bundled import from_bundle
+from dynproto.schema._sources.descriptor_shape import is_placeholder
 from dynproto.schema._sources.found_files import Found, Source
-from dynproto.schema._sources.grpc_reflection import from_server, is_address
-from dynproto.schema._sources.import_names import name_files
-from dynproto.schema._sources.live_objects import from_object
+from dynproto.schema._sources.omissions import Omissions, SkipInvalid
 
 _PathLike = str | os.PathLike[str]
 
@@ -22,27 +26,55 @@ def load(
     *sources: object,
     include: _PathLike | Iterable[_PathLike] = (),
     allow_unresolved: bool = False,
+    skip_invalid: SkipInvalid = False,
+    types: str | Iterable[str] | None = None,
     timeout: float = 10.0,
+    metadata: Metadata = (),
+    ca_file: _PathLike | None = None,
+    cert_file: _PathLike | None = None,
+    key_file: _PathLike | None = None,
+    authority: str | None = None,
 ) -> DescriptorPool:
     """Return a new pool with the files of all the sources, which may come in any order.
 
-    A source is a path to a file or a folder, bytes, a `grpc://` or `grpcs://` address, a mapping
-    of file name to .proto text, or a module, class, descriptor or pool. Files and bytes are told
-    apart by content, and nothing in them is run. `include` has the folders to search for imports,
-    and `timeout` is the seconds allowed to each server.
+    A source is a path to a file, an archive or a folder; bytes; `package:NAME`,
+    `git:REVISION[:PATH]` or `bundled:GROUP`; a server's address or a `grpc.Channel`; a mapping of
+    file name to .proto text; or a module, class, descriptor or pool. Files and bytes are told
+    apart by content, and nothing in them is run. `include` has the folders to search for imports.
 
+    `skip_invalid` leaves out a file that fails, and what needs it, with a SchemaWarning; "found"
+    does so only for the files in folders and archives. With `types`, only what those full or short
+    names need is loaded now, and another file when one of its names is looked up.
+
+    `timeout` is the seconds allowed to each server, and the options after it say how to connect.
     Bad content, a conflict or a missing import raises SchemaError, and an unreadable path OSError.
     """
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, got {timeout}")
+    if skip_invalid not in (False, True, "found"):
+        raise ValueError(f"skip_invalid must be True, False or 'found', got {skip_invalid!r}")
     folders = [include] if isinstance(include, str | os.PathLike) else include
     includes = [_include_folder(folder) for folder in folders]
+    omissions = Omissions(skip_invalid)
+    server = ServerOptions(metadata, ca_file, cert_file, key_file, authority)
+    gatherer = _Gatherer(omissions, server, timeout)
     found = [
         file
         for number, source in enumerate(sources, start=1)
-        for file in _gather(source, number, timeout)
+        for file in gatherer.gather(source, number)
+        if isinstance(file, Source) or not is_placeholder(file.data)
     ]
-    return assemble(name_files(found, includes), allow_unresolved)
+    catalogue = Catalogue(found, includes)
+    assembly = Assembly(catalogue, omissions, allow_unresolved)
+    if types is None:
+        assembly.add(catalogue.given)
+    else:
+        names = [types] if isinstance(types, str) else types
+        OnDemand(assembly, catalogue.given, omissions).start(names)
+    if omissions.errors and not assembly.has_given_files():
+        raise omissions.errors[0]
+    omissions.warn(stacklevel=2)
+    return assembly.pool
 
 
 def _include_folder(folder: _PathLike) -> Path:
@@ -51,35 +83,62 @@ def _include_folder(folder: _PathLike) -> Path:
     return Path(folder).resolve()
 
 
-def _gather(source: object, number: int, timeout: float) -> list[Found]:
-    place = f"argument {number}"
-    if isinstance(source, str) and is_address(source):
-        return from_server(source, timeout)
-    if isinstance(source, str | os.PathLike):
-        return _from_path(os.fsdecode(source))
-    if isinstance(source, bytes | bytearray | memoryview):
-        return from_bytes(bytes(source), place, f"source{number}.proto")
-    if isinstance(source, Mapping):
-        return [_from_text(name, text, place) for name, text in source.items()]
-    return from_object(source, place)
+def _reader(name: str) -> Any:
+    """A command that reads one bundled type must not wait for the readers of everything else."""
+    return import_module(f"dynproto.schema._sources.{name}")
 
 
-def _from_path(path: str) -> list[Found]:
-    if os.path.isdir(path):
-        return from_folder(Path(path))
-    if not os.path.exists(path):
-        if "\n" in path or looks_like_proto(path.encode(errors="replace")):
-            raise SchemaError('a str is a path or a URL; pass .proto text as {"name.proto": text}')
-        if "://" in path:
-            scheme = printable(path.partition("://")[0])
-            raise SchemaError(f"cannot load from {scheme}://; only grpc:// and grpcs:// are known")
-        # Path("") would be the current folder.
-        os.stat(path)
-    return from_file(Path(path))
+class _Gatherer:
+    def __init__(self, omissions: Omissions, server: ServerOptions, timeout: float) -> None:
+        self._omissions = omissions
+        self._server = server
+        self._timeout = timeout
+
+    def gather(self, source: object, number: int) -> list[Found]:
+        place = f"argument {number}"
+        found: list[Found]
+        if isinstance(source, str) and not os.path.lexists(source):
+            found = self._from_name(source)
+        elif isinstance(source, str | os.PathLike):
+            found = _reader("trees.paths").from_path(os.fsdecode(source), self._omissions)
+        elif isinstance(source, bytes | bytearray | memoryview):
+            data, name = bytes(source), f"source{number}.proto"
+            found = _reader("trees.paths").from_data(data, place, name, self._omissions)
+        elif isinstance(source, Mapping):
+            found = [f for name, text in source.items() for f in _from_entry(name, text, place)]
+        elif is_channel(source):
+            found = _reader("grpc_reflection").from_server(source, self._server, self._timeout)
+        else:
+            found = _reader("live_objects").from_object(source, place)
+        return found
+
+    def _from_name(self, text: str) -> list[Found]:
+        """Read a str that is not the path of anything."""
+        scheme, colon, rest = text.partition(":")
+        found: list[Found]
+        if colon and scheme == "bundled":
+            found = from_bundle(rest)
+        elif colon and scheme == "package":
+            found = _reader("trees.packages").from_package(rest, self._omissions)
+        elif colon and scheme == "git" and not rest.startswith("//"):
+            found = _reader("trees.git").from_revision(rest, self._omissions)
+        elif is_address(text):
+            found = _reader("grpc_reflection").from_server(text, self._server, self._timeout)
+        elif "\n" in text or _reader("by_content").looks_like_proto(text.encode(errors="replace")):
+            hint = 'pass .proto text as {"name.proto": text}'
+            raise SchemaError("a str is a path or a URL", hint=hint)
+        elif rest.startswith("//"):
+            hint = "only grpc:// and grpcs:// are known"
+            raise SchemaError(f"cannot load from {printable(scheme)}://", hint=hint)
+        else:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), text)
+        return found
 
 
-def _from_text(name: object, text: object, place: str) -> Source:
+def _from_entry(name: object, text: object, place: str) -> list[Found]:
     if not isinstance(name, str | os.PathLike) or not isinstance(text, str | bytes):
         found = f"{type(name).__name__} to {type(text).__name__}"
         raise TypeError(f"a mapping must go from file name to .proto text, got {found}")
-    return Source(text, place, name if isinstance(name, str) else Path(name).as_posix())
+    file_name = name if isinstance(name, str) else Path(name).as_posix()
+    file: Found | None = _reader("by_content").descriptor_called(file_name, text, place)
+    return [file or Source(text, place, file_name)]

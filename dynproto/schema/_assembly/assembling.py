@@ -1,149 +1,248 @@
 """Puts found files into a new pool: imports first, and one file for each name."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib import import_module
 
 from dynproto._support.errors import DecodeError, SchemaError
-from dynproto._support.limits import with_headroom
+from dynproto._support.recursion import Steps, run_steps
 from dynproto.descriptor import DescriptorPool, FileDescriptor
+from dynproto.descriptor._builtin_files import BUILTIN_FILES
 from dynproto.descriptor._fault import printable
-from dynproto.descriptor._pool import BUILTIN_FILES
-from dynproto.schema import _compiler
-from dynproto.schema._assembly.sameness import are_releases_of_one_file, difference
-from dynproto.schema._sources.found_files import Found, Serialized, Source, import_error
+from dynproto.descriptor._sameness import are_releases_of_one_file, difference
+from dynproto.schema._assembly.catalogue import Catalogue
+from dynproto.schema._assembly.naming import Naming, Unit, is_abridged
+from dynproto.schema._sources.bundled import is_bundled
+from dynproto.schema._sources.found_files import (
+    Found,
+    Serialized,
+    Source,
+    Standing,
+    full_names,
+    import_error,
+    without_names,
+)
+from dynproto.schema._sources.omissions import Omissions
 
 _LONGEST_CYCLE_SHOWN = 12
+_WAY_OUT = (
+    "load only one of them, give each a pool of its own, or pass skip_invalid=True to keep one"
+)
 
 
-def assemble(candidates: Mapping[str, list[Found]], allow_unresolved: bool) -> DescriptorPool:
-    """Return a pool with the best candidate for each name, having checked that the rest agree."""
-    ranked = {name: _ranked(files) for name, files in candidates.items()}
-    chosen = {name: files[0] for name, files in ranked.items()}
-    order = _imports_first(chosen, chosen)
-    if not allow_unresolved:
-        _refuse_missing_imports(chosen)
-    assembly = _Assembly(chosen, allow_unresolved)
-    for name in order:
-        file = assembly.add(name, chosen[name], assembly.pool)
-        for other in ranked[name][1:]:
-            assembly.compare(file, other)
-    return assembly.pool
+class Assembly:
+    """Takes files in batches, each with all that it imports."""
 
+    def __init__(self, catalogue: Catalogue, omissions: Omissions, allow_unresolved: bool) -> None:
+        self.pool = DescriptorPool(allow_unresolved=allow_unresolved, strict=False)
+        self._catalogue = catalogue
+        self._omissions = omissions
+        self._allow_unresolved = allow_unresolved
+        self._naming = Naming()
+        # For each file, what each of its imports means.
+        self._imports: dict[Found, dict[str, Found | None]] = {}
+        self._judged: set[Found] = set()
+        self._left_out: set[Found] = set()
+        # For each name in the pool, the form that it was built from.
+        self._kept: dict[str, Found] = {}
+        self._trail: dict[Unit, Found] = {}
 
-def _ranked(files: list[Found]) -> list[Found]:
-    """Drop exact copies, and put first the one that says most, whatever order they came in."""
-    if len(files) == 1:
-        return files
-    contents = ((f.text if isinstance(f, Source) else f.data, f) for f in reversed(files))
-    distinct = list({(type(file), content): file for content, file in contents}.values())
-    return sorted(distinct, key=_richness, reverse=True)
+    def add(self, files: Iterable[Found]) -> None:
+        for unit in self._in_order(self._plan(files)):
+            run_steps(self._build(unit))
 
+    def has_given_files(self) -> bool:
+        return any(form.standing > Standing.SPARE for form in self._kept.values())
 
-def _richness(file: Found) -> tuple[int, int, bytes]:
-    if isinstance(file, Source):
-        text = file.text
-        return 2, len(text), text if isinstance(text, bytes) else text.encode(errors="replace")
-    if file.name in BUILTIN_FILES:
-        # These grow with each release, and the newest serves the importers of all of them.
-        return 0, len(file.data) - file.size_of_source_info, file.data
-    return bool(file.size_of_source_info), len(file.data), file.data
+    def _plan(self, files: Iterable[Found]) -> list[Unit]:
+        """Follow imports, and return the units of those that the user brought."""
+        reached = []
+        waiting = list(files)
+        for file in waiting:
+            if file not in self._imports and file not in self._left_out:
+                try:
+                    self._imports[file] = imports = self._follow(file)
+                except SchemaError as error:
+                    self._leave_out(file, error)
+                    continue
+                reached.append(file)
+                for name, imported in imports.items():
+                    if imported is not None:
+                        self._naming.note_import(imported, name)
+                        waiting.append(imported)
+        self._naming.add(reached)
+        brought = (file for file in reached if file.standing > Standing.SPARE)
+        return list(dict.fromkeys(self._naming.unit_of[file] for file in brought))
 
+    def _follow(self, file: Found) -> dict[str, Found | None]:
+        names = (*file.imports, *file.option_imports)
+        imports = {name: self._catalogue.imported(name, file) for name in names}
+        if isinstance(file, Serialized) and (file.is_abridged or not (names or is_bundled(file))):
+            imports.update(self._unlisted(file, imports))
+        return imports
 
-def _imports_first(names: Iterable[str], chosen: Mapping[str, Found]) -> list[str]:
-    """Return the named files and all that they import, each after its imports."""
-    done: dict[str, None] = {}
-    # A given standard file must be in the pool before the pool has cause to supply its own.
-    for first in sorted(names, key=lambda name: (name not in BUILTIN_FILES, name)):
-        trail = {} if first in done else {first: _imports_of(first, chosen)}
-        while trail:
-            current = next(reversed(trail))
-            name = next(trail[current], None)
-            if name is None:
-                done[trail.popitem()[0]] = None
-            elif name in trail:
-                raise _cycle_error(list(trail), name, chosen)
-            elif name not in done:
-                trail[name] = _imports_of(name, chosen)
-    return list(done)
+    def _unlisted(self, file: Serialized, listed: dict[str, Found | None]) -> dict[str, Found]:
+        return {
+            each.name: each for each in self._catalogue.used_by(file) if each.name not in listed
+        }
 
+    def _in_order(self, units: list[Unit]) -> list[Unit]:
+        """Of two that clash the first is kept, so those that matter most come first."""
+        definers = Counter(name for unit in units for name in full_names(unit.forms[0]))
 
-def _imports_of(name: str, chosen: Mapping[str, Found]) -> Iterator[str]:
-    file = chosen[name]
-    return (each for each in (*file.imports, *file.option_imports) if each in chosen)
+        def precedence(unit: Unit) -> tuple[object, ...]:
+            clashes = sum(definers[name] > 1 for name in full_names(unit.forms[0]))
+            standing = max(form.standing for form in unit.forms)
+            is_generated = any(isinstance(form, Serialized) for form in unit.forms)
+            is_imported = self._naming.times_imported(unit) > 0
+            merit = (-standing, not is_generated, not is_imported, clashes) if clashes else ()
+            # A given standard file must be in the pool before the pool supplies its own.
+            return unit.name not in BUILTIN_FILES, merit, unit.name
 
+        return sorted(units, key=precedence)
 
-def _cycle_error(trail: list[str], name: str, chosen: Mapping[str, Found]) -> SchemaError:
-    cycle = [*trail[trail.index(name) :], name]
-    shown = cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:3], "...", *cycle[-3:]]
-    reason = f"import cycle: {' -> '.join(map(printable, shown))}"
-    return import_error(reason, name, chosen[name], cycle[1])
+    def _build(self, unit: Unit) -> Steps[None]:
+        """Add the best form that loads, and check that the others agree with it."""
+        for form in list(unit.forms):
+            if form in self._judged:
+                continue
+            self._judged.add(form)
+            try:
+                if unit.name in self._kept:
+                    yield self._compare(unit, form)
+                else:
+                    self._trail[unit] = form
+                    try:
+                        yield self._add_form(unit, form)
+                    finally:
+                        del self._trail[unit]
+            except SchemaError as error:
+                self._leave_out(form, error)
 
+    def _leave_out(self, file: Found, error: SchemaError) -> None:
+        if file.standing <= Standing.SPARE and not self._allow_unresolved:
+            self._omissions.add(Standing.FOUND, file.origin, error)
+        else:
+            self._omissions.add(file.standing, file.origin, error)
+        self._left_out.add(file)
 
-def _refuse_missing_imports(chosen: Mapping[str, Found]) -> None:
-    importers = defaultdict(list)
-    for name, file in sorted(chosen.items()):
-        for imported in file.imports:
-            if imported not in chosen and imported not in BUILTIN_FILES:
-                importers[imported].append(name)
-    if not importers:
-        return
-    missing, (first, *_) = next(iter(importers.items()))
-    listed = ", ".join(
-        printable(name) + ("" if first in users else f" (imported by {printable(users[0])})")
-        for name, users in importers.items()
-    )
-    reason = (
-        f"missing imports: {listed}; add them as sources, add their folder to include, or pass "
-        "allow_unresolved=True to read their types as unknown fields"
-    )
-    raise import_error(reason, first, chosen[first], missing)
-
-
-class _Assembly:
-    def __init__(self, chosen: Mapping[str, Found], allow_unresolved: bool) -> None:
-        self.pool = DescriptorPool(allow_unresolved=allow_unresolved)
-        self._chosen = chosen
-
-    def add(self, name: str, file: Found, pool: DescriptorPool) -> FileDescriptor:
+    def _add_form(self, unit: Unit, form: Found) -> Steps[None]:
+        imports = yield self._build_imports(form)
         try:
-            if isinstance(file, Source):
-                return _compiler.build(file.parsed, name, pool)
-            return pool.AddSerializedFile(file.data)
+            self._put(form, unit.name, imports)
+        except SchemaError:
+            unlisted = isinstance(form, Serialized) and self._unlisted(form, self._imports[form])
+            if not unlisted:
+                raise
+            self._imports[form].update(unlisted)
+            for each in self._plan(unlisted.values()):
+                yield self._build(each)
+            self._put(form, unit.name, (yield self._build_imports(form)))
+        self._kept[unit.name] = form
+
+    def _build_imports(self, form: Found) -> Steps[dict[str, str]]:
+        """Return the name in the pool of each import that is there."""
+        names, missing = {}, []
+        for name, imported in self._imports[form].items():
+            unit = None if imported is None else self._naming.unit_of.get(imported)
+            if unit in self._trail:
+                raise self._cycle_error(unit, form, name)
+            if unit is not None and unit.name not in self._kept:
+                yield self._build(unit)
+            # Where its own form was left out, only another of the same name can stand in.
+            is_there = unit is not None and unit.name in self._kept
+            if unit and is_there and (imported not in self._left_out or unit.name == name):
+                names[name] = unit.name
+            elif name in BUILTIN_FILES or name in form.option_imports:
+                continue
+            elif imported is None or imported.standing <= Standing.SPARE:
+                missing.append(name)
+            else:
+                raise import_error(f"it needs {printable(name)}, which was left out", form, name)
+        if missing and not self._allow_unresolved:
+            raise self._missing_error(form, missing)
+        return names
+
+    def _put(self, form: Found, name: str, imports: dict[str, str]) -> None:
+        is_standard = form.standing is Standing.SUPPLIED and name in BUILTIN_FILES
+        if is_standard and all(old == new for old, new in imports.items()):
+            return  # The pool supplies it to its importer, and more quickly.
+        try:
+            _link(form, name, imports, self.pool)
         except SchemaError as error:
-            error.reason += self._origins(error, name, file)
+            others = {n: self._kept[n] for n in error.other_files if n in self._kept and n != name}
+            if others or isinstance(form, Serialized):
+                files = {name: form, **others}
+                error.file = error.file or printable(name)
+                error.origin = "; ".join(f"{printable(n)} is from {files[n].origin}" for n in files)
+            if others and not error.hint and not self._omissions.allows(form.standing):
+                error.hint = _WAY_OUT if set(full_names(form)) & _all_names(others) else ""
             raise
 
-    def _origins(self, error: SchemaError, name: str, file: Found) -> str:
-        """Say where a faulty file came from, and any other that it clashes with."""
-        words = {word.strip("',;") for word in error.reason.split()}
-        others = {n: f for n, f in self._chosen.items() if n in words and n != name}
-        if not others and isinstance(file, Source):
-            return ""
-        if not error.file:
-            error.file = printable(name)
-        files = {name: file, **others}
-        return f" ({'; '.join(f'{printable(n)} is from {f.origin}' for n, f in files.items())})"
-
-    def compare(self, kept: FileDescriptor, other: Found) -> None:
+    def _compare(self, unit: Unit, other: Found) -> Steps[None]:
         """Raise unless `other` is the file that the pool has kept, in another form."""
-        name = kept.name
-        data = other.data if isinstance(other, Serialized) else self._compile_aside(name, other)
+        kept = self._kept[unit.name]
+        if other.standing < Standing.FOUND or other.data == kept.data:
+            return
+        if is_abridged(other) and not is_abridged(kept):
+            return
+        if isinstance(other, Source):
+            imports = yield self._build_imports(other)
+            aside = self.pool._part(imports.values())
+            theirs = _link(other, unit.name, imports, aside).serialized_pb
+        else:
+            theirs = other.data
+        is_compiled = isinstance(kept, Source)
+        ours = self.pool.FindFileByName(unit.name).serialized_pb if is_compiled else kept.data
         try:
-            where = with_headroom(difference, kept.serialized_pb, data, self.pool)
+            where = difference(without_names(ours), without_names(theirs), self.pool)
             if where is None or (
-                name in BUILTIN_FILES and are_releases_of_one_file(kept.serialized_pb, data)
+                unit.name in BUILTIN_FILES and are_releases_of_one_file(ours, theirs)
             ):
                 return
         except DecodeError as error:
             where = f"what cannot be read: {error}"
-        origins = " and ".join(sorted([self._chosen[name].origin, other.origin]))
-        reason = f"conflict: {origins} have different files of this name; they differ in "
-        raise SchemaError(reason + printable(where), file=printable(name))
+        origins = " and ".join(sorted([kept.origin, other.origin]))
+        how = "files of this name" if kept.name == other.name else "definitions of the same types"
+        raise SchemaError(
+            f"conflict: {origins} have different {how}; they differ in {printable(where)}",
+            file=printable(unit.name),
+            hint="" if self._omissions.allows(other.standing) else _WAY_OUT,
+        )
 
-    def _compile_aside(self, name: str, source: Source) -> bytes:
-        """Compile a second text of one name in a pool of its own."""
-        pool = DescriptorPool(allow_unresolved=True)
-        chosen = {**self._chosen, name: source}
-        for each in _imports_first([name], chosen):
-            file = self.add(each, chosen[each], pool)
-        return file.serialized_pb
+    def _cycle_error(self, unit: Unit, importer: Found, name: str) -> SchemaError:
+        trail = [each.name for each in self._trail]
+        cycle = [*trail[trail.index(unit.name) :], unit.name]
+        shown = cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:3], "...", *cycle[-3:]]
+        return import_error(f"import cycle: {' -> '.join(map(printable, shown))}", importer, name)
+
+    def _missing_error(self, form: Found, missing: list[str]) -> SchemaError:
+        """List all that the load lacks, unless it goes on without this file."""
+        listed = {name: printable(name) for name in missing}
+        for name, importer in () if self._omissions.allows(form.standing) else self._all_missing():
+            listed.setdefault(name, f"{printable(name)} (imported by {printable(importer.name)})")
+        hint = (
+            "add them as sources, add their folder to include, or pass allow_unresolved=True to "
+            "read their types as unknown fields"
+        )
+        reason = f"missing imports: {', '.join(listed.values())}"
+        error = import_error(reason, form, missing[0], hint=hint)
+        error.missing_imports = list(listed)
+        return error
+
+    def _all_missing(self) -> Iterator[tuple[str, Found]]:
+        for file, imports in self._imports.items():
+            yield from ((name, file) for name in file.imports if imports[name] is None)
+
+
+def _all_names(files: dict[str, Found]) -> set[str]:
+    return {name for file in files.values() for name in full_names(file)}
+
+
+def _link(form: Found, name: str, imports: dict[str, str], pool: DescriptorPool) -> FileDescriptor:
+    if isinstance(form, Serialized):
+        return pool.AddSerializedFile(form.renamed(name, imports))
+    renamed = {old: new for old, new in imports.items() if old != new}
+    compiler = import_module("dynproto.schema._compiler")
+    file: FileDescriptor = compiler.build(form.parsed, name, pool, renamed)
+    return file

@@ -1,27 +1,43 @@
-"""Turns bytes, a file or a folder into found files, telling the kinds apart by content."""
+"""Turns the bytes of one file into found files, telling the kinds apart by content."""
 
 import codecs
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+
+from attrs import evolve
 
 from dynproto._support.errors import DecodeError, SchemaError
-from dynproto.descriptor._fault import printable
-from dynproto.schema._assembly.aliases import join_aliases
-from dynproto.schema._sources import gzipped
-from dynproto.schema._sources.descriptor_shape import begins_like_descriptors, split
+from dynproto.schema._sources import written_descriptors
+from dynproto.schema._sources.descriptor_shape import (
+    begins_like_descriptors,
+    name_if_unnamed,
+    split,
+)
+from dynproto.schema._sources.embedded import gzipped
+from dynproto.schema._sources.embedded.aliases import join_aliases
+from dynproto.schema._sources.embedded.generated_code import is_generated
+from dynproto.schema._sources.embedded.java_classes import is_class
+from dynproto.schema._sources.embedded.php import is_php
+from dynproto.schema._sources.embedded.programs import is_program
 from dynproto.schema._sources.extracting import embedded_files, is_text
-from dynproto.schema._sources.found_files import Found, Serialized, Source, blaming, serialized
-from dynproto.schema._sources.generated_code import is_generated
-from dynproto.schema._sources.programs import is_program
-from dynproto.wire import read_records
+from dynproto.schema._sources.found_files import (
+    Found,
+    Serialized,
+    Source,
+    Standing,
+    blaming,
+    serialized,
+)
+from dynproto.schema._sources.nothing_found import why_nothing
+from dynproto.schema._sources.trees.tree import Place
+from dynproto.wire import CONTROL_BYTE, read_records
 
 MAX_PROGRAM_SIZE = 2**31
 # The limit for what is not a program, and for a pipe or device, whose size is unknown.
 MAX_DATA_SIZE = 256 * 2**20
+# Enough of a file to tell its kind by.
+HEAD = 8192
 
-_HEAD = 8192
 _SKIPPED = rb"(?:\s|//[^\n]*+|/\*(?s:.*?)\*/|;)*+"
 # Java and Go also begin with "package" and "import", but not with these.
 _PROTO_START = re.compile(
@@ -33,101 +49,104 @@ _PROTO_START = re.compile(
     % (_SKIPPED, _SKIPPED),
     re.VERBOSE,
 )
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_ARCHIVES = (gzipped.MAGIC, b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
-_LITE = "builds for the lite runtime (optimize_for = LITE_RUNTIME) embed none"
 
 
 def looks_like_proto(data: bytes) -> bool:
     return _PROTO_START.match(data) is not None
 
 
-def from_bytes(data: bytes, origin: str, name: str, path: Path | None = None) -> list[Found]:
-    """Return what `data` holds, which must be something. `name` is for .proto source."""
+def is_archive(head: bytes) -> bool:
+    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def size_limit(head: bytes) -> int:
+    return MAX_PROGRAM_SIZE if is_program(head) else MAX_DATA_SIZE
+
+
+def expect_size(size: int, head: bytes, origin: str) -> None:
+    if size > size_limit(head):
+        reason = f"larger than {size_limit(head) >> 20} MiB, the most that is read of such a file"
+        raise SchemaError(reason, file=origin)
+
+
+def from_bytes(
+    data: bytes,
+    origin: str,
+    name: str,
+    place: Place | None = None,
+    standing: Standing = Standing.NAMED,
+) -> list[Found]:
+    """Return what `data` holds, which must be something. `name` is for a file that has none."""
     with blaming(origin):
-        if whole := _whole_descriptors(data, origin):
-            return [*whole]
-        is_named_proto = path is not None and path.suffix == ".proto"
         is_proto = looks_like_proto(data)
-        if not is_proto and (embedded := _embedded(data, origin)):
-            return [*embedded]
+        # A descriptor with no name of its own is called after the file that holds it.
+        files = _whole_descriptors(data, origin, proto_name := _as_proto_name(name))
+        if not files and not is_proto:
+            files = _written(data, origin, proto_name) or embedded(data, origin)
+        if files:
+            return [evolve(file, place=place, standing=standing) for file in files]
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise SchemaError("this is UTF-16 text; save it as UTF-8")
-        if is_proto or is_named_proto:
-            return [Source(data, origin, name, path, path and path.parent)]
-        raise SchemaError(_why_nothing(data))
+            hint = "save text as UTF-8, and write binary with -o, since PowerShell's > damages it"
+            raise SchemaError("this is UTF-16 text", hint=hint)
+        if is_proto or (place is not None and place.path.suffix == ".proto"):
+            return [Source(data, origin, name, place, standing)]
+        raise why_nothing(data)
 
 
-def from_file(path: Path) -> list[Found]:
-    return from_bytes(_read(path), printable(str(path)), path.name, _anchored(path))
+def descriptor_called(name: str, content: str | bytes, origin: str) -> Serialized | None:
+    """Return the one descriptor that a mapping holds in place of text, under the mapping's name."""
+    if isinstance(content, str) or looks_like_proto(content) or not CONTROL_BYTE.search(content):
+        return None
+    data = name_if_unnamed(content, name)
+    if split(data) != [data]:
+        return None
+    return serialized(serialized(data, origin).renamed(name, {}), origin)
 
 
-def from_folder(folder: Path) -> list[Found]:
-    """Return all that is found below `folder`. Files of other kinds are passed over."""
-    root = folder.resolve()
-    found: list[Found] = []
-    for path in _files_below(folder):
-        origin = printable(str(path))
-        with blaming(origin):
-            if path.suffix != ".proto":
-                found += _from_any_file(path, origin)
-                continue
-            name = path.relative_to(folder).as_posix()
-            for each in from_bytes(_read(path), origin, name, path):
-                if isinstance(each, Source):
-                    each = Source(each.text, origin, name, root / name, root)
-                found.append(each)
-    if not found:
-        reason = "the folder has no .proto files, descriptors, or code or programs that embed any"
-        raise SchemaError(reason, file=printable(str(folder)))
-    return found
+def is_worth_reading(head: bytes) -> bool:
+    """Say whether a file that was not asked for by name might hold descriptors."""
+    return is_text(head) or head.startswith(b"\n") or is_php(head) or _is_compiled(head)
 
 
-def _files_below(folder: Path) -> Iterator[Path]:
-    """Yield regular files in a fixed order, leaving out hidden ones and linked folders."""
-    waiting = [folder]
-    while waiting:
-        with os.scandir(waiting.pop()) as entries:
-            visible = sorted((e for e in entries if e.name[0] != "."), key=lambda e: e.name)
-        yield from (Path(entry.path) for entry in visible if os.path.isfile(entry.path))
-        waiting += [Path(e.path) for e in reversed(visible) if e.is_dir(follow_symlinks=False)]
+def from_unnamed_file(data: bytes, origin: str) -> list[Serialized]:
+    """Return the descriptors of a file that was only come across, if it plainly has any."""
+    if _is_compiled(data[:HEAD]):
+        return embedded(data, origin)
+    if whole := _whole_descriptors(data, origin, ""):
+        return whole
+    if written_descriptors.is_json_set(data):
+        return _written(data, origin, "")
+    return embedded(data, origin) if (is_text(data) or is_php(data)) and is_generated(data) else []
 
 
-def _from_any_file(path: Path, origin: str) -> list[Serialized]:
-    with path.open("rb") as stream:
-        head = stream.read(_HEAD)
-    if is_program(head) or gzipped.holds_descriptors(head, 0):
-        return _embedded(_read(path), origin)
-    if path.stat().st_size > MAX_DATA_SIZE or not (is_text(head) or head.startswith(b"\n")):
-        return []
-    data = _read(path)
-    whole = _whole_descriptors(data, origin)
-    return whole or (_embedded(data, origin) if is_text(data) and is_generated(data) else [])
+def embedded(data: bytes, origin: str) -> list[Serialized]:
+    places = {file: place for place, file in reversed(embedded_files(data))}
+    files = [
+        serialized(file, f"{origin} ({place})", is_abridged=is_php(data))
+        for file, place in reversed(places.items())
+    ]
+    return join_aliases(files)
 
 
-def _read(path: Path) -> bytes:
-    with path.open("rb") as stream:
-        head = stream.peek(_HEAD)
-        limit = MAX_PROGRAM_SIZE if is_program(head) else MAX_DATA_SIZE
-        size = os.fstat(stream.fileno()).st_size
-        data = b"" if size > limit else stream.read(size or limit + 1)
-    if max(size, len(data)) > limit:
-        reason = f"larger than {limit >> 20} MiB, the most that is read of such a file"
-        raise SchemaError(reason, file=printable(str(path)))
-    return data
+def _as_proto_name(name: str) -> str:
+    return name and f"{os.path.splitext(name)[0]}.proto"
 
 
-def _anchored(path: Path) -> Path:
-    """Return an absolute path that keeps the file's own name, even if that is a link."""
-    return path.parent.resolve() / path.name
+def _is_compiled(head: bytes) -> bool:
+    return is_program(head) or is_class(head) or gzipped.holds_descriptors(head, 0)
 
 
-def _whole_descriptors(data: bytes, origin: str) -> list[Serialized]:
+def _written(data: bytes, origin: str, name: str) -> list[Serialized]:
+    binary = written_descriptors.to_binary(data)
+    return [] if binary is None else _whole_descriptors(binary, origin, name)
+
+
+def _whole_descriptors(data: bytes, origin: str, name: str) -> list[Serialized]:
     """Return the files of a descriptor set or of one descriptor. A damaged one is an error."""
-    if files := split(data):
+    if files := split(name_if_unnamed(data, name) if name else data):
         return [serialized(file, origin) for file in files]
     # Scanning would find the files before the damage, and so hide the loss of the rest.
-    if begins_like_descriptors(data) and _CONTROL.search(data, 0, _HEAD):
+    if begins_like_descriptors(data) and CONTROL_BYTE.search(data, 0, HEAD):
         raise SchemaError(f"this descriptor or descriptor set is damaged: {_damage(data)}")
     return []
 
@@ -141,22 +160,3 @@ def _damage(data: bytes) -> str:
     except DecodeError as error:
         return str(error)
     return "one of its files is malformed, or files were joined without a set around them"
-
-
-def _embedded(data: bytes, origin: str) -> list[Serialized]:
-    first_places = {file: place for place, file in reversed(embedded_files(data))}
-    files = [serialized(f, f"{origin} ({place})") for f, place in reversed(first_places.items())]
-    return join_aliases(files)
-
-
-def _why_nothing(data: bytes) -> str:
-    if not data:
-        return "it is empty"
-    if is_program(data):
-        return f"found no descriptors in this program; {_LITE}, and packed programs hide them"
-    if data.startswith(_ARCHIVES):
-        return "found no descriptors in this compressed file; unpack it first"
-    return (
-        "found no schema: this is not .proto source or a descriptor set, and it embeds no "
-        f"descriptors; {_LITE}"
-    )

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from dynproto._support.errors import DecodeError, SchemaError
-from dynproto.wire import LENGTH_DELIMITED, VARINT, Record, read_record, read_records
+from dynproto.wire import LENGTH_DELIMITED, VARINT, Record, encode_record, read_record, read_records
 
 MAX_FILE_SIZE = 64 * 2**20
 MAX_FILE_RECORDS = 250_000
@@ -15,8 +15,8 @@ LONGEST_NAME = 1023
 NAME, PACKAGE, DEPENDENCY, OPTIONS, SOURCE_INFO = 1, 2, 3, 8, 9
 SYNTAX, EDITION, OPTION_DEPENDENCY = 12, 14, 15
 DEFINITIONS = range(4, 8)
-_IMPORT_INDEXES = (10, 11)
-_REPEATED = {DEPENDENCY, *DEFINITIONS, *_IMPORT_INDEXES, OPTION_DEPENDENCY}
+IMPORT_INDEXES = (10, 11)
+_REPEATED = {DEPENDENCY, *DEFINITIONS, *IMPORT_INDEXES, OPTION_DEPENDENCY}
 _TEXTS_AND_MESSAGES = {*range(NAME, SOURCE_INFO + 1), SYNTAX, OPTION_DEPENDENCY}
 
 # The FileOptions whose tags are one byte long, and so could be mimicked by text.
@@ -75,6 +75,23 @@ def split(data: bytes) -> list[bytes] | None:
         return _files_of_set(data) or ([data] if is_file(data) else None)
     except DecodeError:
         return None
+
+
+def name_if_unnamed(data: bytes, name: str) -> bytes:
+    """Give a name to a descriptor that has none, as a schema registry stores it."""
+    if not data or data[0] >> 3 not in (PACKAGE, DEPENDENCY, *DEFINITIONS):
+        return data
+    # This name proves nothing, so the contents must be sound to the last byte.
+    unusual = encode_record(NAME, b"-") + data
+    extent = measure(unusual, 0)
+    if extent.end < len(unusual) or not extent.is_descriptor or not is_file(unusual):
+        return data
+    return encode_record(NAME, name.encode(errors="replace")) + data
+
+
+def is_placeholder(data: bytes) -> bool:
+    """Say whether this is what Go's servers send for an import that they do not have."""
+    return data.endswith(encode_record(SYNTAX, b"<unknown:0>"))
 
 
 def _files_of_set(data: bytes) -> list[bytes]:
@@ -156,7 +173,7 @@ def measure(data: bytes, start: int) -> Extent:
             break
         counts[record.number] = counts.get(record.number, 0) + 1
         # Rust's generator lists the import indexes right after the imports.
-        if record.number not in _IMPORT_INDEXES or latest > DEPENDENCY:
+        if record.number not in IMPORT_INDEXES or latest > DEPENDENCY:
             latest = record.number
         end, records = record.end, records + 1
         if records > MAX_FILE_RECORDS:
@@ -171,7 +188,7 @@ def _may_follow(record: Record, latest: int, counts: dict[int, int]) -> bool:
     number = record.number
     if number < latest or (number in counts and number not in _REPEATED):
         return False
-    if number in _IMPORT_INDEXES:
+    if number in IMPORT_INDEXES:
         return record.wire_type == VARINT and record.value < counts.get(DEPENDENCY, 0)
     if number == EDITION:
         return record.wire_type == VARINT and SYNTAX in counts and record.value in _EDITIONS

@@ -2,8 +2,9 @@
 
 from dynproto.schema._export.python_modules import check_format
 from dynproto.schema._sources.descriptor_shape import split
-from dynproto.schema._sources.generated_code import read_listing
-from dynproto.schema._sources.programs import scan
+from dynproto.schema._sources.embedded import java_classes, php
+from dynproto.schema._sources.embedded.generated_code import read_listing
+from dynproto.schema._sources.embedded.programs import scan
 
 _SNIFFED = 8192
 
@@ -11,7 +12,7 @@ _SNIFFED = 8192
 def extract(data: bytes | bytearray | memoryview | str) -> list[bytes]:
     """Return the serialized FileDescriptorProtos in `data`, once each, in the order found.
 
-    `data` is generated code, a compiled program or a descriptor set. Nothing in it is run.
+    `data` is generated code, a program, a Java class or a descriptor set. Nothing in it is run.
     SchemaError means that code holds a damaged descriptor, or that a limit was passed.
     """
     if isinstance(data, str):
@@ -24,6 +25,10 @@ def extract(data: bytes | bytearray | memoryview | str) -> list[bytes]:
 
 def embedded_files(data: bytes) -> list[tuple[str, bytes]]:
     """Return the descriptors embedded in code or a program, each after its place in words."""
+    if java_classes.is_class(data):
+        return [(f"byte {offset}", file) for offset, file in java_classes.read_class(data)]
+    if php.is_php(data):
+        return [(f"line {line}", file) for line, file in php.read_metadata(data)]
     if is_text(data):
         check_format(data)
         if listed := read_listing(data):

@@ -3,17 +3,25 @@
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from importlib import import_module
-from typing import Any
-from urllib.parse import urlsplit
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
-from dynproto._support.errors import DecodeError, SchemaError
+from dynproto._support.errors import DecodeError, SchemaError, SchemaWarning
+from dynproto._support.grpc_channels import (
+    LONGEST_WAIT,
+    CannotConnectError,
+    Headers,
+    ServerOptions,
+    import_grpc,
+    without_secrets,
+)
 from dynproto.descriptor._fault import printable
 from dynproto.descriptor._serialized.reader import read
-from dynproto.descriptor._serialized.records import NUMBERS, FileRecord, Record
-from dynproto.schema._assembly.aliases import join_aliases
-from dynproto.schema._sources.descriptor_shape import MAX_FILE_SIZE, payload
-from dynproto.schema._sources.found_files import Found, Serialized, blaming, serialized
+from dynproto.descriptor._serialized.records import NUMBER, NUMBERS, TEXT, FileRecord, Record
+from dynproto.schema._sources.descriptor_shape import MAX_FILE_SIZE, is_placeholder, payload
+from dynproto.schema._sources.embedded.aliases import join_aliases
+from dynproto.schema._sources.found_files import Found, Serialized, blaming, full_names, serialized
+from dynproto.schema._sources.used_types import outside_references, prefixes
 from dynproto.wire import (
     LENGTH_DELIMITED,
     VARINT,
@@ -23,6 +31,7 @@ from dynproto.wire import (
     read_records,
 )
 
+# Of distinct content: some servers send a file's imports again with each file.
 MAX_REPLY_TOTAL = 256 * 2**20
 MAX_REQUESTS = 100_000
 
@@ -32,120 +41,156 @@ _METHODS = [
 ]
 # The field numbers of ServerReflectionRequest, then of ServerReflectionResponse.
 _BY_FILE_NAME, _BY_SYMBOL, _BY_EXTENSION, _LIST_EXTENSIONS, _LIST_SERVICES = range(3, 8)
-_FILES, _EXTENSION_NUMBERS, _SERVICES = range(4, 7)
-_DEFAULT_PORTS = {"grpc": 80, "grpcs": 443}
-_LONGEST_WAIT = 10**8
+_FILES, _EXTENSION_NUMBERS, _SERVICES, _ERROR = range(4, 8)
+_LONGEST_MESSAGE = 500
 
 
 class _ExtensionNumbers(Record):
     numbers: Sequence[int] = ()
 
 
+class _ErrorResponse(Record):
+    code = 0
+    message = ""
+
+
 _ExtensionNumbers.SLOTS = {2: ("numbers", NUMBERS, Record)}
+_ErrorResponse.SLOTS = {1: ("code", NUMBER, Record), 2: ("message", TEXT, Record)}
 
 
-def is_address(text: str) -> bool:
-    return text.lower().startswith(("grpc://", "grpcs://"))
+class _RefusalError(Exception):
+    """The server's status, which it gave in a reply or by ending the call."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code)
+        self.code, self.message = code, message
 
 
-def from_server(url: str, timeout: float) -> list[Found]:
-    """Return the files of all the server's services, their imports and their extensions."""
-    scheme, target = _target(url)
-    origin = printable(url)
-    with blaming(origin):
-        grpc = _import_grpc()
-        options = [("grpc.max_receive_message_length", MAX_FILE_SIZE)]
-        if scheme == "grpcs":
-            channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(), options)
-        else:
-            channel = grpc.insecure_channel(target, options)
-        with channel:
-            try:
-                return [*_Survey(_Client(grpc, channel, timeout), origin).run()]
-            except grpc.RpcError as error:
-                raise SchemaError(_explain(error, scheme, timeout)) from None
-            except DecodeError as error:
-                raise SchemaError(f"the server's reply is malformed: {error}") from None
+class _Reply(NamedTuple):
+    files: Sequence[bytes] = ()
+    services: Sequence[bytes] = ()
+    extension_numbers: Sequence[int] = ()
+    refusal: _RefusalError | None = None
 
 
-def _import_grpc() -> Any:
+def from_server(server: Any, options: ServerOptions, timeout: float) -> list[Found]:
+    """Return the files of all its services, with their imports and extensions.
+
+    `server` is an address, or a channel that stays open.
+    """
+    is_address = isinstance(server, str)
     try:
-        return import_module("grpc")
-    except ImportError:
-        reason = "server reflection needs grpcio, which dynproto's `grpc` extra installs"
-        raise SchemaError(reason) from None
+        opened = options.open_channel(server, MAX_FILE_SIZE) if is_address else nullcontext(server)
+    except CannotConnectError as error:
+        raise SchemaError(str(error)) from None
+    origin = printable(server) if is_address else "the server"
+    with blaming(origin), opened as channel:
+        try:
+            return [*_Survey(_Client(channel, options.headers, timeout), origin).run()]
+        except _RefusalError as refusal:
+            failure = _explain(refusal, options, server, timeout)
+        except DecodeError as error:
+            failure = SchemaError(f"the server's reply is malformed: {error}")
+        # Outside the handler, so that it has no context that quotes a secret.
+        raise failure
 
 
-def _target(url: str) -> tuple[str, str]:
-    """Return the scheme, and a target that gRPC cannot take for another kind of address."""
-    try:
-        parts = urlsplit(url)
-        port = _DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
-        host = parts.hostname
-        is_plain = parts.path in ("", "/") and not (parts.query or "@" in parts.netloc)
-    except ValueError:
-        host, is_plain = None, False
-    if not host or not is_plain:
-        # The address is not repeated, since it may hold a password.
-        raise SchemaError("a server's address is grpc://host:port or grpcs://host:port, no more")
-    return parts.scheme, f"dns:///[{host}]:{port}" if ":" in host else f"dns:///{host}:{port}"
-
-
-def _explain(error: Any, scheme: str, timeout: float) -> str:
-    code, details = error.code().name, printable((error.details() or "")[:500])
+def _explain(
+    refusal: _RefusalError, options: ServerOptions, server: object, timeout: float
+) -> SchemaError:
+    code, message = refusal.code, refusal.message
+    hint = options.advice(code, message, server)
     if code == "DEADLINE_EXCEEDED":
-        return f"timed out after {timeout:g} seconds; raise timeout to wait longer"
+        hint = "raise timeout, or --connect-timeout, to wait longer"
+        return SchemaError(f"timed out after {timeout:g} seconds", hint=hint)
     if code == "UNIMPLEMENTED":
-        return "the server does not offer reflection, v1 or v1alpha"
+        reason = "the server does not offer reflection, v1 or v1alpha"
+        hint = "turn it on there, or give the schema's files instead"
+        return SchemaError(reason + (f" ({message})" if message else ""), hint=hint)
     if code == "UNAVAILABLE":
-        other = "with TLS, use grpcs://" if scheme == "grpc" else "without TLS, use grpc://"
-        return f"cannot connect ({details}); for a server {other}"
-    return f"reflection failed with {code}: {details}"
+        return SchemaError(f"cannot connect ({message})", hint=hint)
+    return SchemaError(f"reflection failed with {code}: {message}", hint=hint)
 
 
 class _Client:
     """Sends batches of requests, all within one deadline."""
 
-    def __init__(self, grpc: Any, channel: Any, timeout: float) -> None:
-        self._grpc = grpc
+    def __init__(self, channel: Any, headers: Headers, timeout: float) -> None:
+        self._grpc = import_grpc()
         self._calls = [channel.stream_stream(method) for method in _METHODS]
-        self._deadline = time.monotonic() + min(timeout, _LONGEST_WAIT)
+        self._headers = headers
+        self._deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
         self._sent = 0
         self._received = 0
+        self._files: dict[bytes, bytes] = {}
 
-    def ask(self, requests: list[bytes]) -> list[bytes]:
-        """Return one reply for each request. It is empty where the server has no answer."""
+    def list_services(self) -> Sequence[bytes]:
+        """This is the first request, so it settles the version of the protocol."""
+        request, replies = encode_record(_LIST_SERVICES, b"*"), list[_Reply]()
+        try:
+            self._stream([request], replies)
+        except _RefusalError as first:
+            # Proxies answer UNAVAILABLE for a method that they have no route for.
+            if first.code not in ("UNIMPLEMENTED", "UNAVAILABLE", "NOT_FOUND"):
+                raise
+            del self._calls[0]
+            try:
+                self._stream([request], replies)
+            except _RefusalError as second:
+                raise first if second.code == "UNIMPLEMENTED" else second from None
+        if replies[0].refusal is not None:
+            raise replies[0].refusal
+        return replies[0].services
+
+    def ask(self, requests: list[bytes]) -> list[_Reply]:
+        """Return one reply for each request."""
         self._sent += len(requests)
         if self._sent > MAX_REQUESTS:
             raise SchemaError(f"the server's schema takes more than {MAX_REQUESTS:,} requests")
-        replies: list[bytes] = []
+        replies: list[_Reply] = []
         while len(replies) < len(requests):
             try:
                 self._stream(requests[len(replies) :], replies)
-            except self._grpc.RpcError as error:
-                code = error.code().name
-                # Some servers end the stream, where others reply that they found nothing.
-                if code == "NOT_FOUND":
-                    replies.append(b"")
-                elif code == "UNIMPLEMENTED" and len(self._calls) > 1:
-                    del self._calls[0]
-                else:
+            except _RefusalError as refusal:
+                # Some servers end the stream, where others reply that they have no answer.
+                if refusal.code not in ("NOT_FOUND", "UNIMPLEMENTED"):
                     raise
+                replies.append(_Reply(refusal=refusal))
         return replies
 
-    def _stream(self, requests: list[bytes], replies: list[bytes]) -> None:
-        call = self._calls[0](iter(requests), timeout=self._deadline - time.monotonic())
+    def _stream(self, requests: list[bytes], replies: list[_Reply]) -> None:
+        timeout = self._deadline - time.monotonic()
+        call = self._calls[0](iter(requests), timeout=timeout, metadata=self._headers)
         try:
             for _ in requests:
                 reply = next(call, None)
                 if reply is None:
                     raise SchemaError("the server ended the call without replying")
-                self._received += len(reply)
-                if self._received > MAX_REPLY_TOTAL:
-                    raise SchemaError(f"the server sent more than {MAX_REPLY_TOTAL >> 20} MiB")
-                replies.append(reply)
+                replies.append(self._read(reply))
+        except self._grpc.RpcError as error:
+            raise self._refusal(error.code().name, error.details() or "") from None
         finally:
             call.cancel()
+
+    def _read(self, reply: bytes) -> _Reply:
+        files = _payloads(reply, _FILES, 1)
+        self._received += len(reply) - sum(len(file) for file in files if file in self._files)
+        if self._received > MAX_REPLY_TOTAL:
+            raise SchemaError(f"the server sent more than {MAX_REPLY_TOTAL >> 20} MiB")
+        if errors := _payloads(reply, _ERROR):
+            error = read(_ErrorResponse, b"".join(errors))
+            codes = {code.value[0]: code.name for code in self._grpc.StatusCode}
+            code = codes.get(error.code, f"code {error.code}")
+            return _Reply(refusal=self._refusal(code, error.message))
+        return _Reply(
+            [self._files.setdefault(file, file) for file in files],
+            _payloads(reply, _SERVICES, 1, 1),
+            read(_ExtensionNumbers, b"".join(_payloads(reply, _EXTENSION_NUMBERS))).numbers,
+        )
+
+    def _refusal(self, code: str, message: str) -> _RefusalError:
+        shown = without_secrets(message, self._headers)[:_LONGEST_MESSAGE]
+        return _RefusalError(code, printable(shown))
 
 
 class _Survey:
@@ -156,29 +201,36 @@ class _Survey:
         self._origin = origin
         self._files: dict[bytes, Serialized] = {}
         self._names: set[str] = set()
+        self._symbols: set[str] = set()
 
     def run(self) -> list[Serialized]:
-        (listing,) = self._client.ask([encode_record(_LIST_SERVICES, b"*")])
-        services = _payloads(listing, _SERVICES, 1, 1)
+        services = self._client.list_services()
         replies = self._client.ask([encode_record(_BY_SYMBOL, name) for name in services])
         new = self._keep(replies)
         if not new:
-            raise SchemaError("the server describes no services")
+            refusals = (reply.refusal for reply in replies if reply.refusal)
+            raise next(refusals, SchemaError("the server describes no services"))
         for name, reply in zip(services, replies, strict=True):
-            if not _payloads(reply, _FILES):
+            if not reply.files:
                 service = name.decode(errors="replace")
+                why = f" ({reply.refusal.message})" if reply.refusal else ""
                 message = f"{self._origin} lists the service {service!r} but cannot describe it"
-                warnings.warn(message, stacklevel=5)
+                warnings.warn(message + why, SchemaWarning, stacklevel=6)
         while new:
             requests = [*self._import_requests(new), *self._extension_requests(new)]
             new = self._keep(self._client.ask(requests))
         return join_aliases(list(self._files.values()))
 
-    def _keep(self, replies: list[bytes]) -> list[Serialized]:
-        sent = (data for reply in replies for data in _payloads(reply, _FILES, 1))
-        new = [serialized(d, self._origin) for d in dict.fromkeys(sent) if d not in self._files]
+    def _keep(self, replies: list[_Reply]) -> list[Serialized]:
+        sent = dict.fromkeys(data for reply in replies for data in reply.files)
+        new = [
+            serialized(data, self._origin)
+            for data in sent
+            if data not in self._files and not is_placeholder(data)
+        ]
         self._files.update({file.data: file for file in new})
         self._names.update(file.name for file in new)
+        self._symbols.update(name for file in new for name in full_names(file))
         return new
 
     def _import_requests(self, files: list[Serialized]) -> Iterator[bytes]:
@@ -187,13 +239,16 @@ class _Survey:
                 if name not in self._names:
                     self._names.add(name)
                     yield encode_record(_BY_FILE_NAME, name.encode(errors="surrogateescape"))
+            for meanings in () if file.imports else outside_references(file):
+                if self._symbols.isdisjoint(p for name in meanings for p in prefixes(name)):
+                    for name in meanings:
+                        yield encode_record(_BY_SYMBOL, name.encode(errors="surrogateescape"))
 
     def _extension_requests(self, files: list[Serialized]) -> Iterator[bytes]:
         types = [name for file in files for name in _extendable_types(file)]
         replies = self._client.ask([encode_record(_LIST_EXTENSIONS, name) for name in types])
         for name, reply in zip(types, replies, strict=True):
-            listed = b"".join(_payloads(reply, _EXTENSION_NUMBERS))
-            for number in read(_ExtensionNumbers, listed).numbers:
+            for number in reply.extension_numbers:
                 extension = encode_record(1, name) + encode_tag(2, VARINT) + encode_varint(number)
                 yield encode_record(_BY_EXTENSION, extension)
 

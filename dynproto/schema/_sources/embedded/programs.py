@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from dynproto._support.errors import SchemaError
-from dynproto.schema._sources import gzipped
 from dynproto.schema._sources.descriptor_shape import LONGEST_NAME, has_usual_name, measure, split
+from dynproto.schema._sources.embedded import gzipped
 
 MAX_FALSE_LEADS = 200_000
 

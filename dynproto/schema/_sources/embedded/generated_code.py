@@ -5,8 +5,8 @@ import heapq
 import re
 from collections.abc import Iterator
 
+from dynproto._support.c_escapes import GENERATED_CODE, unescape
 from dynproto._support.errors import SchemaError
-from dynproto.schema._sources import gzipped
 from dynproto.schema._sources.descriptor_shape import (
     MAX_FILE_SIZE,
     declared_name,
@@ -16,6 +16,7 @@ from dynproto.schema._sources.descriptor_shape import (
     split,
     too_large,
 )
+from dynproto.schema._sources.embedded import gzipped
 
 MAX_FALSE_LEADS = 200_000
 
@@ -30,12 +31,12 @@ _GAP = rb"(?:%s|[\s+,]|\xc2\xa0|%s)*+" % (_LINE_NUMBER, _COMMENT)
 # These are searched for apart, since a pattern that begins with a fixed byte is ten times as fast.
 _ESCAPED_START = re.compile(rb"""\\(?<=["']\\)(?<!\\["']\\)(?:n|x0[aA]|012)""")
 _BASE64_START = re.compile(rb'"C[g-v][A-Za-z0-9+/]{10}')
+# A formatter may have changed the quotes of JavaScript.
+_QUOTED_BASE64_START = re.compile(rb"'C[g-v][A-Za-z0-9+/]{10}")
 _NUMBER_START = re.compile(rb"0x(?:0[aA],|1[fF], ?0x8[bB],)")
 _RUN = re.compile(rb"(?:b?(?:%s|%s)%s)++" % (_QUOTED, _HEX_BYTE, _GAP))
 _PIECE = re.compile(rb"b?(%s|%s)%s" % (_QUOTED, _HEX_BYTE, _GAP))
-_CLOSING = re.compile(rb"""[)};\]]|(?!b["']|0x)\w""")
-_ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{2}|[0-7]{1,3}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)")
-_LETTER_ESCAPES = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
+_CLOSING = re.compile(rb"""[)};\]\[]|(?!b["']|0x)\w""")
 
 # What generators write just before the literal. There it can only be a descriptor.
 _MARKERS = (
@@ -45,7 +46,9 @@ _MARKERS = (
     b"descriptorData",
     b"descriptor[]",
     b"descriptor_data",
-    b"fileDescriptor",
+    b"fileDesc",
+    b"file_desc",
+    b"internalAddGeneratedFile",
     b"protodesc_cold",
     b"rawDesc",
     b"serialized_pb",
@@ -88,6 +91,7 @@ def _runs(code: bytes) -> Iterator[tuple[int, int]]:
     starts = heapq.merge(
         (escape.start() - 1 for escape in _ESCAPED_START.finditer(code)),
         (text.start() for text in _BASE64_START.finditer(code)),
+        (text.start() for text in _QUOTED_BASE64_START.finditer(code)),
         (number.start() for number in _NUMBER_START.finditer(code)),
     )
     end = 0
@@ -136,7 +140,8 @@ def _decode_head(code: bytes, start: int, end: int) -> bytes:
     if end == start:
         return _unescape(code[start + 1 : start + _HEAD].partition(b"\n")[0])
     head = _decode(code, start, min(end, start + _HEAD))
-    return head or _unescape(code[start + 1 : min(end, start + _HEAD)])
+    body = code[start + 1 : min(end, start + _HEAD)]
+    return head or (_from_base64(body) if body.startswith(b"C") else _unescape(body))
 
 
 def _decode(code: bytes, start: int, end: int) -> bytes:
@@ -144,15 +149,16 @@ def _decode(code: bytes, start: int, end: int) -> bytes:
     while piece := _PIECE.match(code, start, end):
         pieces.append(piece[1])
         start = piece.end()
-    if pieces and pieces[0].startswith(b'"C'):
+    if pieces and pieces[0].startswith((b'"C', b"'C")):
         return _from_base64(b"".join(piece[1:-1] for piece in pieces))
     values = {piece: _value(piece) for piece in set(pieces)}
     return b"".join([values[piece] for piece in pieces])
 
 
 def _from_base64(text: bytes) -> bytes:
+    """protobuf-es leaves out the padding, and the head of a run may end anywhere."""
     try:
-        return binascii.a2b_base64(text[: len(text) & ~3])
+        return binascii.a2b_base64((text[:-1] if len(text) % 4 == 1 else text) + b"==")
     except binascii.Error:
         return b""
 
@@ -162,16 +168,4 @@ def _value(piece: bytes) -> bytes:
 
 
 def _unescape(text: bytes) -> bytes:
-    parts = _ESCAPE.split(text)
-    values = {escape: _escaped(escape) for escape in set(parts[1::2])}
-    parts[1::2] = [values[escape] for escape in parts[1::2]]
-    return b"".join(parts)
-
-
-def _escaped(escape: bytes) -> bytes:
-    if escape[0] in b"01234567":
-        return bytes([int(escape, 8) & 0xFF])
-    if len(escape) == 1:
-        return bytes([_LETTER_ESCAPES.get(escape[0], escape[0])])
-    value = int(escape[1:], 16)
-    return bytes([value]) if escape.startswith(b"x") else chr(value).encode(errors="surrogatepass")
+    return unescape(text, GENERATED_CODE)

@@ -6,10 +6,8 @@ Older Go code registers a file under whatever path protoc was given, so that a p
 
 from collections.abc import Container, Iterator
 
-from dynproto.descriptor._pool import BUILTIN_FILES
-from dynproto.schema._sources.descriptor_shape import DEPENDENCY, NAME, payload
+from dynproto.descriptor._builtin_files import BUILTIN_FILES
 from dynproto.schema._sources.found_files import Serialized, serialized
-from dynproto.wire import LENGTH_DELIMITED, encode_record, read_records
 
 _MOST_FOLDERS = 8
 
@@ -49,12 +47,6 @@ def _endings(name: str) -> Iterator[str]:
 
 
 def _renamed(file: Serialized, new_names: dict[str, str]) -> Serialized:
-    parts = []
-    for record in read_records(file.data):
-        part = file.data[record.start : record.end]
-        if record.number in (NAME, DEPENDENCY) and record.wire_type == LENGTH_DELIMITED:
-            name = payload(file.data, record).decode(errors="surrogateescape")
-            new_name = new_names.get(name, name)
-            part = encode_record(record.number, new_name.encode(errors="surrogateescape"))
-        parts.append(part)
-    return serialized(b"".join(parts), file.origin)
+    imports = {old: new for old, new in new_names.items() if old in file.imports}
+    data = file.renamed(new_names.get(file.name, file.name), imports)
+    return serialized(data, file.origin, is_abridged=file.is_abridged)

@@ -1,0 +1,73 @@
+"""The bundled schemas, which are read only when they are asked for."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+from attrs import evolve
+
+from dynproto._support.errors import SchemaError
+from dynproto._support.suggestions import did_you_mean
+from dynproto.descriptor._builtin_files import BUILTIN_FILES
+from dynproto.descriptor._fault import printable
+from dynproto.schema._sources.descriptor_shape import payload
+from dynproto.schema._sources.found_files import Found, Serialized, Standing, full_names, serialized
+from dynproto.wire import read_records
+from embedded_descriptors import FILES, bundled
+
+_PREFIX = "bundled:"
+_ALL = "all"
+
+
+def from_bundle(group: str) -> list[Found]:
+    """Return one group's files. "all" has every group, and what none replaces of the baseline."""
+    if group in bundled.GROUPS:
+        return [*_group(group)]
+    if group != _ALL:
+        groups = [*bundled.GROUPS, _ALL]
+        hint = did_you_mean(group, groups).removeprefix("; ") or f"there are {', '.join(groups)}"
+        raise SchemaError("no such group is bundled", hint=hint, file=printable(_PREFIX + group))
+    current = [file for name in bundled.GROUPS for file in _group(name)]
+    replaced = {*bundled.OTHER_NAMES, *(file.name for file in current)}
+    kept = (data for name, data in FILES.items() if name not in replaced)
+    return [*(serialized(data, _PREFIX + _ALL) for data in kept), *current]
+
+
+def is_bundled(file: Serialized) -> bool:
+    return file.standing is Standing.SUPPLIED or file.origin.startswith(_PREFIX)
+
+
+def supplied_file(name: str) -> Serialized | None:
+    """Return our file for an import that the user's sources lack."""
+    name = bundled.OTHER_NAMES.get(name, name)
+    return _supplied(name) if name in BUILTIN_FILES or name in _by_name() else None
+
+
+def supplied_definer(full_name: str) -> Serialized | None:
+    """Return our file that defines this at its top level."""
+    name = _definers().get(full_name)
+    return None if name is None else _supplied(name)
+
+
+@cache
+def _supplied(name: str) -> Serialized:
+    data = BUILTIN_FILES.get(name)
+    file = _by_name()[name] if data is None else serialized(data, "the files that ship with protoc")
+    return evolve(file, standing=Standing.SUPPLIED)
+
+
+@cache
+def _group(name: str) -> tuple[Serialized, ...]:
+    data = zlib.decompress(Path(bundled.__file__).with_name(f"{name}.zlib").read_bytes())
+    return tuple(serialized(payload(data, file), _PREFIX + name) for file in read_records(data))
+
+
+@cache
+def _by_name() -> dict[str, Serialized]:
+    return {file.name: file for name in bundled.GROUPS for file in _group(name)}
+
+
+@cache
+def _definers() -> dict[str, str]:
+    files = map(_supplied, (*BUILTIN_FILES, *_by_name()))
+    return {symbol: file.name for file in files for symbol in full_names(file)}

@@ -1,0 +1,1 @@
+"""Trees of files: folders, archives, installed packages and revisions in git."""
