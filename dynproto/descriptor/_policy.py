@@ -64,8 +64,12 @@ class Policy:
         """Return what stands for a key that is no str, in HasField, ClearField and WhichOneof."""
         return key
 
-    def refused_name(self, message_type: "Descriptor", name: object, error: Exception) -> str:
-        """Raise for a key that names no field, or return another name to look up."""
+    def refused_name(self, message_type: "Descriptor", name: object, error: Exception) -> None:
+        """Raise for a name that is no field's."""
+        raise error
+
+    def refused_source(self, method: str, target: Any, source: object, error: Exception) -> None:
+        """Raise for what CopyFrom or MergeFrom does not take."""
         raise error
 
     def codec_error(self, message_type: "Descriptor", error: Exception) -> Exception:

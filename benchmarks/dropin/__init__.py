@@ -1,0 +1,1 @@
+"""Programs written for `google.protobuf`, with the drop-in and without."""

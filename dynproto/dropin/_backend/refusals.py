@@ -1,0 +1,97 @@
+"""What upb does with the values, names and bytes that dynproto refuses: its errors, or lenience."""
+
+import math
+import warnings
+from operator import index
+from typing import Any
+
+import dynproto
+from dynproto import FieldDescriptor as Field
+from dynproto.dropin._backend import google
+
+
+def _also_ours(name: str, ours: type[Exception], **data: object) -> Any:
+    """Put a subclass in the place of Google's exception, which dynproto's tools catch as well."""
+    theirs = getattr(google.message, name)
+    namespace = {
+        "__module__": theirs.__module__,
+        "__doc__": theirs.__doc__,
+        "__init__": Exception.__init__,
+        "__str__": Exception.__str__,
+        "__reduce__": lambda error: (type(error), error.args),
+        "reason": "",
+        "hint": "",
+    }
+    both = type(name, (theirs, ours), namespace | data)
+    setattr(google.message, name, both)
+    return both
+
+
+DecodeError = _also_ours("DecodeError", dynproto.DecodeError, offset=0, path="")
+EncodeError = _also_ours("EncodeError", dynproto.EncodeError, missing=())
+
+
+def codec_error(message_type: dynproto.Descriptor, error: Any) -> Any:
+    name = message_type.full_name
+    if isinstance(error, dynproto.DecodeError):
+        raised = DecodeError(f"Error parsing message with type '{name}': {error}")
+    elif error.missing:
+        raised = EncodeError(
+            f"Message {name} is missing required fields: {','.join(error.missing)}"
+        )
+    else:
+        raised = EncodeError(f"Failed to serialize proto: {error}")
+    vars(raised).update(vars(error))
+    return raised
+
+
+def field_key(key: object) -> object:
+    if isinstance(key, bytes):
+        return key.decode(errors="replace")
+    if not isinstance(key, str | Field):
+        raise ValueError(f"Expected a field name, but got non-string argument {key}.")
+    return key
+
+
+def refused_value(field: Field, value: Any, error: Exception) -> Any:
+    """Python's own conversions word most of upb's errors, so they are let raise."""
+    if isinstance(error, TypeError) and _is_split(field, value):
+        return list(value)
+    if field.integer_range is not None:
+        return _refused_integer(field, field.integer_range, value)
+    if field.type in (Field.TYPE_FLOAT, Field.TYPE_DOUBLE):
+        math.isnan(value)
+    elif field.type == Field.TYPE_BOOL:
+        index(value)
+        raise OverflowError("Python int too large to convert to C long")
+    elif field.type == Field.TYPE_BYTES:
+        raise TypeError(f"expected bytes, {type(value).__name__} found")
+    elif field.type == Field.TYPE_STRING:
+        if not isinstance(value, str | bytes):
+            raise TypeError("bad argument type for built-in operation")
+        _ = value.encode() if isinstance(value, str) else value.decode()
+    raise error
+
+
+def _is_split(field: Field, value: object) -> bool:
+    """Say whether a str or bytes stands for its elements, as any iterable does for a list."""
+    if not field.is_repeated or not isinstance(value, str | bytes):
+        return False
+    return not value or (field.type == Field.TYPE_STRING and isinstance(value, str))
+
+
+def _refused_integer(field: Field, allowed: range, value: Any) -> int:
+    if isinstance(value, bool):
+        complaint = f"Field {field.full_name}: Expected an int, got a boolean."
+        if google.MAJOR_VERSION >= 7:
+            raise TypeError(complaint)
+        if google.MAJOR_VERSION == 6:
+            warnings.warn(f"{complaint} protobuf 7 refuses it.", DeprecationWarning, stacklevel=2)
+        return int(value)
+    if isinstance(value, str) and field.enum_type is not None:
+        value.encode()
+        raise ValueError(f'unknown enum label "{value[:]}"')
+    number = index(value)
+    if number not in allowed:
+        raise ValueError(f"Value out of range: {number}")
+    raise ValueError(f"invalid enumerator {number}")

@@ -1,0 +1,44 @@
+"""What `dropin.environment` has every Python run as it starts.
+
+That Python may be any version, and may never use protobuf, so dynproto is not imported until then.
+"""
+
+import os
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+
+
+class _InstallOnFirstUse:
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):  # type: ignore[no-untyped-def]
+        if not name.startswith(("google.protobuf.", "google._upb")):
+            return None
+        if find_spec("dynproto") is None:
+            _stand_down()
+            sys.stderr.write(f"dynproto run: {sys.executable} has no dynproto, and uses upb\n")
+            return None
+        from dynproto import dropin  # noqa: PLC0415
+
+        # If this raises, so does every later import: the program must not go on without it.
+        dropin.install()
+        _stand_down()
+        return find_spec(name)
+
+
+def _stand_down() -> None:
+    # A new list, since the import that called us is going through the old one.
+    sys.meta_path = [finder for finder in sys.meta_path if finder is not _InstallOnFirstUse]
+
+
+def _run_the_one_that_this_hides() -> None:
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [path for path in sys.path if os.path.abspath(path) != here]
+    spec = PathFinder.find_spec(__name__)
+    if spec is not None and spec.loader is not None:
+        sys.modules[__name__] = module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+sys.meta_path.insert(0, _InstallOnFirstUse)
+_run_the_one_that_this_hides()
