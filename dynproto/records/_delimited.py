@@ -1,145 +1,130 @@
-"""Streams of messages, each preceded by its length as a varint."""
+"""Messages that follow their length as a varint, on a stream that others may also use."""
 
 import errno
-import io
-from collections.abc import Iterable, Iterator
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
 
-from dynproto._support.errors import DecodeError
+from dynproto import DecodeError, DynamicMessage
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
-from dynproto.reflection._classes import DynamicMessage, MessageClass
-from dynproto.wire import encode_varint
+from dynproto.records._framings.prefixed import FRAMERS, LONGEST_VARINT
+from dynproto.records._pieces import check_message_class
+from dynproto.records._reader import Readable
+from dynproto.records._source import check_stream, write_all
+from dynproto.records._writer import Writable
 
 _Message = TypeVar("_Message", bound=DynamicMessage)
-_LONGEST_PREFIX = 10
 # A length is only a claim, and `read(n)` allocates n bytes before it knows that they exist.
-_CHUNK_SIZE = 1 << 20
-
-
-class _Readable(Protocol):
-    def read(self, size: int, /) -> bytes | None: ...
-
-
-class _Writable(Protocol):
-    def write(self, data: bytes, /) -> int | None: ...
+_LARGEST_READ = 1 << 20
+# Copies, which the native engine holds as C numbers.
+_LARGEST, _LONGEST_PREFIX = MAX_MESSAGE_SIZE, LONGEST_VARINT
 
 
 def read_delimited(
-    message_class: type[_Message], stream: _Readable, *, max_recursion_depth: int = DEFAULT_DEPTH
+    message_class: type[_Message], stream: Readable, *, max_recursion_depth: int = DEFAULT_DEPTH
 ) -> Iterator[_Message]:
     """Yield the length-prefixed messages of a binary stream, one at a time.
 
     Nothing is read past the message just yielded. A damaged or cut-off stream yields the whole
     messages before the fault, then raises DecodeError; its offset counts from where reading began.
     """
-    if not isinstance(message_class, MessageClass):
-        raise TypeError(f"expected a message class, got {type(message_class).__name__}")
-    _check_stream(stream, "read")
-    return _read_messages(message_class, stream, depth_limit(max_recursion_depth))
+    check_message_class(message_class)
+    check_stream(stream, "read")
+    depth = depth_limit(max_recursion_depth)
+    parse: Callable[..., _Message] = message_class.FromString
+    if depth != DEFAULT_DEPTH:
+        parse = partial(parse, max_recursion_depth=depth)
+    return _read_messages(_ExactReader(parse, stream.read))
 
 
 def write_delimited(
-    stream: _Writable,
+    stream: Writable,
     messages: Iterable[DynamicMessage],
     *,
     deterministic: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> None:
     """Write each message after its length. On EncodeError the stream holds those before it."""
-    _check_stream(stream, "write")
+    check_stream(stream, "write")
     if isinstance(messages, DynamicMessage):
         raise TypeError("expected an iterable of messages; for one, pass [message]")
-    is_raw = isinstance(stream, io.RawIOBase)
+    frame = FRAMERS["varint"]
     for message in messages:
         if not isinstance(message, DynamicMessage):
             raise TypeError(f"expected a dynproto message, got {type(message).__name__}")
         data = message.SerializeToString(
             deterministic=deterministic, max_recursion_depth=max_recursion_depth
         )
-        record = encode_varint(len(data)) + data
-        if is_raw:
-            _write_all(stream, record)
+        write_all(stream, frame(data))
+
+
+class _ExactReader:
+    """Reads records exactly, so it cannot scan ahead as the other readers do."""
+
+    def __init__(self, parse: Callable[[bytes], Any], read: Callable[[int], Any]) -> None:
+        self.parse = parse
+        self.read = read
+        self.offset = 0
+        self.start = 0
+        self.count = 0
+
+    def next_message(self) -> Any:
+        data = self.next_record()
+        try:
+            return None if data is None else self.parse(data)
+        except DecodeError as error:
+            reason = f"message {self.count} of the stream: {error.reason}"
+            offset = self.start + error.offset
+            raise DecodeError(reason, offset, error.path, hint=error.hint) from None
+
+    def next_record(self) -> Any:
+        """Return a record's bytes, or None at the end of the stream."""
+        self.count += 1
+        size = 0
+        for index in range(_LONGEST_PREFIX):
+            piece = self.read_some(1)
+            if not piece:
+                if index == 0:
+                    return None
+                raise self.fault("is truncated inside its length")
+            byte = piece[0]
+            size |= (byte & 0x7F) << 7 * index
+            if byte < 0x80:
+                break
         else:
-            stream.write(record)
+            raise self.fault(f"has a length longer than {_LONGEST_PREFIX} bytes")
+        if size > _LARGEST:
+            raise self.fault(f"claims {size} bytes, more than the limit of 2 GiB")
+        data = self.read_some(min(size, _LARGEST_READ)) if size else b""
+        if len(data) != size:
+            data = self.read_rest(data, size)
+        self.start = self.offset + index + 1
+        self.offset = self.start + size
+        return data
 
+    def read_rest(self, start: bytes, size: int) -> bytes:
+        chunks, missing = [start], size - len(start)
+        while missing > 0:
+            chunk = self.read_some(min(missing, _LARGEST_READ)) if start else b""
+            if not chunk:
+                raise self.fault(f"is truncated: it needs {size} bytes, {size - missing} remain")
+            chunks.append(chunk)
+            missing -= len(chunk)
+        return b"".join(chunks)
 
-def _check_stream(stream: object, method: str) -> None:
-    if not hasattr(stream, method) or isinstance(stream, io.TextIOBase):
-        raise TypeError(
-            f"expected a binary stream, such as open(path, '{method[0]}b') or an io.BytesIO, "
-            f"got {type(stream).__name__}"
-        )
-
-
-def _write_all(stream: _Writable, data: bytes) -> None:
-    """Write to an unbuffered stream, which may take only a part at a time."""
-    position = 0
-    while position < len(data):
-        written = stream.write(data[position : position + _CHUNK_SIZE])
-        if not written:
-            raise BlockingIOError(errno.EAGAIN, "write_delimited needs a blocking stream")
-        position += written
-
-
-def _read_messages(
-    message_class: type[_Message], stream: _Readable, depth: int
-) -> Iterator[_Message]:
-    offset = count = 0
-    while True:
-        count += 1
+    def read_some(self, size: int) -> Any:
         try:
-            prefix = _read_prefix(stream)
-            if prefix is None:
-                return
-            size, prefix_size = prefix
-            data = _read_exactly(stream, size)
-        except DecodeError as error:
-            raise DecodeError(f"message {count} of the stream {error.reason}", offset) from None
+            data = self.read(size)
         except EOFError as error:  # How gzip, bz2 and lzma report a file that was cut off.
-            raise DecodeError(
-                f"message {count} of the stream is truncated: {error}", offset
-            ) from None
-        offset += prefix_size
-        try:
-            message = message_class.FromString(data, max_recursion_depth=depth)
-        except DecodeError as error:
-            reason = f"message {count} of the stream: {error.reason}"
-            raise DecodeError(reason, offset + error.offset, error.path) from None
-        offset += size
+            raise self.fault(f"is truncated: {error}") from None
+        if data is None:
+            raise BlockingIOError(errno.EAGAIN, "read_delimited needs a blocking stream")
+        return data
+
+    def fault(self, reason: str) -> DecodeError:
+        return DecodeError(f"message {self.count} of the stream {reason}", self.offset)
+
+
+def _read_messages(reader: _ExactReader) -> Iterator[Any]:
+    while (message := reader.next_message()) is not None:
         yield message
-
-
-def _read_prefix(stream: _Readable) -> tuple[int, int] | None:
-    """Return a length and the number of bytes that gave it, or None at the end of the stream."""
-    size = 0
-    for index in range(_LONGEST_PREFIX):
-        byte = _read_some(stream, 1)
-        if not byte:
-            if index == 0:
-                return None
-            raise DecodeError("is truncated inside its length")
-        size |= (byte[0] & 0x7F) << 7 * index
-        if byte[0] < 0x80:
-            if size > MAX_MESSAGE_SIZE:
-                raise DecodeError(f"claims {size} bytes, more than the limit of 2 GiB")
-            return size, index + 1
-    raise DecodeError(f"has a length longer than {_LONGEST_PREFIX} bytes")
-
-
-def _read_exactly(stream: _Readable, size: int) -> bytes:
-    chunks = []
-    missing = size
-    while missing:
-        chunk = _read_some(stream, min(missing, _CHUNK_SIZE))
-        if not chunk:
-            raise DecodeError(f"is truncated: it needs {size} bytes, {size - missing} remain")
-        chunks.append(chunk)
-        missing -= len(chunk)
-    return b"".join(chunks)
-
-
-def _read_some(stream: _Readable, size: int) -> bytes:
-    data = stream.read(size)
-    if data is None:
-        raise BlockingIOError(errno.EAGAIN, "read_delimited needs a blocking stream")
-    return data

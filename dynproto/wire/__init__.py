@@ -1,5 +1,6 @@
 """Varints, tags and records. Knows no schema, and is not part of the public API."""
 
+from dynproto.wire._confluent import ConfluentHeader, encode_confluent_header, read_confluent_header
 from dynproto.wire._message_set import MESSAGE_SET_ITEM, item_framing, read_item
 from dynproto.wire._records import (
     END_GROUP,
@@ -40,16 +41,19 @@ __all__ = [
     "MESSAGE_SET_ITEM",
     "START_GROUP",
     "VARINT",
+    "ConfluentHeader",
     "OpenRecord",
     "Record",
     "as_text",
     "cut_off_record",
+    "encode_confluent_header",
     "encode_record",
     "encode_tag",
     "encode_varint",
     "is_everyday_float",
     "is_well_formed",
     "item_framing",
+    "read_confluent_header",
     "read_item",
     "read_record",
     "read_records",

@@ -1,0 +1,62 @@
+"""What is raised and warned of a stream."""
+
+from dynproto import DecodeError
+
+
+class RecordError(DecodeError):
+    """A stream is cut off or corrupt, or one of its records is not a message of the type.
+
+    `number` counts records from 1, and is 0 in a file of one message. `offset` counts bytes after
+    decompression. In JSON and text, `line` and `column` count from 1. `data` is what there is of
+    the record. `likely_framing` names another framing that the stream seems to have.
+    """
+
+    __module__ = "dynproto.records"
+
+    def __init__(
+        self,
+        reason: str,
+        offset: int = 0,
+        path: str = "",
+        *,
+        hint: str = "",
+        number: int = 0,
+        line: int = 0,
+        column: int = 0,
+        data: bytes = b"",
+    ) -> None:
+        super().__init__(reason, offset, path, hint=hint)
+        self.number = number
+        self.line = line
+        self.column = column
+        self.data = data
+        self.likely_framing: str | None = None
+
+    def __str__(self) -> str:
+        place = [f"record {self.number}"] * bool(self.number)
+        place += [f"line {self.line}"] * bool(self.line)
+        text = ": ".join(filter(None, (", ".join(place), super().__str__())))
+        return f"{text}; try framing={self.likely_framing!r}" if self.likely_framing else text
+
+
+class RecordWarning(UserWarning):
+    """A stream was read, but perhaps not as it was meant, or not all of it."""
+
+    __module__ = "dynproto.records"
+
+    def __init__(self, reason: str, likely_framing: str | None = None) -> None:
+        super().__init__(reason, likely_framing)
+        self.reason = reason
+        self.likely_framing = likely_framing
+
+    def __str__(self) -> str:
+        advice = f"; try framing={self.likely_framing!r}" if self.likely_framing else ""
+        return self.reason + advice
+
+
+class DamageError(Exception):
+    """A fault that is not yet located in a record."""
+
+    def __init__(self, reason: str, data: bytes = b"") -> None:
+        super().__init__(reason)
+        self.data = data

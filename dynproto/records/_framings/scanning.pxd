@@ -1,0 +1,1 @@
+# The functions are documented in scanning.py.

@@ -1,0 +1,132 @@
+"""The native twin of scanning.py, which specifies it."""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from array import array
+
+from dynproto._support.limits import MAX_MESSAGE_SIZE
+
+cdef enum Kind:
+    VARINT
+    FIXED32_BE
+    FIXED32_LE
+    GRPC
+    TFRECORD
+
+cdef dict KINDS = {
+    "varint": VARINT,
+    "fixed32-be": FIXED32_BE,
+    "fixed32-le": FIXED32_LE,
+    "grpc": GRPC,
+    "tfrecord": TFRECORD,
+}
+cdef uint64_t LARGEST = MAX_MESSAGE_SIZE
+# CRC_TABLES[k][b] is the CRC of the byte b and k zeros, so that eight bytes take one step.
+cdef uint32_t CRC_TABLES[8][256]
+
+
+def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t most):
+    cdef Kind kind = KINDS[framing]
+    cdef Py_ssize_t size = len(data)
+    # A record takes at least a byte.
+    most = max(0, min(most, size))
+    cdef bytearray room = bytearray(24 * most)
+    cdef int64_t* found = <int64_t*><char*>room
+    cdef const uint8_t* first = data
+    cdef Py_ssize_t count = 0, position = 0, header
+    cdef uint64_t length = 0
+    while count < most:
+        header = read_header(first + position, size - position, kind, &length)
+        if not header or length > LARGEST or <int64_t>length > size - position - header:
+            break
+        if kind == TFRECORD and not has_checksum(
+            first + position + header, length, size - position - header
+        ):
+            break
+        found[count] = position + header
+        found[most + count] = position + header + length
+        found[2 * most + count] = <int64_t>(<uint64_t>offset + position)
+        position += header + length + (4 if kind == TFRECORD else 0)
+        count += 1
+    starts, ends, offsets = [
+        array("q", room[8 * most * column : 8 * (most * column + count)]) for column in range(3)
+    ]
+    return starts, ends, offsets, position
+
+
+def checksum(bytes data not None):
+    return masked_crc(data, len(data))
+
+
+cdef inline Py_ssize_t read_header(
+    const uint8_t* at, Py_ssize_t left, Kind kind, uint64_t* length
+) noexcept:
+    """Return the header's size, or 0 if it is not whole, sound and plain."""
+    cdef Py_ssize_t index
+    length[0] = 0
+    if kind == VARINT:
+        for index in range(min(left, 10)):
+            length[0] |= <uint64_t>(at[index] & 0x7F) << (7 * index)
+            if at[index] < 0x80:
+                return index + 1
+    elif kind == FIXED32_BE and left >= 4:
+        length[0] = big_endian(at)
+        return 4
+    elif kind == FIXED32_LE and left >= 4:
+        length[0] = little_endian(at)
+        return 4
+    elif kind == GRPC and left >= 5 and at[0] == 0:
+        length[0] = big_endian(at + 1)
+        return 5
+    elif kind == TFRECORD and has_checksum(at, 8, left):
+        memcpy(length, at, 8)
+        return 12
+    return 0
+
+
+cdef inline bint has_checksum(const uint8_t* at, Py_ssize_t size, Py_ssize_t left) noexcept:
+    return left - size >= 4 and little_endian(at + size) == masked_crc(at, size)
+
+
+cdef inline uint32_t big_endian(const uint8_t* at) noexcept:
+    return <uint32_t>at[0] << 24 | <uint32_t>at[1] << 16 | <uint32_t>at[2] << 8 | at[3]
+
+
+cdef inline uint32_t little_endian(const uint8_t* at) noexcept:
+    cdef uint32_t value = 0
+    memcpy(&value, at, 4)
+    return value
+
+
+cdef uint32_t masked_crc(const uint8_t* at, Py_ssize_t size) noexcept:
+    cdef uint32_t crc = 0xFFFFFFFFU
+    cdef Py_ssize_t index
+    while size >= 8:
+        crc ^= little_endian(at)
+        crc = (
+            CRC_TABLES[7][crc & 0xFF] ^ CRC_TABLES[6][crc >> 8 & 0xFF]
+            ^ CRC_TABLES[5][crc >> 16 & 0xFF] ^ CRC_TABLES[4][crc >> 24]
+            ^ CRC_TABLES[3][at[4]] ^ CRC_TABLES[2][at[5]]
+            ^ CRC_TABLES[1][at[6]] ^ CRC_TABLES[0][at[7]]
+        )
+        at += 8
+        size -= 8
+    for index in range(size):
+        crc = CRC_TABLES[0][(crc ^ at[index]) & 0xFF] ^ crc >> 8
+    crc = ~crc
+    return (crc >> 15 | crc << 17) + 0xA282EAD8U
+
+
+cdef void fill_tables() noexcept:
+    cdef uint32_t crc
+    cdef int byte, zeros
+    for byte in range(256):
+        crc = byte
+        for zeros in range(8):
+            for _ in range(8):
+                crc = crc >> 1 ^ (0x82F63B78U if crc & 1 else 0U)
+            CRC_TABLES[zeros][byte] = crc
+
+
+fill_tables()

@@ -1,0 +1,147 @@
+"""Reading or writing a whole stream in one call."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial as bind
+from typing import Any, TypeVar, overload
+
+from dynproto import DynamicMessage
+from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.records._compression import compression_by_name
+from dynproto.records._pieces import (
+    FRAMINGS,
+    WRITTEN,
+    Batch,
+    Format,
+    check_choice,
+    check_message_class,
+)
+from dynproto.records._reader import Readable, Reader
+from dynproto.records._source import check_stream
+from dynproto.records._writer import Writable, Writer
+
+_Message = TypeVar("_Message", bound=DynamicMessage)
+_Source = str | os.PathLike[str] | Readable
+
+
+@overload
+def read(
+    message_class: type[_Message], source: _Source, framing: str = ..., **options: Any
+) -> Iterator[_Message]: ...
+@overload
+def read(
+    message_class: None, source: _Source, framing: str = ..., **options: Any
+) -> Iterator[Any]: ...
+def read(  # type: ignore[misc]
+    message_class: type[DynamicMessage] | None,
+    source: _Source,
+    framing: str = "varint",
+    *,
+    compression: str | None = "auto",
+    topics: Collection[str] | None = None,
+    ignore_unknown: bool = False,
+    max_recursion_depth: int = DEFAULT_DEPTH,
+) -> Iterator[Any]:
+    """Yield the messages of a file or binary stream, in constant memory.
+
+    With no class, yield each record's bytes or, from MCAP, messages of the file's own types.
+    A cut-off or corrupt stream yields its whole records, then raises RecordError.
+    """
+
+    def content(reader: Reader) -> Iterator[Any]:
+        if message_class is not None or framing == "mcap":
+            return reader.messages(message_class)
+        return reader.payloads()
+
+    options = {
+        "compression": compression,
+        "topics": topics,
+        "ignore_unknown": ignore_unknown,
+        "max_recursion_depth": max_recursion_depth,
+    }
+    return _opened(_opener(message_class, source, framing, options), content)
+
+
+def batches(
+    source: _Source,
+    framing: str = "varint",
+    *,
+    message_class: type[DynamicMessage] | None = None,
+    size: int = 1 << 22,
+    **options: Any,
+) -> Iterator[Batch]:
+    """Yield the records as binary, about `size` bytes at a time. The options are those of `read`.
+
+    JSON and text need the class. In MCAP it picks a type.
+    """
+    opener = _opener(message_class, source, framing, options | {"chunk_size": size})
+    return _opened(opener, lambda reader: reader.batches(message_class, size))
+
+
+def _opener(
+    message_class: type[DynamicMessage] | None, source: _Source, framing: str, options: Any
+) -> Callable[[], Reader]:
+    """Check the arguments now, and leave the file alone until the first record is asked for."""
+    check_choice("framing", framing, FRAMINGS)
+    if message_class is not None:
+        check_message_class(message_class)
+    if not isinstance(source, str | os.PathLike):
+        check_stream(source, "read")
+    return bind(Reader, source, framing, form="binary", message_class=message_class, **options)
+
+
+def _opened(
+    opener: Callable[[], Reader], content: Callable[[Reader], Iterator[Any]]
+) -> Iterator[Any]:
+    with opener() as reader:
+        yield from content(reader)
+
+
+def write(
+    destination: str | os.PathLike[str] | Writable,
+    messages: Iterable[DynamicMessage | bytes],
+    framing: str = "varint",
+    *,
+    compression: str | None = "auto",
+    frame_compression: str | None = None,
+    trailers: Mapping[str, str] | None = None,
+    array: bool = False,
+    indent: int | str | None = None,
+    deterministic: bool = False,
+    partial: bool = False,
+    max_recursion_depth: int = DEFAULT_DEPTH,
+) -> int:
+    """Write messages, or their bytes, and return how many. A path is replaced only on success.
+
+    By default a path is compressed as its extension says. `frame_compression` and `trailers` are
+    for gRPC, and `array` and `indent` for JSON.
+    """
+    check_choice("framing", framing, FRAMINGS)
+    if isinstance(messages, DynamicMessage | bytes | bytearray | str):
+        raise TypeError("expected an iterable of messages; for one, pass [message]")
+    if (frame_compression or trailers) and framing != "grpc":
+        raise ValueError("frame_compression and trailers are for the framing 'grpc'")
+    if (array or indent is not None) and framing != "json":
+        raise ValueError("array and indent are for the framing 'json'")
+    if compression == "auto":
+        name = os.fspath(destination) if isinstance(destination, str | os.PathLike) else ""
+        compression = compression_by_name(name)
+    stored = Format(
+        form=framing if framing in WRITTEN else "binary",
+        framing=framing,
+        compression=compression,
+        frame_compression=frame_compression,
+        trailers=dict(trailers or {}),
+        array=array,
+        indent=indent,
+    )
+    with Writer(
+        destination,
+        stored,
+        deterministic=deterministic,
+        partial=partial,
+        max_recursion_depth=max_recursion_depth,
+    ) as writer:
+        for message in messages:
+            writer.write(message)
+    return writer.count

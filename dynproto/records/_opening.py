@@ -1,0 +1,196 @@
+"""Working out how a file is stored, and undoing its compression and spelling."""
+
+import re
+import warnings
+from collections.abc import Callable
+
+from dynproto import wire
+from dynproto._support.limits import MAX_MESSAGE_SIZE
+from dynproto.records import _compression, _recognizing, _spellings
+from dynproto.records._errors import DamageError, RecordError, RecordWarning
+from dynproto.records._framings import grpc_frames, json_values, lines
+from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
+from dynproto.records._source import CHUNK_SIZE, Source
+
+_COMMENTS_AT_TOP = re.compile(
+    rb"(?:\xef\xbb\xbf)?((?:[ \t]*+(?:#(?! --- message)[^\n]*+)?\r?\n)*+)"
+)
+_INDENT = re.compile(rb"[{\[][ \t\r]*\n([ \t]*)")
+_SNAKE_CASE_KEY = re.compile(rb'"[a-z]\w*_\w+"\s*:')
+
+
+class Opening:
+    """Leaves in `source` the bytes that `stored.form` and `stored.framing` describe.
+
+    Where a framing is given the stream may be live, so nothing waits for more than it must.
+    """
+
+    def __init__(self, source: Source, framing: str | None, chunk_size: int, size: int) -> None:
+        self.source = source
+        self.stored = Format(framing=framing)
+        self._chunk_size = chunk_size
+        self._size = size
+
+    def head(self) -> bytes:
+        return self.source.peek(1 if self.stored.framing else CHUNK_SIZE)[:CHUNK_SIZE]
+
+    def whole(self) -> bytes:
+        is_too_large = self._size > MAX_MESSAGE_SIZE and not self.stored.compression
+        if is_too_large or len(self.source.peek(MAX_MESSAGE_SIZE + 1)) > MAX_MESSAGE_SIZE:
+            error = RecordError(lines.TOO_LARGE)
+            error.likely_framing = _recognizing.likely_framing(self.head(), is_whole=False)
+            raise error
+        return self.source.peek()
+
+    def decompress(self, name: str | None = "auto") -> str | None:
+        name = self._compression() if name == "auto" else name
+        if name is not None:
+            self.source = Source(_compression.decompressed(self.source, name, self._chunk_size))
+        return name
+
+    def _compression(self) -> str | None:
+        head = self.source.peek()
+        # As a length, each of these bytes promises more than a signature takes.
+        if head and head[0] in _compression.SIGNATURE_STARTS:
+            head = self.source.peek(_compression.SIGNATURE_SIZE)[:CHUNK_SIZE]
+        name = _compression.compression_of(head)
+        if name is None or _recognizing.proven_framing(head):
+            return None
+        if name == "gzip" and self.stored.framing == "fixed32-le":
+            # The length 35,615 starts as gzip does, and so does every 65,536th after it.
+            trial = Source(_compression.decompressed(Source(iter([self.source.peek(1024)])), name))
+            return None if not trial.peek() and trial.fault and len(head) >= 1024 else name
+        return name
+
+    def find_form(self, expect_text: bool, parses: Callable[[bytes, str], bool]) -> str:
+        """`parses` settles a short text that is also well-formed binary."""
+        head, framing = self.head(), self.stored.framing
+        if expect_text:
+            return _recognizing.json_or_text(head)
+        if framing is not None:
+            if _recognizing.JSON_STREAM_START.match(head) and not wire.CONTROL_BYTE.search(head):
+                return "json"
+            return "text" if lines.count_headings(head) else "binary"
+        if _spellings.is_pasted(head) and not wire.CONTROL_BYTE.search(head):
+            form = "hex"
+        elif grpc_frames.SPELT_START.match(head) and self._is_spelt_grpc_web():
+            return "base64"
+        elif (written := _recognizing.written_form(head)) is not None:
+            form = written
+        else:
+            return "binary"
+        if not _recognizing.may_start_message(head) or not wire.is_well_formed(self.whole()):
+            return form
+        if form == "hex":
+            return "hex" if _decodes(self.whole(), form) else "binary"
+        return form if parses(self.whole(), form) else "binary"
+
+    def _is_spelt_grpc_web(self) -> bool:
+        content = Source(_spellings.base64_chunks(Source(iter([self.whole()]))))
+        return _recognizing.is_grpc_web(content.peek(MAX_MESSAGE_SIZE))
+
+    def settle_written(self, form: str, *, may_be_arrays: bool) -> None:
+        stored, head = self.stored, self.head()
+
+        def holds_many(data: bytes) -> bool:
+            if form == "text":
+                return lines.count_headings(data) > 1
+            return json_values.holds_many(data, may_be_arrays=may_be_arrays)
+
+        if stored.framing and (foreign := _recognizing.foreign_format(head)):
+            raise RecordError(f"not {form}: it is {foreign}")
+        stored.form = form
+        if stored.framing or holds_many(head) or holds_many(self.whole()):
+            stored.framing = form
+        if form == "text" and (comments := _COMMENTS_AT_TOP.match(head)):
+            header = comments[1].decode(errors="replace").replace("\r\n", "\n")
+            stored.header = header if header.strip() else ""
+        elif form == "json":
+            stored.proto_names = bool(_SNAKE_CASE_KEY.search(head))
+            if indent := _INDENT.search(head):
+                stored.indent = "\t" if b"\t" in indent[1] else len(indent[1])
+
+    def unspell(self, spelling: str) -> None:
+        """Undo the spelling of a whole file, unless it proves to be a message a line."""
+        stored, head = self.stored, self.head()
+        if foreign := _recognizing.foreign_format(head):
+            raise RecordError(f"not {spelling}: it is {foreign}")
+        if stored.framing in SPELLINGS:
+            return
+        is_grpc = spelling == "base64" and grpc_frames.SPELT_START.match(head)
+        if not stored.framing and not (is_grpc and self._is_spelt_grpc_web()):
+            verdict = "one" if _spellings.is_pasted(head) else self._judge_lines(spelling)
+            if verdict == "many":
+                stored.framing = spelling
+                return
+            if verdict == "either":
+                reason = "each line could be a message of its own, but they were read as one"
+                warnings.warn(RecordWarning(reason, spelling), stacklevel=2)
+        if spelling == "base64" and (stored.framing or is_grpc):
+            self.source = Source(_spellings.base64_chunks(self.source))
+        else:
+            try:
+                data = _spellings.DECODERS[spelling](self.whole())
+            except DamageError as damage:
+                raise RecordError(self.source.fault or str(damage)) from None
+            if self.source.fault:
+                raise RecordError(self.source.fault)
+            self.source = Source(iter([data]))
+        self._size = 0
+        stored.spelling = spelling
+        stored.spelt_compression = self.decompress()
+
+    def _judge_lines(self, spelling: str) -> str:
+        head = self.head()
+        if head.count(b"\n") <= _recognizing.LINES_SAMPLED:
+            head = self.whole()
+        return _recognizing.judge_lines(head, spelling)
+
+    def settle_binary(self) -> None:
+        stored = self.stored
+        if stored.framing == "grpc" and self.source.peek()[:1] not in bytes(grpc_frames.FLAGS):
+            if grpc_frames.SPELT_START.match(self.source.peek(8)) and not stored.spelling:
+                self.unspell("base64")
+        elif stored.framing is None:
+            head = self.head()
+            stored.framing = _recognizing.proven_framing(head)
+            may_be_grpc = not stored.framing and head and head[0] in grpc_frames.FLAGS
+            if may_be_grpc and _recognizing.is_grpc_web(self.whole()):
+                stored.framing = "grpc"
+        self._check_framing()
+
+    def _check_framing(self) -> None:
+        """Catch the mistakes that would give wrong messages rather than an error."""
+        head, framing = self.head(), self.stored.framing
+        if framing in (*WRITTEN, *SPELLINGS):
+            return
+        is_whole = len(head) < CHUNK_SIZE
+        if framing is None:
+            self._check_single(head, is_whole)
+        elif (proven := _recognizing.proven_framing(head)) not in (None, framing):
+            error = RecordError(f"it is {_recognizing.DESCRIPTIONS[str(proven)]}", number=1)
+            error.likely_framing = proven
+            raise error
+        elif framing == "varint" and b"\0" in head[:4]:
+            likely = _recognizing.likely_framing(head, is_whole=is_whole)
+            if likely not in (None, framing):
+                reason = f"it seems to be {_recognizing.DESCRIPTIONS[str(likely)]}"
+                warnings.warn(RecordWarning(reason, likely), stacklevel=2)
+
+    def _check_single(self, head: bytes, is_whole: bool) -> None:
+        payloads, used = _recognizing.sample(head, "varint")
+        is_tiled = is_whole and used == len(head) and len(payloads) > 1 and all(payloads)
+        if is_tiled and all(map(wire.is_well_formed, (*payloads, head))):
+            reason = f"it could also be {_recognizing.DESCRIPTIONS['varint']}"
+            warnings.warn(RecordWarning(reason, "varint"), stacklevel=2)
+        spelling = _spellings.spelling_of(head) if is_whole and not self.stored.spelling else None
+        if spelling and wire.is_well_formed(head) and _decodes(head, spelling):
+            reason = f"it was read as binary, but could also be {spelling}"
+            warnings.warn(RecordWarning(reason, spelling), stacklevel=2)
+
+
+def _decodes(data: bytes, spelling: str) -> bool:
+    try:
+        return wire.is_well_formed(_spellings.DECODERS[spelling](data))
+    except DamageError:
+        return False

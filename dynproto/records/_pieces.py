@@ -1,0 +1,158 @@
+"""What a stream is split into, and the description of how it is stored."""
+
+from array import array
+from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from attrs import define, field, frozen
+
+from dynproto import DecodeError, Descriptor, DynamicMessage
+from dynproto.records._compression import COMPRESSIONS, FRAME_COMPRESSIONS
+from dynproto.records._errors import RecordError
+
+FRAMINGS = (
+    "varint",
+    "fixed32-be",
+    "fixed32-le",
+    "grpc",
+    "tfrecord",
+    "base64",
+    "hex",
+    "json",
+    "text",
+    "mcap",
+)
+SPELLINGS = ("hex", "base64")
+WRITTEN = ("json", "text")
+_COST_OF_HOLDING = 32
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def check_message_class(message_class: Any) -> type[DynamicMessage]:
+    if not (isinstance(message_class, type) and issubclass(message_class, DynamicMessage)):
+        raise TypeError(f"expected a message class, got {type(message_class).__name__}")
+    return message_class
+
+
+def _one_of(*choices: str | None) -> Any:
+    return lambda _, attribute, value: check_choice(attribute.name, value, choices)
+
+
+@define(kw_only=True)
+class Format:
+    """How a file is stored. A Reader fills it in as it reads, and a Writer follows it."""
+
+    form: str = field(default="binary", validator=_one_of("binary", *WRITTEN))
+    # None for a file of one message.
+    framing: str | None = field(default=None, validator=_one_of(*FRAMINGS, None))
+    compression: str | None = field(default=None, validator=_one_of(*COMPRESSIONS, None))
+    # The whole of a binary file may be spelt out, perhaps after it was compressed.
+    spelling: str | None = field(default=None, validator=_one_of(*SPELLINGS, None))
+    spelt_compression: str | None = field(default=None, validator=_one_of(*COMPRESSIONS, None))
+    # gRPC
+    frame_compression: str | None = field(
+        default=None, validator=_one_of(*FRAME_COMPRESSIONS, None)
+    )
+    trailers: dict[str, str] = field(factory=dict)
+    # JSON
+    array: bool = False
+    indent: int | str | None = None
+    proto_names: bool = False
+    # Text: the comments at the top.
+    header: str = ""
+
+
+class Record(NamedTuple):
+    """One message's bytes or text, and its place. `number` is 0 in a file of one message.
+
+    `offset` is where its frame starts. `start` is where `data` does, or None if `data` is not in
+    the stream as it stands. In MCAP, `descriptor` and `topic` are those of its channel.
+    """
+
+    data: bytes
+    number: int
+    offset: int
+    start: int | None = None
+    line: int = 0
+    column: int = 0
+    descriptor: Descriptor | None = None
+    topic: str = ""
+
+    def error(self, cause: DecodeError) -> RecordError:
+        """Place in the stream the error that parsing `data` raised."""
+        offset = self.offset if self.start is None else self.start + cause.offset
+        return RecordError(
+            cause.reason,
+            offset,
+            cause.path,
+            hint=cause.hint,
+            number=self.number,
+            line=self.line,
+            data=self.data,
+        )
+
+
+@frozen(eq=False)
+class Batch:
+    """Many binary records in one buffer: the i-th is `data[starts[i]:ends[i]]`.
+
+    Its number is `first + i`, and its frame starts at `offsets[i]` in the stream. `start` is where
+    `data` does, as in a Record. The arrays hold 64-bit integers.
+    """
+
+    data: bytes = field(repr=False)
+    starts: "array[int]" = field(repr=False)
+    ends: "array[int]" = field(repr=False)
+    offsets: "array[int]" = field(repr=False)
+    first: int
+    start: int | None = None
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.data.__getitem__, map(slice, self.starts, self.ends))
+
+    def record(self, index: int) -> Record:
+        data = self.data[self.starts[index] : self.ends[index]]
+        start = None if self.start is None else self.start + self.starts[index]
+        return Record(data, self.first + index, self.offsets[index], start)
+
+    def error(self, index: int, cause: DecodeError) -> RecordError:
+        """Place in the stream the error that parsing the record at `index` raised."""
+        return self.record(index).error(cause)
+
+
+def gathered(pieces: Iterable[Batch | Record], size: int) -> Iterator[Batch]:
+    """Join each run of records into batches that cover about `size` bytes."""
+    held: list[Record] = []
+    total = 0
+    try:
+        for piece in pieces:
+            is_next = isinstance(piece, Record) and held and piece.number == held[-1].number + 1
+            if held and (not is_next or total >= size):
+                yield _joined(held)
+                held, total = [], 0
+            if isinstance(piece, Batch):
+                yield piece
+            else:
+                held.append(piece)
+                total += len(piece.data) + _COST_OF_HOLDING
+    except RecordError:
+        if held:
+            yield _joined(held)
+        raise
+    if held:
+        yield _joined(held)
+
+
+def _joined(records: list[Record]) -> Batch:
+    bounds = array("q", accumulate((len(each.data) for each in records), initial=0))
+    data = b"".join(each.data for each in records)
+    offsets = array("q", (each.offset for each in records))
+    return Batch(data, bounds[:-1], bounds[1:], offsets, records[0].number)

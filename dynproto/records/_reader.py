@@ -1,0 +1,261 @@
+"""Reading a file or stream of any form and framing."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack
+from functools import partial
+from operator import length_hint
+from typing import Any, Protocol, Self
+
+from dynproto import (
+    DecodeError,
+    DynamicMessage,
+    Error,
+    GetMessageClass,
+    json_format,
+    text_format,
+)
+from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
+from dynproto.records import _recognizing
+from dynproto.records._compression import COMPRESSIONS
+from dynproto.records._errors import RecordError, RecordWarning
+from dynproto.records._framings import json_values, lines, mcap_files, prefixed
+from dynproto.records._opening import Opening
+from dynproto.records._pieces import (
+    FRAMINGS,
+    SPELLINGS,
+    WRITTEN,
+    Batch,
+    Record,
+    check_choice,
+    check_message_class,
+    gathered,
+)
+from dynproto.records._source import CHUNK_SIZE, Source, check_stream, chunks_of
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
+
+
+class Reader:
+    """A file whose storage is worked out as far as it is not given, and then told by `format`.
+
+    With no `framing`, it is one message unless it proves to be a stream. A binary framing given
+    for JSON or text only says that it is a stream. With no `form`, the name and the content decide;
+    `expect_text` rules out binary, and `message_class` settles what is ambiguous. It is read once.
+    A path is closed with the Reader, and a stream is left open, read some way ahead.
+    """
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str] | Readable,
+        framing: str | None = None,
+        *,
+        form: str | None = None,
+        expect_text: bool = False,
+        message_class: type[DynamicMessage] | None = None,
+        compression: str | None = "auto",
+        topics: Collection[str] | None = None,
+        has_nulls: bool = False,
+        ignore_unknown: bool = False,
+        max_recursion_depth: int = DEFAULT_DEPTH,
+        chunk_size: int = CHUNK_SIZE,
+    ) -> None:
+        check_choice("framing", framing, (*FRAMINGS, None))
+        check_choice("form", form, ("binary", *WRITTEN, *SPELLINGS, None))
+        check_choice("compression", compression, ("auto", *COMPRESSIONS, None))
+        if chunk_size < 1:
+            raise ValueError(f"the size of a chunk must be positive, got {chunk_size}")
+        self._depth, self._ignore_unknown = depth_limit(max_recursion_depth), ignore_unknown
+        self._class = message_class and check_message_class(message_class)
+        with ExitStack() as stack:
+            size = 0
+            if isinstance(source, str | os.PathLike):
+                form = form or _recognizing.form_by_name(os.fspath(source))
+                source = stack.enter_context(open(source, "rb"))
+                size = os.fstat(source.fileno()).st_size
+            check_stream(source, "read")
+            self._file = Source(chunks_of(source, chunk_size))
+            opening = Opening(self._file, framing, chunk_size, size)
+            self.format = opening.stored
+            self.format.compression = opening.decompress(compression)
+            self._settle(opening, framing if framing in WRITTEN else form, expect_text)
+            self._head = opening.head()
+            self._pieces = self._split(opening, topics, has_nulls)
+            self._closing = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @property
+    def position(self) -> int:
+        """How many bytes of the file have been used, for showing progress."""
+        return self._file.position
+
+    def __iter__(self) -> Iterator[Record]:
+        for piece in self._pieces:
+            if isinstance(piece, Batch):
+                yield from map(piece.record, range(len(piece)))
+            else:
+                yield piece
+
+    def payloads(self) -> Iterator[bytes]:
+        """Yield the bytes or text of each record."""
+        for piece in self._pieces:
+            yield from piece if isinstance(piece, Batch) else (piece.data,)
+
+    def parse(self, record: Record, message_class: type[DynamicMessage] | None = None) -> Any:
+        """Return a record's message, or raise RecordError. An MCAP record needs no class."""
+        if message_class is None:
+            if record.descriptor is None:
+                raise TypeError("only an MCAP record can be parsed without a message class")
+            message_class = GetMessageClass(record.descriptor)
+        try:
+            return self._parse(record.data, self.format.form, message_class)
+        except DecodeError as error:
+            raise self._explained(record.error(error)) from None
+        except (json_format.ParseError, text_format.ParseError) as error:
+            raise _written_error(record, error) from error
+
+    def messages(self, message_class: type[DynamicMessage] | None = None) -> Iterator[Any]:
+        """Yield the messages. Of an MCAP file, a class picks those whose type has its name."""
+        parse: Callable[..., Any] | None = message_class and message_class.FromString
+        if parse and self._depth != DEFAULT_DEPTH:
+            parse = partial(parse, max_recursion_depth=self._depth)
+        for piece in self._of_type(message_class):
+            if isinstance(piece, Record):
+                yield self.parse(piece, message_class)
+                continue
+            if parse is None:
+                raise TypeError("only an MCAP file can be read without a message class")
+            starts = iter(piece.starts.tolist())
+            try:
+                yield from map(parse, map(piece.data.__getitem__, map(slice, starts, piece.ends)))
+            except DecodeError as error:
+                index = len(piece) - length_hint(starts) - 1
+                raise self._explained(piece.error(index, error)) from None
+
+    def batches(
+        self, message_class: type[DynamicMessage] | None = None, size: int = 1 << 22
+    ) -> Iterator[Batch]:
+        """Yield the records as binary, many at a time. JSON and text need the class."""
+        pieces = self._of_type(message_class)
+        if self.format.form != "binary":
+            if message_class is None:
+                raise TypeError(f"batches of {self.format.form} need a message class")
+            pieces = (self._as_binary(record, message_class) for record in self)
+        return gathered(pieces, size)
+
+    def _as_binary(self, record: Record, message_class: type[DynamicMessage]) -> Record:
+        message = self.parse(record, message_class)
+        data = message.SerializePartialToString(max_recursion_depth=2 * self._depth)
+        return record._replace(data=data, start=None)
+
+    def _of_type(self, message_class: type[DynamicMessage] | None) -> Iterator[Batch | Record]:
+        if message_class is None or self.format.framing != "mcap":
+            return self._pieces
+        return _named(iter(self), message_class.DESCRIPTOR.full_name)
+
+    def _parse(self, data: bytes, form: str, message_class: type[DynamicMessage]) -> Any:
+        depth, ignore = self._depth, self._ignore_unknown
+        if form == "binary":
+            return message_class.FromString(data, max_recursion_depth=depth)
+        if form == "json":
+            return json_format.Parse(data, message_class(), ignore, max_recursion_depth=depth)
+        return text_format.Parse(
+            data,
+            message_class(),
+            allow_unknown_extension=ignore,
+            allow_unknown_field=ignore,
+            max_recursion_depth=depth,
+        )
+
+    def _parses(self, data: bytes, form: str) -> bool:
+        try:
+            return self._class is not None and self._parse(data, form, self._class) is not None
+        except Error:
+            return form == "json" and json_values.holds_many(data, may_be_arrays=False)
+
+    def _settle(self, opening: Opening, form: str | None, expect_text: bool) -> None:
+        form = form or opening.find_form(expect_text, self._parses)
+        if form in WRITTEN:
+            opening.settle_written(form, may_be_arrays=_may_be_array(self._class))
+            return
+        if form in SPELLINGS or self.format.framing in SPELLINGS:
+            opening.unspell(form if form in SPELLINGS else str(self.format.framing))
+        opening.settle_binary()
+
+    def _split(
+        self, opening: Opening, topics: Collection[str] | None, has_nulls: bool
+    ) -> Iterator[Batch | Record]:
+        source, framing = opening.source, self.format.framing
+        try:
+            if framing is None:
+                data = opening.whole()
+                if source.fault:
+                    raise RecordError(source.fault, len(data), data=data)
+                source.skip(len(data))
+                line = int(self.format.form != "binary")
+                yield Record(data, 0, 0, 0, line, line)
+            elif framing == "json":
+                may_be_arrays = _may_be_array(self._class)
+                yield from json_values.split(source, self.format, may_be_arrays=may_be_arrays)
+            elif framing == "text":
+                yield from lines.split_text(source)
+            elif framing == "mcap":
+                yield from mcap_files.split(source, [topics] if isinstance(topics, str) else topics)
+            elif framing in SPELLINGS:
+                yield from lines.split_spelt(source, framing)
+            else:
+                yield from prefixed.split(source, framing, self.format, has_nulls=has_nulls)
+        except RecordError as error:
+            raise (error if source.fault else self._explained(error)) from None
+
+    def _explained(self, error: RecordError) -> RecordError:
+        if self.format.framing is not None:
+            likely = _recognizing.likely_alternative(self._head, self.format.framing)
+            error.likely_framing = error.likely_framing or likely
+        return error
+
+
+def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:
+    descriptor = message_class.DESCRIPTOR if message_class else None
+    return descriptor is not None and descriptor.well_known_name in ("ListValue", "Value")
+
+
+def _named(records: Iterator[Record], name: str) -> Iterator[Record]:
+    seen: Counter[str] = Counter()
+    for record in records:
+        own = record.descriptor.full_name if record.descriptor else name
+        seen[own] += 1
+        if own == name:
+            yield record
+    if seen and name not in seen:
+        reason = f"the file has no {name}; its types are {', '.join(seen)}"
+        warnings.warn(RecordWarning(reason), stacklevel=2)
+
+
+def _written_error(
+    record: Record, error: json_format.ParseError | text_format.ParseError
+) -> RecordError:
+    line = record.line + error.line - 1 if error.line else record.line * bool(record.number)
+    column = error.column + (record.column - 1) * (error.line == 1)
+    return RecordError(
+        error.reason,
+        record.offset,
+        getattr(error, "path", ""),
+        hint=error.hint,
+        number=record.number,
+        line=line,
+        column=column,
+        data=record.data,
+    )

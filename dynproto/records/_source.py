@@ -1,0 +1,98 @@
+"""A stream of bytes that can be looked into before it is read."""
+
+import errno
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from dynproto.records._errors import DamageError
+
+CHUNK_SIZE = 1 << 16
+
+
+class Source:
+    """Waits for no more than it is asked for, and allocates only for bytes that are there.
+
+    A DamageError from the chunks ends it early, and `fault` then says why.
+    """
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._pending = b""
+        self.position = 0
+        self.fault = ""
+        self.has_ended = False
+
+    def peek(self, least: int = 1) -> bytes:
+        """Return all that is at hand: at least `least` bytes, unless the stream ends first."""
+        if len(self._pending) < least and not self.has_ended:
+            collected = io.BytesIO()
+            collected.write(self._pending)
+            while collected.tell() < least and (chunk := self._next_chunk()):
+                collected.write(chunk)
+            self._pending = collected.getvalue()
+        return self._pending
+
+    def skip(self, size: int) -> None:
+        """Pass over bytes that `peek` has shown."""
+        self._pending = self._pending[size:]
+        self.position += size
+
+    def give_back(self, data: bytes) -> None:
+        self._pending = data + self._pending
+        self.position -= len(data)
+
+    def take(self) -> bytes:
+        """Return the next bytes, or none at the end."""
+        data = self._pending or self._next_chunk()
+        self.skip(len(data))
+        return data
+
+    def _next_chunk(self) -> bytes:
+        try:
+            chunk = next(filter(None, self._chunks), b"")
+        except DamageError as damage:
+            chunk, self.fault = b"", str(damage)
+        self.has_ended = not chunk
+        return chunk
+
+
+def chunks_of(stream: Any, size: int) -> Iterator[bytes]:
+    # A buffered stream's `read` would wait until a pipe has sent all of `size`.
+    read = getattr(stream, "read1", stream.read)
+    while True:
+        try:
+            chunk = read(size)
+        except io.UnsupportedOperation:
+            if read == stream.read:
+                raise
+            read = stream.read
+            continue
+        except EOFError as error:  # How gzip.open and its kin report a file that was cut off.
+            raise DamageError(f"truncated: {error}") from None
+        if chunk is None:
+            raise BlockingIOError(errno.EAGAIN, "records are read from a blocking stream")
+        if not chunk:
+            return
+        yield bytes(chunk)
+
+
+def check_stream(stream: object, method: str) -> None:
+    if not hasattr(stream, method) or isinstance(stream, io.TextIOBase):
+        raise TypeError(
+            f"expected a binary stream, such as open(path, '{method[0]}b') or an io.BytesIO, "
+            f"got {type(stream).__name__}"
+        )
+
+
+def write_all(stream: Any, data: bytes) -> None:
+    """Write to a stream that, if it is unbuffered, may take only a part at a time."""
+    if not isinstance(stream, io.RawIOBase):
+        stream.write(data)
+        return
+    rest = memoryview(data)
+    while rest:
+        written = stream.write(rest)
+        if not written:
+            raise BlockingIOError(errno.EAGAIN, "records are written to a blocking stream")
+        rest = rest[written:]

@@ -1,0 +1,161 @@
+"""Writing messages in any form and framing."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, Protocol, Self
+
+from dynproto import DynamicMessage, json_format, text_format
+from dynproto._support.files import replacing
+from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
+from dynproto.records._compression import compressor
+from dynproto.records._framings import grpc_frames, lines, prefixed
+from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
+from dynproto.records._source import check_stream, write_all
+
+_Write = Callable[[bytes], None]
+_SPELLERS: dict[str, Callable[[bytes], bytes]] = {
+    "hex": lambda data: data.hex().encode(),
+    "base64": b64encode,
+}
+_NOT_A_COMMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> int | None: ...
+
+
+class _Speller:
+    """Has the methods of a compressor. Base64 is made three bytes at a time."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spell = _SPELLERS[spelling]
+        self._held = b""
+
+    def compress(self, data: bytes) -> bytes:
+        data = self._held + data
+        whole = len(data) - len(data) % 3
+        self._held = data[whole:]
+        return self._spell(data[:whole])
+
+    def flush(self) -> bytes:
+        return self._spell(self._held) + b"\n"
+
+
+class Writer:
+    """Writes in a Format, such as a Reader's. Use it in a `with` block, which ends the file.
+
+    A path is replaced only if the block succeeds. A stream is left open, and after an error holds
+    the whole records before it.
+    """
+
+    def __init__(
+        self,
+        destination: str | os.PathLike[str] | Writable,
+        format: Format,
+        *,
+        deterministic: bool = False,
+        partial: bool = False,
+        max_recursion_depth: int = DEFAULT_DEPTH,
+    ) -> None:
+        if format.framing == "mcap":
+            raise ValueError("MCAP is only read")
+        if format.framing and (format.framing in WRITTEN) != (format.form in WRITTEN):
+            raise ValueError(f"the framing {format.framing!r} is not for {format.form}")
+        if _NOT_A_COMMENT.search(format.header):
+            raise ValueError("each line of the header must be a comment")
+        grpc_frames.trailers_frame(format.trailers)
+        if not isinstance(destination, str | os.PathLike):
+            check_stream(destination, "write")
+        self.count = 0
+        self._destination, self._format = destination, format
+        self._deterministic, self._is_partial = deterministic, partial
+        self._depth = depth_limit(max_recursion_depth)
+        self._closing = ExitStack()
+        self._put: _Write | None = None
+
+    def __enter__(self) -> Self:
+        stream: Any = self._destination
+        if isinstance(stream, str | os.PathLike):
+            stream = self._closing.enter_context(replacing(stream))
+        put: _Write = partial(write_all, stream)
+        stored = self._format
+        for name in filter(None, (stored.compression, stored.spelling, stored.spelt_compression)):
+            put = self._through(_Speller(name) if name in SPELLINGS else compressor(name), put)
+        self._put = put
+        if stored.form == "text" and stored.header:
+            put(stored.header.removesuffix("\n").encode() + b"\n")
+        return self
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        put, self._put = self._put, None
+        if kind is not None:
+            self._closing.__exit__(kind, error, traceback)
+        elif put is not None:
+            with self._closing:
+                put(self._ending())
+
+    def write(self, message: DynamicMessage | bytes) -> None:
+        """Add a message. In a binary form, it may be one that is already serialized."""
+        if self._put is None:
+            raise ValueError("a Writer writes only inside its `with` block")
+        stored = self._format
+        if self.count and stored.framing is None:
+            raise ValueError("a file with no framing holds one message")
+        is_binary = stored.form == "binary"
+        if isinstance(message, DynamicMessage):
+            data = self._framed(self._serialized(message)) if is_binary else self._text(message)
+        elif is_binary and isinstance(message, bytes | bytearray | memoryview):
+            data = self._framed(bytes(message))
+        else:
+            raise TypeError(f"expected a dynproto message, got {type(message).__name__}")
+        self._put(data)
+        self.count += 1
+
+    def _through(self, layer: Any, put: _Write) -> _Write:
+        self._closing.callback(lambda: put(layer.flush()))
+        return lambda data: put(layer.compress(data))
+
+    def _serialized(self, message: DynamicMessage) -> bytes:
+        encode = message.SerializePartialToString if self._is_partial else message.SerializeToString
+        return encode(deterministic=self._deterministic, max_recursion_depth=self._depth)
+
+    def _framed(self, data: bytes) -> bytes:
+        framing = self._format.framing
+        if len(data) > MAX_MESSAGE_SIZE:
+            raise ValueError(f"record {self.count + 1}: {lines.TOO_LARGE}")
+        if framing in prefixed.FRAMERS:
+            return prefixed.FRAMERS[framing](data)
+        if framing == "grpc":
+            return grpc_frames.frame(data, self._format.frame_compression)
+        return data if framing is None else _SPELLERS[framing](data) + b"\n"
+
+    def _text(self, message: DynamicMessage) -> bytes:
+        stored = self._format
+        if stored.form == "text":
+            text = text_format.MessageToString(message, max_recursion_depth=self._depth)
+            return (lines.heading(self.count + 1) + text if stored.framing else text).encode()
+        text = json_format.MessageToJson(
+            message,
+            preserving_proto_field_name=stored.proto_names,
+            indent=stored.indent,
+            sort_keys=self._deterministic,
+            ensure_ascii=False,
+            max_recursion_depth=self._depth,
+        )
+        if not (stored.array and stored.framing):
+            return f"{text}\n".encode()
+        pad = " " * stored.indent if isinstance(stored.indent, int) else stored.indent or ""
+        text = f"\n{text}".replace("\n", f"\n{pad}")
+        return f"{',' if self.count else '['}{text}".encode()
+
+    def _ending(self) -> bytes:
+        stored = self._format
+        if stored.framing == "json" and stored.array:
+            return b"\n]\n" if self.count else b"[]\n"
+        if stored.framing == "grpc" and stored.trailers:
+            return grpc_frames.trailers_frame(stored.trailers)
+        return b""
