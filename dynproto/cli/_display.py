@@ -10,9 +10,10 @@ import click
 
 from dynproto import DynamicMessage, FieldDescriptor, json_format
 from dynproto._support.floats import format_double, format_float32
-from dynproto._support.limits import DEPTH_CEILING, with_headroom
+from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._output import Output, report
-from dynproto.records._saved_forms import form_by_name
+from dynproto.cli._shortening import cut_json, cut_text, shorten_json
+from dynproto.records import form_by_name
 from dynproto.text_format._printing.escapes import escape_bytes, escape_text
 from dynproto.text_format._printing.printer import (
     LIST_START,
@@ -21,7 +22,7 @@ from dynproto.text_format._printing.printer import (
     STRING_START,
     Printer,
 )
-from dynproto.tools._losses import Losses
+from dynproto.tools import Losses
 
 _PATHS_NAMED = 3
 _TOKENS = re.compile(
@@ -52,7 +53,17 @@ def output_form(to: str | None, path: str | None) -> str:
 class Display:
     """Renders what one command shows, and remembers what it had to leave out."""
 
-    def __init__(self, out: Output, form: str, *, full: bool, one_line: bool = False) -> None:
+    def __init__(
+        self,
+        out: Output,
+        form: str,
+        *,
+        full: bool,
+        one_line: bool = False,
+        depth: int | None = None,
+    ) -> None:
+        self._out = out
+        self.depth = depth
         self.form = form
         self.shortens = out.is_terminal and not full
         self.was_shortened = False
@@ -63,6 +74,10 @@ class Display:
         text = self._json(message) if self.form == "json" else self._text(message)
         self._losses.add(message, text)
         return text
+
+    def write(self, message: DynamicMessage) -> None:
+        """Send a message to the output as its text is made."""
+        self._out.write_text(self.message(message), highlight)
 
     def value(self, value: Any, field: FieldDescriptor | None) -> str:
         """Render one value for a script to read: a string is not quoted, except in JSON."""
@@ -140,7 +155,7 @@ class Display:
             limit=DEPTH_CEILING,
             shortens=self.shortens,
         )
-        text = with_headroom(printer.render, message)
+        text = printer.render(message)
         self.was_shortened |= printer.was_shortened
         return text
 
@@ -148,10 +163,20 @@ class Display:
         text = json_format.MessageToJson(
             message, indent=self._indent, ensure_ascii=False, max_recursion_depth=DEPTH_CEILING
         )
-        return (with_headroom(self._shortened_json, text) if self.shortens else text) + "\n"
+        return self.fitted_json(text) + "\n"
 
-    def _shortened_json(self, text: str) -> str:
-        return json.dumps(self.shortened(json.loads(text)), indent=self._indent, ensure_ascii=False)
+    def fitted_raw(self, text: str) -> str:
+        """Cut what was rendered with no schema to the depth."""
+        if self.depth is None:
+            return text
+        return cut_json(text, self.depth) if self.form == "json" else cut_text(text, self.depth)
+
+    def fitted_json(self, text: str) -> str:
+        """Cut JSON to the depth and, for a terminal, shorten it."""
+        shallow = text if self.depth is None else cut_json(text, self.depth)
+        short = shorten_json(shallow) if self.shortens else shallow
+        self.was_shortened |= short != shallow
+        return short
 
 
 def _enum_name(value: int, field: FieldDescriptor | None) -> str | None:

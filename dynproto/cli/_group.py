@@ -13,7 +13,7 @@ import click
 from dynproto import Error
 from dynproto._support.suggestions import did_you_mean
 from dynproto.cli import _commands
-from dynproto.cli._output import TROUBLE, report
+from dynproto.cli._output import TROUBLE, abandon, report
 
 # What a shell reports for a process that SIGPIPE or SIGINT ended.
 _CLOSED_PIPE = 141
@@ -24,6 +24,10 @@ _COMMANDS = [module.name for module in iter_modules(_commands.__path__)]
 
 class _Commands(click.Group):
     """Imports a command's module only when it is needed."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        _fill_closed_descriptors()
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -50,6 +54,15 @@ class _Commands(click.Group):
             return super().invoke(ctx)
 
 
+def _fill_closed_descriptors() -> None:
+    """Otherwise the next file to be opened would take the place of stdin, stdout or stderr."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:
+            os.open(os.devnull, os.O_RDONLY)
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 - until the exit
+
+
 @contextmanager
 def _brief_errors() -> Iterator[None]:
     try:
@@ -57,15 +70,14 @@ def _brief_errors() -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except BrokenPipeError:
-        # Python flushes stdout at exit, and would complain of the same pipe again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        abandon(sys.stdout)
         sys.exit(_CLOSED_PIPE)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dynproto"
         _fail(f"{' '.join(error.format_message().split())}\nTry '{command} --help'.")
-    except (click.ClickException, Error) as error:
+    except (click.ClickException, Error, ModuleNotFoundError) as error:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
@@ -77,6 +89,11 @@ def _brief_errors() -> Iterator[None]:
 
 def _fail(message: str) -> NoReturn:
     report("error", message)
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        abandon(sys.stdout)
     sys.exit(TROUBLE)
 
 

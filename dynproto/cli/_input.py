@@ -1,110 +1,227 @@
 """A command's input: its form, its type and its messages."""
 
-import io
 import os
+import re
 import sys
-from collections.abc import Iterator
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
+from typing import Any, BinaryIO
 
 import click
-from attrs import define
 
-from dynproto import (
-    DecodeError,
-    Descriptor,
-    DescriptorPool,
-    DynamicMessage,
-    GetMessageClass,
-    json_format,
-    text_format,
-)
-from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.cli._options import find_type, load_pool
-from dynproto.cli._output import report
+from dynproto import Descriptor, DynamicMessage, GetMessageClass, raw, records, tools
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto.cli._faults import DamageError, explain, framing_advice
+from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import working
-from dynproto.raw import _salvage
-from dynproto.records import _saved_forms, _streams
-from dynproto.records._streams import Payload
-from dynproto.tools._identify.ranking import Choice, choose_type
-from dynproto.tools._types import sole_root_type
+from dynproto.cli._reading import Reading
+from dynproto.cli._type_sources import declared_type, registered
+from dynproto.records import Record, RecordError
+
+__all__ = ["DamageError", "Input", "Reading", "open_input"]
 
 _MESSAGES_SAMPLED = 8
-_TOO_LARGE = "it is larger than 2 GiB, the most that one message can be"
-
-
-@define(slots=False)
-class Reading:
-    """The options that say how to read a command's input."""
-
-    schemas: tuple[str, ...]
-    includes: tuple[str, ...]
-    type_name: str | None
-    form: str | None
-    delimited: bool
-    ignore_unknown: bool
-    max_depth: int
-
-    @cached_property
-    def pool(self) -> DescriptorPool:
-        return load_pool(self.schemas, self.includes)
-
-    @cached_property
-    def named_type(self) -> Descriptor | None:
-        return None if self.type_name is None else find_type(self.pool, self.type_name)
-
-
-class DamageError(click.ClickException):
-    """`readable` is a well-formed message made of what comes before the fault."""
-
-    def __init__(self, message: str, readable: bytes) -> None:
-        super().__init__(message)
-        self.readable = readable
+_COMMENT = re.compile(rb"""^(?:[^#"'\n]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')*+#""", re.M)
 
 
 class Input:
-    """One file. `form` is "binary", "json" or "text", once gzip, hex and base64 are undone."""
+    """One file. `form` is "binary", "json" or "text", once compression and spelling are undone.
+
+    `has_own_types` is for MCAP and a registry, where each record names its type.
+    """
 
     def __init__(
-        self, name: str, stream: io.BufferedReader, reading: Reading, *, is_written: bool
+        self, name: str, stream: BinaryIO, reading: Reading, *, is_written: bool, is_binary: bool
     ) -> None:
         self.name, self._reading = name, reading
-        self._file = _streams.Source(stream)
         self._size = os.fstat(stream.fileno()).st_size
         self.is_live = not stream.seekable()
-        self._gzip: _streams.Source | None = None
-        self._count = 0
-        form = reading.form or _saved_forms.form_by_name(name)
-        stream = self._unzipped(io.BufferedReader(self._file))
-        if form in ("hex", "base64"):
-            stream, form = self._unzipped(self._unspelt(stream, form)), "binary"
-        self._payloads: Iterator[Payload]
-        if reading.delimited:
-            self.form = form or _saved_forms.stream_form(stream.peek(), is_written=is_written)
-            self._payloads = _streams.SPLITTERS[self.form](stream)
-            return
-        data = self._whole(stream)
-        if form is None and is_written:
-            form = _saved_forms.json_or_text(data)
-        self.form = form or _saved_forms.form_by_content(data, reading.named_type)
-        self._payloads = iter([Payload(data, fault=self._gzip_fault())])
+        form = reading.form or records.form_by_name(name)
+        form = "binary" if is_binary and form in ("json", "text") else form
+        # With a registry, --type only picks among the types that it gives.
+        named = None if reading.registry or reading.framing == "mcap" else _known_type(reading)
+        with self._explaining():
+            self._reader = records.Reader(
+                stream,
+                reading.framing,
+                form=form,
+                expect="text" if is_written else "binary" if is_binary else None,
+                message_class=GetMessageClass(named) if named else None,
+                topics=reading.topics or None,
+                has_nulls=reading.registry is not None,
+                ignore_unknown=reading.ignore_unknown,
+                max_recursion_depth=reading.max_depth,
+            )
+        self.format = self._reader.format
+        self.form, self.is_stream = self.format.form, self.format.framing is not None
+        self.has_own_types = self.format.framing == "mcap" or reading.registry is not None
+        self._has_comments = False
+        self._sample: list[Record] = []
+        self._fault: RecordError | None = None
+        self._records = iter(self._reader)
+        if reading.topics and self.format.framing != "mcap":
+            raise click.UsageError(f"--topic is for MCAP, which {name} is not.")
+        if reading.registry is not None:
+            if self.form != "binary":
+                raise click.UsageError(f"--registry is for binary, and {name} is {self.form}.")
+            self._records = registered(self._records, reading.registry)
+        if self.format.framing in ("hex", "base64") and reading.framing is None:
+            report("note", f"reading {name} as a message a line (--framing {self.format.framing})")
 
     def fraction_read(self) -> float:
-        return self._file.position / self._size if self._size else 0.0
+        return self._reader.position / self._size if self._size else 0.0
 
     def find_type(self) -> Descriptor | None:
         """Return the type that was named, or one that fits. None is only for binary input."""
         reading = self._reading
+        if self.has_own_types:
+            return self._own_type()
         if reading.named_type is not None:
             return reading.named_type
-        sole = sole_root_type(reading.pool) if reading.schemas else None
-        if self.form != "binary":
-            if sole is None:
-                raise click.UsageError(f"{self.name} is {self.form}, so it needs --type.")
-            report("note", f"reading {self.name} as {sole.full_name}, the only outermost type")
-            return sole
-        choice = self._identify()
+        if self.form == "binary":
+            return self._identify()
+        if declared := declared_type(self.format.header, self.name, reading):
+            return declared
+        sole = tools.outermost_type(reading.pool) if reading.schemas else None
+        if sole is None:
+            raise click.UsageError(f"{self.name} is {self.form}, so it needs --type.")
+        report("note", f"reading {self.name} as {sole.full_name}, the only outermost type")
+        return sole
+
+    def require_type(self) -> Descriptor:
+        descriptor = self.find_type()
+        if descriptor is None:
+            for _ in self.sound_payloads():  # Damage is the better explanation.
+                break
+            if self.has_own_types:
+                raise click.ClickException(f"{self.name} has no protobuf messages")
+            raise click.ClickException(
+                f"no type fits {self.name}; give --schema or --type, or try decode --raw"
+            )
+        return descriptor
+
+    def messages(self, descriptor: Descriptor) -> Iterator[DynamicMessage]:
+        return (message for message, _ in self.typed_records(descriptor))
+
+    def parsed(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, bytes]]:
+        """Yield each message with what it was read from."""
+        return ((message, record.data) for message, record in self.typed_records(descriptor))
+
+    def typed_records(
+        self, descriptor: Descriptor | None, *, as_own_version: bool = False
+    ) -> Iterator[tuple[DynamicMessage, Record]]:
+        """Where records name their types, None takes each as its own, and a type picks by name.
+
+        With `as_own_version`, those picked are read as their own types, unless --schema is given.
+        """
+        is_own = as_own_version and self.has_own_types and not self._reading.schemas
+        message_class = None if is_own or not descriptor else GetMessageClass(descriptor)
+        others: Counter[str] = Counter()
+        with self._explaining(descriptor):
+            for record in self._all_records():
+                own = record.descriptor
+                if own and descriptor and own.full_name != descriptor.full_name:
+                    others[own.full_name] += 1
+                    continue
+                if self.form == "text" and not self._has_comments and b"#" in record.data:
+                    top = self.format.header.count("\n") * (record.line == 1)
+                    self._has_comments = bool(_COMMENT.search(record.data.split(b"\n", top)[-1]))
+                yield self._reader.parse(record, message_class), record
+        if others:
+            counts = ", ".join(f"{count} {name}" for name, count in others.most_common())
+            report("note", f"skipped messages of other types: {counts}; --type picks one")
+
+    def batches(self, descriptor: Descriptor) -> Iterator[records.Batch]:
+        """Yield the messages as binary, many at a time. A Batch's errors need `explained`."""
+        if self._sample or self._fault or self.has_own_types or self.form != "binary":
+            yield from records.Batch.gather(self._as_binary(descriptor))
+            return
+        with self._explaining(descriptor):
+            yield from self._reader.batches()
+
+    def explained(self, error: RecordError, descriptor: Descriptor | None) -> DamageError:
+        return explain(error, self.name, self._reading, getattr(self, "format", None), descriptor)
+
+    def sound_payloads(self) -> Iterator[bytes]:
+        """Yield each binary message that is well formed, whatever its type."""
+        return (record.data for record in self.sound_records())
+
+    def sound_records(self) -> Iterator[Record]:
+        with self._explaining():
+            for record in self._all_records():
+                if error := raw.salvage(record.data, max_depth=self._reading.max_depth).error:
+                    raise self._reader.explain(record.error(error))
+                yield record
+
+    @contextmanager
+    def rewriting(self, path: str | None) -> Iterator[Callable[[DynamicMessage | bytes], None]]:
+        """Yield a function that writes a message as this input is stored, to a file or stdout."""
+        if self.has_own_types:
+            what = "MCAP" if self.format.framing == "mcap" else "input that needs --registry"
+            raise click.ClickException(f"{self.name}: {what} is only read, not written back")
+        stored = self.format
+        is_text = self.form != "binary" or stored.spelling or stored.framing in ("hex", "base64")
+        with open_output(path) as out:
+            if out.is_terminal and (stored.compression or not is_text):
+                raise click.UsageError("The output is binary; give -o, or redirect it.")
+            with records.Writer(
+                out, stored, partial=True, max_recursion_depth=DEPTH_CEILING
+            ) as writer:
+                yield writer.write
+        if self._has_comments:
+            report("warning", f"only the comments at the top of {self.name} are kept")
+        if self.form != "binary" and self._reading.ignore_unknown:
+            report("warning", f"fields of {self.name} that the schema lacks are not kept")
+        if stored.spelling == "hex":
+            report("note", "the hex is written as one line of digits")
+
+    def report_trailers(self) -> None:
+        if trailers := self.format.trailers:
+            is_ok = trailers.get("grpc-status", "0") == "0"
+            listed = ", ".join(f"{name}: {value}" for name, value in trailers.items())
+            report("note" if is_ok else "warning", f"gRPC-Web trailers: {listed}")
+
+    @contextmanager
+    def _explaining(self, descriptor: Descriptor | None = None) -> Iterator[None]:
+        try:
+            yield
+        except RecordError as error:
+            raise self.explained(error, descriptor) from None
+
+    def _as_binary(self, descriptor: Descriptor) -> Iterator[Record]:
+        if self.form == "binary" and not self.has_own_types:
+            with self._explaining(descriptor):
+                yield from self._all_records()
+            return
+        for message, record in self.typed_records(descriptor):
+            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+            yield record._replace(data=data, start=None)
+
+    def _look_ahead(self, is_enough: Callable[[list[Record]], bool]) -> list[Record]:
+        """Return the first records, which stay to be read, as does a fault among them."""
+        try:
+            while not is_enough(self._sample) and (more := list(islice(self._records, 1))):
+                self._sample += more
+        except RecordError as error:
+            self._fault = error
+        return self._sample
+
+    def _all_records(self) -> Iterator[Record]:
+        while self._sample:
+            yield self._sample.pop(0)
+        if self._fault:
+            raise self._fault
+        yield from self._records
+
+    def _identify(self) -> Descriptor | None:
+        sample = self._look_ahead(lambda seen: len(seen) >= _MESSAGES_SAMPLED)
+        payloads = [record.data for record in sample] or [self._fault.data if self._fault else b""]
+        with working("Identifying the type"):
+            is_expected = bool(self._reading.schemas)
+            choice = tools.choose_type(payloads, self._reading.pool, is_expected=is_expected)
         if choice.descriptor is not None:
             doubt = "" if choice.is_sure else ". This is a guess; --type names another"
             name = choice.descriptor.full_name
@@ -113,127 +230,67 @@ class Input:
             report("note", f"too little to tell the type by; it may be {', '.join(choice.nearest)}")
         return choice.descriptor
 
-    def require_type(self) -> Descriptor:
-        descriptor = self.find_type()
-        if descriptor is None:
-            for _ in self.sound_payloads():  # Damage is the better explanation.
-                break
+    def _own_type(self) -> Descriptor | None:
+        """Return the first type that records name, or the first that --type fits."""
+        reading, passed = self._reading, set()
+        if reading.schemas and reading.named_type is not None:
+            return reading.named_type
+        ending = f".{(reading.type_name or '').lstrip('.')}"
+        while sample := self._look_ahead(bool):
+            own = sample[0].descriptor
+            if own is None or not reading.type_name or f".{own.full_name}".endswith(ending):
+                return own
+            passed.add(own.full_name)
+            sample.clear()
+        if passed and not self._fault:
             raise click.ClickException(
-                f"no type fits {self.name}; give --schema or --type, or try decode --raw"
+                f"{self.name} has no {reading.type_name}; its types are {', '.join(sorted(passed))}"
             )
-        return descriptor
+        return None
 
-    def messages(self, descriptor: Descriptor) -> Iterator[DynamicMessage]:
-        return (message for message, _ in self.parsed(descriptor))
 
-    def parsed(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, bytes]]:
-        """Yield each message with what it was read from."""
-        message_class, depth = GetMessageClass(descriptor), self._reading.max_depth
-        for payload in self._counted():
-            if self.form != "binary":
-                yield self._parse_written(descriptor, payload), payload.data
-                continue
-            try:
-                message = message_class.FromString(payload.data, max_recursion_depth=depth)
-            except DecodeError as error:
-                raise self._damaged(payload, error, descriptor) from None
-            self._expect_whole(payload)
-            yield message, payload.data
-
-    def sound_payloads(self) -> Iterator[bytes]:
-        """Yield each binary message that is well formed, whatever its type."""
-        for payload in self._counted():
-            if error := _salvage.first_fault(payload.data, self._reading.max_depth):
-                raise self._damaged(payload, error, None)
-            self._expect_whole(payload)
-            yield payload.data
-
-    def _unzipped(self, stream: io.BufferedReader) -> io.BufferedReader:
-        content = _streams.unzipped(stream)
-        if content is None:
-            return stream
-        self._gzip = content
-        return io.BufferedReader(content)
-
-    def _gzip_fault(self) -> str:
-        return self._gzip.fault if self._gzip else ""
-
-    def _whole(self, stream: io.BufferedReader) -> bytes:
-        is_too_large = self._gzip is None and self._size > MAX_MESSAGE_SIZE
-        data = b"" if is_too_large else _streams.read_at_most(stream, MAX_MESSAGE_SIZE + 1)
-        if is_too_large or len(data) > MAX_MESSAGE_SIZE:
-            raise click.ClickException(f"{self.name}: {_TOO_LARGE}")
-        return data
-
-    def _unspelt(self, stream: io.BufferedReader, form: str) -> io.BufferedReader:
-        try:
-            data = _saved_forms.from_spelling(self._whole(stream), form)
-        except ValueError as error:
-            raise click.ClickException(f"{self.name}: {error}") from None
-        return io.BufferedReader(_streams.Source(io.BytesIO(data)))
-
-    def _identify(self) -> Choice:
-        sample = list(islice(self._payloads, _MESSAGES_SAMPLED))
-        self._payloads = chain(sample, self._payloads)
-        with working("Identifying the type"):
-            payloads = [payload.data for payload in sample] or [b""]
-            is_expected = bool(self._reading.schemas)
-            return choose_type(payloads, self._reading.pool, is_expected=is_expected)
-
-    def _counted(self) -> Iterator[Payload]:
-        for payload in self._payloads:
-            self._count += 1
-            yield payload
-        if self._gzip_fault():
-            raise DamageError(f"{self.name}: {self._gzip_fault()}", b"")
-
-    def _place(self) -> str:
-        return f"{self.name}: message {self._count}" if self._reading.delimited else self.name
-
-    def _expect_whole(self, payload: Payload) -> None:
-        if payload.fault:
-            raise DamageError(f"{self._place()}: {payload.fault}", payload.data)
-
-    def _damaged(
-        self, payload: Payload, error: DecodeError, descriptor: Descriptor | None
-    ) -> DamageError:
-        readable, cause = _salvage.examine(payload.data, error.offset, descriptor)
-        reason = error.reason.replace("max_recursion_depth", "--max-depth")
-        located = DecodeError(reason, payload.start + error.offset, error.path)
-        message = f"{self._place()}: {payload.fault or located}"
-        if cause and "\n" not in payload.fault:
-            message += f"\nLikely cause: {cause}."
-        return DamageError(message, readable)
-
-    def _parse_written(self, descriptor: Descriptor, payload: Payload) -> DynamicMessage:
-        reading = self._reading
-        if payload.fault:
-            raise click.ClickException(f"{self.name}: {payload.fault}")
-        if not reading.delimited and _saved_forms.holds_many(payload.data, self.form):
-            raise click.ClickException(f"{self.name} holds several messages; give --delimited")
-        try:
-            return _saved_forms.parse_written(
-                descriptor,
-                payload.data,
-                self.form,
-                max_depth=reading.max_depth,
-                ignore_unknown=reading.ignore_unknown,
-            )
-        except (json_format.ParseError, text_format.ParseError) as error:
-            reason = error.reason.replace("max_recursion_depth", "--max-depth")
-            if error.line:
-                place = f"{self.name}:{payload.start + error.line}:{error.column}"
-            else:
-                place = f"{self.name}:{payload.start + 1}" if reading.delimited else self.name
-            path = getattr(error, "path", "")
-            raise click.ClickException(": ".join(filter(None, (place, path, reason)))) from None
+def _known_type(reading: Reading) -> Descriptor | None:
+    """Return the type that --type names, leaving a mistake to be reported when it matters."""
+    try:
+        return reading.named_type
+    except click.ClickException:
+        return None
 
 
 @contextmanager
-def open_input(path: str | None, reading: Reading, *, is_written: bool = False) -> Iterator[Input]:
-    """Open a file, or stdin for None or "-". `is_written` expects JSON or text."""
+def open_input(
+    path: str | None, reading: Reading, *, is_written: bool = False, is_binary: bool = False
+) -> Iterator[Input]:
+    """Open a file, or stdin for None or "-". The options expect JSON or text, or neither."""
+    is_stdin = path is None or path == "-"
+    if is_stdin and sys.stdin is None:
+        raise click.ClickException("stdin is closed; name a file")
     if path is None and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'FILE' (or '-' for stdin).")
-    is_stdin = path in (None, "-")
-    with open(0 if path is None or is_stdin else path, "rb", closefd=not is_stdin) as stream:
-        yield Input("stdin" if is_stdin else str(path), stream, reading, is_written=is_written)
+    name = "stdin" if is_stdin else _file_of(str(path))
+    with open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream, _remarks_on(name):
+        source = Input(name, stream, reading, is_written=is_written, is_binary=is_binary)
+        yield source
+        source.report_trailers()
+
+
+def _file_of(path: str) -> str:
+    """A SavedModel is a folder, which stands for the one message in it."""
+    inside = (os.path.join(path, name) for name in ("saved_model.pb", "saved_model.pbtxt"))
+    return next(filter(os.path.isfile, inside), path) if path else path
+
+
+@contextmanager
+def _remarks_on(name: str) -> Iterator[None]:
+    with warnings.catch_warnings():
+        usual = warnings.showwarning
+
+        def show(warning: Any, /, *details: Any, **more: Any) -> None:
+            if not isinstance(warning, records.RecordWarning):
+                return usual(warning, *details, **more)
+            advice = warning.likely_framing and f"; {framing_advice(warning.likely_framing)}"
+            return report("warning", f"{name}: {warning.reason}{advice or ''}")
+
+        warnings.simplefilter("always", records.RecordWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield

@@ -62,11 +62,13 @@ class Opening:
             return None if not trial.peek() and trial.fault and len(head) >= 1024 else name
         return name
 
-    def find_form(self, expect_text: bool, parses: Callable[[bytes, str], bool]) -> str:
+    def find_form(self, expect: str | None, parses: Callable[[bytes, str], bool]) -> str:
         """`parses` settles a short text that is also well-formed binary."""
         head, framing = self.head(), self.stored.framing
-        if expect_text:
+        if expect == "text":
             return _recognizing.json_or_text(head)
+        if expect and framing:
+            return "binary"
         if framing is not None:
             if _recognizing.JSON_STREAM_START.match(head) and not wire.CONTROL_BYTE.search(head):
                 return "json"
@@ -75,7 +77,7 @@ class Opening:
             form = "hex"
         elif grpc_frames.SPELT_START.match(head) and self._is_spelt_grpc_web():
             return "base64"
-        elif (written := _recognizing.written_form(head)) is not None:
+        elif not expect and (written := _recognizing.written_form(head)) is not None:
             form = written
         else:
             return "binary"

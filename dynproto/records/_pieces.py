@@ -112,6 +112,11 @@ class Batch:
     first: int
     start: int | None = None
 
+    @staticmethod
+    def gather(records: Iterable[Record], size: int = 1 << 22) -> "Iterator[Batch]":
+        """Join each run of records into batches of about `size` bytes."""
+        return gathered(records, size)
+
     def __len__(self) -> int:
         return len(self.starts)
 
@@ -129,7 +134,7 @@ class Batch:
 
 
 def gathered(pieces: Iterable[Batch | Record], size: int) -> Iterator[Batch]:
-    """Join each run of records into batches that cover about `size` bytes."""
+    """Pass batches on, and join the records between them. Those before an error are yielded."""
     held: list[Record] = []
     total = 0
     try:
@@ -143,7 +148,7 @@ def gathered(pieces: Iterable[Batch | Record], size: int) -> Iterator[Batch]:
             else:
                 held.append(piece)
                 total += len(piece.data) + _COST_OF_HOLDING
-    except RecordError:
+    except Exception:
         if held:
             yield _joined(held)
         raise

@@ -1,5 +1,6 @@
 """Reading a file or stream of any form and framing."""
 
+import io
 import os
 import warnings
 from collections import Counter
@@ -45,8 +46,8 @@ class Reader:
 
     With no `framing`, it is one message unless it proves to be a stream. A binary framing given
     for JSON or text only says that it is a stream. With no `form`, the name and the content decide;
-    `expect_text` rules out binary, and `message_class` settles what is ambiguous. It is read once.
-    A path is closed with the Reader, and a stream is left open, read some way ahead.
+    `expect` narrows that to "binary", or to "text" and JSON, and `message_class` settles what is
+    ambiguous. It is read once. A path is closed with the Reader; a stream is left open.
     """
 
     def __init__(
@@ -55,7 +56,7 @@ class Reader:
         framing: str | None = None,
         *,
         form: str | None = None,
-        expect_text: bool = False,
+        expect: str | None = None,
         message_class: type[DynamicMessage] | None = None,
         compression: str | None = "auto",
         topics: Collection[str] | None = None,
@@ -67,22 +68,21 @@ class Reader:
         check_choice("framing", framing, (*FRAMINGS, None))
         check_choice("form", form, ("binary", *WRITTEN, *SPELLINGS, None))
         check_choice("compression", compression, ("auto", *COMPRESSIONS, None))
+        check_choice("expect", expect, ("binary", "text", None))
         if chunk_size < 1:
             raise ValueError(f"the size of a chunk must be positive, got {chunk_size}")
         self._depth, self._ignore_unknown = depth_limit(max_recursion_depth), ignore_unknown
         self._class = message_class and check_message_class(message_class)
         with ExitStack() as stack:
-            size = 0
             if isinstance(source, str | os.PathLike):
                 form = form or _recognizing.form_by_name(os.fspath(source))
                 source = stack.enter_context(open(source, "rb"))
-                size = os.fstat(source.fileno()).st_size
             check_stream(source, "read")
             self._file = Source(chunks_of(source, chunk_size))
-            opening = Opening(self._file, framing, chunk_size, size)
+            opening = Opening(self._file, framing, chunk_size, _size_left(source))
             self.format = opening.stored
             self.format.compression = opening.decompress(compression)
-            self._settle(opening, framing if framing in WRITTEN else form, expect_text)
+            self._settle(opening, framing if framing in WRITTEN else form, expect)
             self._head = opening.head()
             self._pieces = self._split(opening, topics, has_nulls)
             self._closing = stack.pop_all()
@@ -122,7 +122,7 @@ class Reader:
         try:
             return self._parse(record.data, self.format.form, message_class)
         except DecodeError as error:
-            raise self._explained(record.error(error)) from None
+            raise self.explain(record.error(error)) from None
         except (json_format.ParseError, text_format.ParseError) as error:
             raise _written_error(record, error) from error
 
@@ -142,7 +142,7 @@ class Reader:
                 yield from map(parse, map(piece.data.__getitem__, map(slice, starts, piece.ends)))
             except DecodeError as error:
                 index = len(piece) - length_hint(starts) - 1
-                raise self._explained(piece.error(index, error)) from None
+                raise self.explain(piece.error(index, error)) from None
 
     def batches(
         self, message_class: type[DynamicMessage] | None = None, size: int = 1 << 22
@@ -185,8 +185,8 @@ class Reader:
         except Error:
             return form == "json" and json_values.holds_many(data, may_be_arrays=False)
 
-    def _settle(self, opening: Opening, form: str | None, expect_text: bool) -> None:
-        form = form or opening.find_form(expect_text, self._parses)
+    def _settle(self, opening: Opening, form: str | None, expect: str | None) -> None:
+        form = form or opening.find_form(expect, self._parses)
         if form in WRITTEN:
             opening.settle_written(form, may_be_arrays=_may_be_array(self._class))
             return
@@ -218,13 +218,21 @@ class Reader:
             else:
                 yield from prefixed.split(source, framing, self.format, has_nulls=has_nulls)
         except RecordError as error:
-            raise (error if source.fault else self._explained(error)) from None
+            raise (error if source.fault else self.explain(error)) from None
 
-    def _explained(self, error: RecordError) -> RecordError:
+    def explain(self, error: RecordError) -> RecordError:
+        """Give an error the framing that the stream seems to have instead, if any."""
         if self.format.framing is not None:
             likely = _recognizing.likely_alternative(self._head, self.format.framing)
             error.likely_framing = error.likely_framing or likely
         return error
+
+
+def _size_left(stream: Any) -> int:
+    """Return what remains of a plain file, and 0 for any other stream."""
+    if not isinstance(stream, io.BufferedReader) or not isinstance(stream.raw, io.FileIO):
+        return 0
+    return os.fstat(stream.fileno()).st_size - stream.tell() if stream.seekable() else 0
 
 
 def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:

@@ -116,7 +116,7 @@ def test_a_schema_with_a_missing_import(tmp_path):
         (["decode", MODEL, "-t", "TensorProto"], "", "which of caffe2.TensorProto, onnx."),
         (["decode", "--from", "hex"], "0g", "'g' is not a hex digit"),
         (["decod"], "", "did you mean 'decode'"),
-        (["encode", "-t", "NodeProto", "--delimited"], "[\n{}\n]", "one whole message a line"),
+        (["encode", "-t", "NodeProto", "--delimited"], "[\n", "array is not closed"),
         (["encode"], "name: 'a'", "needs --type"),
         (["encode", "-t", "NodeProto"], "\nnmae: 'a'", "stdin:2:1: onnx.NodeProto has no field"),
         (["encode", "-t", "NodeProto"], '{"name": 1}', "stdin: name: expected a string"),

@@ -1,91 +1,184 @@
 """`dynproto decode`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import click
 
-from dynproto import Descriptor
+from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
+from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
-from dynproto.cli._input import DamageError, Input, Reading, open_input
-from dynproto.cli._options import full_option, input_options, output_option, to_option
-from dynproto.cli._output import open_output, report
+from dynproto.cli._input import DamageError, Input, open_input
+from dynproto.cli._options import full_option, output_option, path_errors, to_option
+from dynproto.cli._output import Output, open_output, report
 from dynproto.cli._progress import with_progress
 from dynproto.cli._raw_display import render_raw
-from dynproto.raw._salvage import salvage, sound_part
-from dynproto.records._saved_forms import form_by_name
-from dynproto.records._streams import heading
+from dynproto.cli._reading import Reading, input_options
+from dynproto.records import Record
 
 
 @click.command("decode")
-@click.argument("file", required=False)
+@click.argument("file", required=False, type=click.Path(readable=False))
 @input_options
 @to_option
 @click.option("--raw", is_flag=True, help="Show the bytes without a schema.")
+@click.option(
+    "--where",
+    metavar="FILTER",
+    shell_complete=complete_path,
+    help="Show only the messages for which this holds, such as 'size > 3 && label == \"fig\"'.",
+)
+@click.option(
+    "--depth",
+    type=click.IntRange(min=1),
+    metavar="LEVELS",
+    help="Show only so many levels of fields.",
+)
 @full_option
+@click.option("--no-pager", is_flag=True, help="On a terminal, do not page long output.")
 @output_option
 def command(
-    file: str | None, to: str | None, raw: bool, full: bool, output: str | None, **options: Any
+    file: str | None,
+    to: str | None,
+    raw: bool,
+    where: str | None,
+    depth: int | None,
+    full: bool,
+    no_pager: bool,
+    output: str | None,
+    **options: Any,
 ) -> None:
-    """Show a message as text or JSON.
+    """Show a message, or a stream of them, as text or JSON.
 
     Without --type, the type is worked out from the bytes, and if none fits they are shown without
-    a schema. Of a damaged file, what can be read is shown before the error. FILE may be gzipped,
-    and - is stdin.
+    a schema. Of a damaged file, what can be read is shown before the error. FILE may be
+    compressed, and - is stdin.
 
     \b
     Examples:
-      dynproto decode model.onnx
+      dynproto decode model.onnx --depth 2
       dynproto decode feed.bin --schema feed.proto --type Feed --to json
+      dynproto decode events.bin --schema event.proto --framing grpc --where 'size > 3'
       echo 0a026869 | dynproto decode --from hex --raw
     """
     reading = Reading(**options)
-    if raw and reading.form in ("json", "text"):
-        raise click.UsageError(f"--raw reads binary, not {reading.form}.")
-    if raw and reading.form is None and not _is_spelt(file):
-        reading.form = "binary"
-    with open_input(file, reading) as source, open_output(output) as out:
-        descriptor = None if raw else source.find_type()
-        if descriptor is None and not raw:
-            report("note", f"no type fits {source.name}, so it is shown without a schema")
-        display = Display(out, output_form(to, output), full=full, one_line=reading.delimited)
-        if descriptor is None:
-            texts = _untyped(source, display, reading)
-        else:
-            texts = _typed(source, descriptor, display, reading)
-        has_headings = reading.delimited and display.form == "text"
+    if raw and {reading.form, reading.framing} & {"json", "text"}:
+        raise click.UsageError("--raw reads binary, not JSON or text.")
+    if raw and where is not None:
+        raise click.UsageError("--where needs a type, so it does not go with --raw.")
+    with open_input(file, reading, is_binary=raw) as source:
+        descriptor = None if raw else _type_of(source, reading, is_needed=where is not None)
+        is_typed = not raw and (descriptor is not None or source.has_own_types)
+        is_paged = not (no_pager or (source.is_live and source.is_stream))
+        with open_output(output, paged=is_paged) as out:
+            form = output_form(to, output)
+            display = Display(out, form, full=full, one_line=source.is_stream, depth=depth)
+            shower = _Shower(source, out, display, reading.max_depth)
+            try:
+                if is_typed:
+                    shower.show_typed(descriptor, where)
+                else:
+                    shower.show_untyped()
+            finally:
+                out.stream.flush()
+                display.report_omissions()
+
+
+def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:
+    if source.has_own_types and reading.type_name is None:
+        return None
+    if is_needed:
+        return source.require_type()
+    descriptor = source.find_type()
+    if descriptor is None and not source.has_own_types:
+        report("note", f"no type fits {source.name}, so it is shown without a schema")
+    return descriptor
+
+
+class _Shower:
+    """Writes each message under its heading, and after damage what can be read of the last."""
+
+    def __init__(self, source: Input, out: Output, display: Display, max_depth: int) -> None:
+        self._source, self._out, self._display, self._max_depth = source, out, display, max_depth
+
+    def show_typed(self, descriptor: Descriptor | None, where: str | None) -> None:
+        found = self._source.typed_records(descriptor, as_own_version=True)
+        picker = _Picker(where, is_mixed=self._source.has_own_types)
+        if descriptor is not None:
+            picker.filter_for(descriptor)
         try:
-            for number, text in enumerate(with_progress("Decoding", texts, source, out), 1):
-                out.write_text(heading(number) + text if has_headings else text, highlight)
-                if source.is_live:
-                    out.stream.flush()
-        finally:
+            for message, record in with_progress("Decoding", found, self._source, self._out):
+                if picker.picks(message):
+                    self._show(record, message)
+        except DamageError as damage:
+            if damage.readable and descriptor is not None:
+                parse = GetMessageClass(descriptor).FromString
+                message = parse(damage.readable, max_recursion_depth=self._max_depth)
+                if picker.picks(message):
+                    self._show(Record(b"", damage.number, 0), message)
+            raise
+        picker.finish()
+
+    def show_untyped(self) -> None:
+        found: Iterator[Record] = self._source.sound_records()
+        try:
+            for record in with_progress("Decoding", found, self._source, self._out):
+                self._show(record, None)
+        except DamageError as damage:
+            if damage.readable:
+                self._show(Record(damage.readable, damage.number, 0), None)
+            raise
+
+    def _show(self, record: Record, message: DynamicMessage | None) -> None:
+        source, out, display = self._source, self._out, self._display
+        if source.is_stream and display.form == "text":
+            heading = records.heading(record.number)
+            if record.descriptor is not None:
+                topic = f" on {record.topic!r}" * bool(record.topic)
+                heading += f"# {record.descriptor.full_name}{topic}\n"
+            out.write_text(heading, highlight)
+        if message is not None:
+            display.write(message)
+        else:
+            text = render_raw(record.data, display, self._max_depth, one_line=source.is_stream)
+            out.write_text(display.fitted_raw(text), highlight)
+        if source.is_live:
             out.stream.flush()
-            display.report_omissions()
 
 
-def _is_spelt(file: str | None) -> bool:
-    return form_by_name(file or "") in ("hex", "base64")
+class _Picker:
+    """Applies --where. Among records of several types, one that it does not fit is not picked."""
 
+    def __init__(self, text: str | None, *, is_mixed: bool) -> None:
+        self._text, self._is_mixed = text, is_mixed
+        self._misfit: click.ClickException | None = None
+        self._has_fitted = self._has_picked = False
+        self.filter_for = cache(self._filter_for)
 
-def _typed(
-    source: Input, descriptor: Descriptor, display: Display, reading: Reading
-) -> Iterator[str]:
-    try:
-        yield from map(display.message, source.messages(descriptor))
-    except DamageError as damage:
-        if damage.readable:
-            yield display.message(salvage(descriptor, damage.readable, reading.max_depth))
-        raise
+    def picks(self, message: DynamicMessage) -> bool:
+        if self._text is None:
+            return True
+        is_picked = self.filter_for(message.DESCRIPTOR)(message)
+        self._has_picked |= is_picked
+        return is_picked
 
+    def finish(self) -> None:
+        if self._misfit and not self._has_fitted:
+            raise self._misfit
+        if self._text is not None and not self._has_picked:
+            report("note", f"no message has {self._text}")
 
-def _untyped(source: Input, display: Display, reading: Reading) -> Iterator[str]:
-    def render(data: bytes) -> str:
-        return render_raw(data, display, reading.max_depth, one_line=reading.delimited)
-
-    try:
-        yield from map(render, source.sound_payloads())
-    except DamageError as damage:
-        if damage.readable:
-            yield render(sound_part(damage.readable, reading.max_depth))
-        raise
+    def _filter_for(self, descriptor: Descriptor) -> Callable[[DynamicMessage], bool]:
+        if self._text is None:
+            return lambda _: True
+        try:
+            with path_errors():
+                found = tools.Filter(descriptor, self._text)
+        except click.ClickException as error:
+            if not self._is_mixed:
+                raise
+            self._misfit = self._misfit or error
+            return lambda _: False
+        self._has_fitted = True
+        return found
