@@ -50,6 +50,11 @@ class Element:
         return self._home._comment_at(self._path)
 
     @property
+    def _trailing_comments(self) -> str:
+        location = self._home._locations.get(self._path)
+        return "" if location is None else location.trailing_comments
+
+    @property
     def line(self) -> int:
         """The element's line in its source, from 1; 0 where the schema does not say."""
         if self._record.line:

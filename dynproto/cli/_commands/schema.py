@@ -1,15 +1,12 @@
 """`dynproto schema`."""
 
-from pathlib import Path
-
 import click
 
 from dynproto.cli._options import include_option, load_pool
 from dynproto.cli._output import open_output, report
-from dynproto.descriptor._fault import printable
-from dynproto.schema._export import outputs
+from dynproto.schema import describe, export, to_descriptor_set
 
-_FILES = {"proto": (outputs.proto_files, "//"), "python": (outputs.python_files, "#")}
+_COMMENT_MARKS = {"proto": "//", "python": "#"}
 
 
 @click.command(
@@ -19,16 +16,17 @@ _FILES = {"proto": (outputs.proto_files, "//"), "python": (outputs.python_files,
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["list", "proto", "binpb", "python"]),
+    type=click.Choice(["list", "proto", "binpb", "python", "typed"]),
     default="list",
     show_default=True,
-    help="Names of the types, .proto files, a FileDescriptorSet, or Python data modules.",
+    help="Names of the types, .proto files, a FileDescriptorSet, Python data modules, or a Python "
+    "package with type stubs.",
 )
 @click.option(
     "-o",
     "--output",
     metavar="PATH",
-    help="A folder for proto and python, and a file for list and binpb. Default: stdout.",
+    help="A folder for proto, python and typed, and a file for list and binpb. Default: stdout.",
 )
 @include_option
 def command(sources: tuple[str, ...], form: str, output: str | None, includes: list[str]) -> None:
@@ -40,31 +38,33 @@ def command(sources: tuple[str, ...], form: str, output: str | None, includes: l
       dynproto schema ./server
       dynproto schema grpc://localhost:50051 --to proto -o protos
       dynproto schema protos --to binpb -o schema.binpb
+      dynproto schema protos --to typed -o myapp/messages
     """
     if output == "":
         raise click.UsageError("The path after -o is empty.")
+    folder = None if output == "-" else output
+    if form == "typed" and folder is None:
+        raise click.UsageError("A typed package is a folder; name it with -o.")
     pool = load_pool(sources, includes)
-    if form in _FILES:
-        export, comment = _FILES[form]
-        _deliver(export(pool), comment, output)
+    if form not in ("list", "binpb") and folder is not None:
+        count = len(export(pool, form, folder))
+        report("note", f"wrote {count} file{'s' * (count != 1)} to {folder}")
         return
     with open_output(output) as out:
         if form == "list":
-            out.write_text(outputs.listing(pool))
+            out.write_text(describe(pool))
+        elif form != "binpb":
+            out.write_text(_joined(export(pool, form), _COMMENT_MARKS[form]))
         elif out.is_terminal:
             raise click.UsageError("A descriptor set is binary; give -o or redirect the output.")
         else:
-            out.write_bytes(outputs.descriptor_set(pool))
+            out.write_bytes(to_descriptor_set(pool))
 
 
-def _deliver(files: dict[str, str], comment: str, folder: str | None) -> None:
-    if folder not in (None, "-"):
-        outputs.write_below(Path(folder), files)
-        report("note", f"wrote {len(files)} file{'s' * (len(files) != 1)} to {folder}")
-        return
-    if len(files) > 1:
-        files = {
-            name: f"{comment} File: {printable(name)}\n\n{text}" for name, text in files.items()
-        }
-    with open_output() as out:
-        out.write_text("\n".join(files.values()))
+def _joined(files: dict[str, str], comment_mark: str) -> str:
+    if len(files) == 1:
+        return "".join(files.values())
+    return "\n".join(
+        f"{comment_mark} File: {name if name.isprintable() else repr(name)}\n\n{text}"
+        for name, text in files.items()
+    )

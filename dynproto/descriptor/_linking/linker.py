@@ -152,7 +152,9 @@ class _Resolver:
         field.is_map = False
         if record.type_name is None and record.type in SCALAR_NAMES:
             field.type = record.type
-        elif record.type_name is None and record.type is None and self._pool._policy.allows_omissions:
+        elif (
+            record.type_name is None and record.type is None and self._pool._policy.allows_omissions
+        ):
             field.type = TYPE_DOUBLE
         else:
             self._link_named_type(field, owner)

@@ -1,9 +1,9 @@
-"""Which comment leads a declaration, by protoc's rules."""
+"""Which comments lead and trail a declaration, by protoc's rules."""
 
 import re
 
 from dynproto.schema._compiler.source import Source
-from dynproto.text_format._parsing.tokenizer import comments_between
+from dynproto.text_format._parsing.tokenizer import Comment, comments_between
 
 _MARGIN = re.compile(r"\n[ \t\r\v\f]*+\*?")
 _COMMENT_OR_STRING = re.compile(
@@ -14,23 +14,52 @@ _COMMENT_OR_STRING = re.compile(
 def leading_comment(text: str, start: int, end: int) -> str:
     """Return the text of the comment that leads the token at `end`; the one before ends at `start`.
 
-    That is a block comment or a run of line comments with no blank line after it, unless it is on
-    the earlier token's line, which it then trails.
+    That is a block comment or a run of line comments with no blank line after it. The first comment
+    on the earlier token's line leads nothing.
     """
-    lines: list[str] = []
+    comments = comments_between(text, start, end)
+    if start and comments and text.find("\n", start, comments[0].start) < 0:
+        del comments[0]
+    run: list[Comment] = []
     following = end
-    line_end = text.find("\n", start, end) if start else -1
-    if start and line_end < 0:
-        return ""
-    for comment in reversed(comments_between(text, start, end)):
-        if comment.start < line_end or text.count("\n", comment.end, following) > 1:
+    for comment in reversed(comments):
+        is_block = comment.text.startswith("/*")
+        if text.count("\n", comment.end, following) > 1 or (is_block and run):
             break
-        if comment.text.startswith("/*"):
-            lines = lines or [_MARGIN.sub("\n", comment.text[2:-2])]
-            break
-        lines.append(f"{comment.text[2:]}\n")
+        run.append(comment)
         following = comment.start
-    return "".join(reversed(lines))
+        if is_block:
+            break
+    return "".join(map(_content, reversed(run)))
+
+
+def trailing_comment(text: str, start: int, end: int) -> str:
+    """Return the text of the comment that trails the token that ends at `start`.
+
+    That is one on the token's line, or else one just below it that does not lead the next token.
+    """
+    comments = comments_between(text, start, end)
+    if not comments:
+        return ""
+    first = comments[0]
+    lines_down = text.count("\n", start, first.start)
+    if lines_down == 0:
+        is_between_tokens = len(comments) == 1 and "\n" not in text[first.end : end]
+        return "" if is_between_tokens and end < len(text) else _content(first)
+    run = [first]
+    for comment in comments[1:] if first.text.startswith("//") else ():
+        if comment.text.startswith("/*") or text.count("\n", run[-1].end, comment.start) > 1:
+            break
+        run.append(comment)
+    is_last = len(run) == len(comments) and text.count("\n", run[-1].end, end) < 2
+    leads = is_last and text[end : end + 1] not in ("}", "")
+    return "" if lines_down > 1 or leads else "".join(map(_content, run))
+
+
+def _content(comment: Comment) -> str:
+    if comment.text.startswith("/*"):
+        return _MARGIN.sub("\n", comment.text[2:-2])
+    return f"{comment.text[2:]}\n"
 
 
 def refuse_nested_comments(source: Source) -> None:

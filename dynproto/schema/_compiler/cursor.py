@@ -13,7 +13,7 @@ from dynproto.descriptor._constants import (
     UNSTABLE_SCALAR_TYPES,
 )
 from dynproto.descriptor._serialized.records import ElementRecord, Record
-from dynproto.schema._compiler.comments import leading_comment
+from dynproto.schema._compiler.comments import leading_comment, trailing_comment
 from dynproto.schema._compiler.tree import Tree
 from dynproto.text_format._parsing.literals import parse_integer, unescape
 from dynproto.text_format._parsing.tokenizer import (
@@ -66,9 +66,18 @@ class Cursor:
         if not self.accept(token):
             raise self.unexpected(repr(token))
 
-    def block(self) -> Iterator[str]:
+    def end_head(self, record: ElementRecord | None, token: str) -> None:
+        """Pass the `;` or `{` after a declaration, and give the record the comment that trails."""
+        self.expect(token)
+        tokens = self.tokens
+        if record is not None and tokens.text.find("/", tokens.previous_end, tokens.start) >= 0:
+            comment = trailing_comment(tokens.text, tokens.previous_end, tokens.start)
+            if comment:
+                self.tree.trailing_comments[record] = comment
+
+    def block(self, record: ElementRecord | None = None) -> Iterator[str]:
         """Pass `{ ... }`, yielding the first token of each statement for the caller to parse."""
-        self.expect("{")
+        self.end_head(record, "{")
         while not self.accept("}"):
             if not self.tokens.token:
                 raise self.unexpected("'}'")

@@ -105,16 +105,26 @@ def _rewritten(holder: OptionHolder, options_type: Descriptor, data: bytes) -> b
 
 
 def _source_info(declared: Declarations, tree: Tree) -> bytes:
-    """Return a SourceCodeInfo with the leading comments. A span covers just the element's name."""
+    """Return a SourceCodeInfo with the comments. A span covers just the element's name."""
     locations = []
     for element in (declared.file, *declared.symbols.values()):
-        if comment := tree.comments.get(element._record):
-            line, column = tree.source.locate(tree.place_of(element._record, "name"))
-            span = (line - 1, column - 1, column - 1 + len(element.name if element._path else ""))
-            text = comment.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-            location = _packed(1, element._path or _SYNTAX_PATH) + _packed(2, span)
-            locations.append(encode_record(1, location + encode_record(3, text.encode())))
+        record = element._record
+        if record in tree.comments or record in tree.trailing_comments:
+            line, column = tree.source.locate(tree.place_of(record, "name"))
+            path = element._path
+            span = (line - 1, column - 1, column - 1 + len(element.name if path else ""))
+            location = _packed(1, path or _SYNTAX_PATH) + _packed(2, span)
+            location += _comment(3, tree.comments.get(record))
+            location += _comment(4, tree.trailing_comments.get(record))
+            locations.append(encode_record(1, location))
     return b"".join(locations)
+
+
+def _comment(number: int, text: str | None) -> bytes:
+    if text is None:
+        return b""
+    valid = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+    return encode_record(number, valid.encode())
 
 
 def _packed(number: int, values: tuple[int, ...]) -> bytes:

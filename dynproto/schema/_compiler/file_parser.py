@@ -105,7 +105,7 @@ def _service(cursor: Cursor) -> ServiceRecord:
     cursor.keep_comment(service)
     cursor.expect("service")
     cursor.name_of(service, "a name for the service")
-    for keyword in cursor.block():
+    for keyword in cursor.block(service):
         if keyword == "option":
             option_statement(cursor, service)
         elif not cursor.accept(";"):
@@ -122,11 +122,11 @@ def _method(cursor: Cursor) -> MethodRecord:
     cursor.expect("returns")
     _method_type(cursor, method, "output_type", "server_streaming")
     if cursor.tokens.token != "{":
-        cursor.expect(";")
+        cursor.end_head(method, ";")
         return method
     # protoc gives a method with a body options, even empty ones.
     method.options = b""
-    for _ in cursor.block():
+    for _ in cursor.block(method):
         if not cursor.accept(";"):
             option_statement(cursor, method)
     return method

@@ -16,7 +16,7 @@ from dynproto.descriptor._linking.scopes import Scopes
 from dynproto.reflection.well_known._any_payloads import is_any
 from dynproto.schema._compiler.tree import MessageLiteral, OptionValue
 from dynproto.text_format._errors import ParseError
-from dynproto.text_format._parsing.parser import Parser
+from dynproto.text_format._parsing.reader import translate
 from dynproto.wire import (
     END_GROUP,
     FIXED32,
@@ -114,13 +114,13 @@ def read_literal(descriptor: Descriptor, value: OptionValue, scopes: Scopes | No
     if not isinstance(literal, MessageLiteral):
         reason = "expected a message in braces; to set one field, write `option.field = value`"
         raise BadValue(reason, value.offset)
-    parser = Parser(False, (scopes is None, False, False), None, DEFAULT_DEPTH)
     packed_types: dict[str, Descriptor] = {}
-    if scopes is not None:
-        parser.qualify = partial(_qualify, scopes, packed_types)
+    qualify = None if scopes is None else partial(_qualify, scopes, packed_types)
+    allowed = (scopes is None, False, False)
     message = _hooks.message_class(descriptor)()
     try:
-        message.MergeFromString(parser.translate(literal.text, message))
+        data = translate(literal.text, message, False, allowed, None, DEFAULT_DEPTH, qualify)
+        message.MergeFromString(data)
         missing = _missing_fields(message, packed_types)
     except ParseError as error:
         token = bisect_right(literal.offsets, error.column - 1, key=lambda pair: pair[0]) - 1

@@ -52,6 +52,7 @@ class Tree:
         self.imports: list[Import] = []
         self.options: dict[ElementRecord, list[OptionStatement]] = {}
         self.comments: dict[ElementRecord, str] = {}
+        self.trailing_comments: dict[ElementRecord, str] = {}
         # Where each part of each record stands in the source; see `Fault`.
         self.places: dict[tuple[Record, str], int] = {}
 

@@ -78,7 +78,7 @@ def _add_message(scope: Scope, message: MessageRecord) -> None:
 def _message_body(cursor: Cursor, message: MessageRecord, depth: int) -> None:
     if depth > MAX_NESTING:
         raise cursor.error(TOO_DEEPLY_NESTED)
-    for keyword in cursor.block():
+    for keyword in cursor.block(message):
         if keyword == "oneof":
             _oneof(cursor, message, depth)
         elif keyword == "extensions":
@@ -104,7 +104,7 @@ def _field(cursor: Cursor, field: FieldRecord, scope: Scope, depth: int) -> Fiel
     if companion is not None and field.type == TYPE_GROUP:
         _message_body(cursor, companion, depth + 1)
     else:
-        cursor.expect(";")
+        cursor.end_head(field, ";")
     return field
 
 
@@ -114,7 +114,7 @@ def _oneof(cursor: Cursor, message: MessageRecord, depth: int) -> None:
     cursor.expect("oneof")
     cursor.name_of(oneof, "a name for the oneof")
     append(message, "oneof_decl", oneof)
-    for keyword in cursor.block():
+    for keyword in cursor.block(oneof):
         if keyword == "option":
             option_statement(cursor, oneof)
         else:
@@ -206,7 +206,7 @@ def _range(cursor: Cursor, in_enum: bool) -> RangeRecord:
 
 
 def _enum_body(cursor: Cursor, enum: EnumRecord) -> None:
-    for keyword in cursor.block():
+    for keyword in cursor.block(enum):
         if keyword == "option":
             option_statement(cursor, enum)
         elif keyword == "reserved":
@@ -228,5 +228,5 @@ def _enum_value(cursor: Cursor) -> EnumValueRecord:
     cursor.mark(value, "number")
     value.number = cursor.signed_integer("an integer")
     option_list(cursor, value)
-    cursor.expect(";")
+    cursor.end_head(value, ";")
     return value

@@ -9,12 +9,13 @@ from dynproto._support.files import replacing
 from dynproto.descriptor import Descriptor, DescriptorPool, FileDescriptor, MethodDescriptor
 from dynproto.descriptor._fault import printable
 from dynproto.schema._export.python_modules import module_names, module_text
+from dynproto.schema._export.typed_package import HEADER, typed_files
 from dynproto.schema._printer import to_source
 from dynproto.schema._sources.import_names import stays_inside
 from dynproto.wire import encode_record
 
 
-def listing(pool: DescriptorPool) -> str:
+def describe(pool: DescriptorPool) -> str:
     """Return each file's name, and below it what the file defines."""
     lines = []
     for file in pool.files:
@@ -46,20 +47,56 @@ def _signature(method: MethodDescriptor) -> str:
     return f"rpc {method.name}({request}) returns ({reply})"
 
 
-def descriptor_set(pool: DescriptorPool) -> bytes:
+def to_descriptor_set(pool: DescriptorPool) -> bytes:
+    """Return a serialized FileDescriptorSet of the pool's files, each after its imports."""
     return b"".join(encode_record(1, file.serialized_pb) for file in pool.files)
 
 
-def proto_files(pool: DescriptorPool) -> dict[str, str]:
+def _proto_files(pool: DescriptorPool) -> dict[str, str]:
     return {file.name: to_source(file) for file in pool.files}
 
 
-def python_files(pool: DescriptorPool) -> dict[str, str]:
+def _python_files(pool: DescriptorPool) -> dict[str, str]:
     modules = module_names(file.name for file in pool.files)
     return {f"{modules[f.name]}.py": module_text(f.name, f.serialized_pb) for f in pool.files}
 
 
-def write_below(folder: Path, files: Mapping[str, str]) -> None:
+_FORMS = {"proto": _proto_files, "python": _python_files, "typed": typed_files}
+
+
+def export(
+    pool: DescriptorPool, form: str, folder: str | os.PathLike[str] | None = None
+) -> dict[str, str]:
+    """Return the texts of a pool's files by relative path, and write them if `folder` is given.
+
+    The form is "proto" for source, "python" for data modules, or "typed" for a package with stubs.
+    On SchemaError nothing was written.
+    """
+    if form not in _FORMS:
+        raise ValueError(f"form must be 'proto', 'python' or 'typed', not {form!r}")
+    files = _FORMS[form](pool)
+    if folder is not None:
+        if not os.fspath(folder):
+            raise ValueError("the folder's path is empty")
+        _write_below(Path(folder), _sparing_code(Path(folder), files) if form == "typed" else files)
+    return files
+
+
+def _sparing_code(folder: Path, files: Mapping[str, str]) -> dict[str, str]:
+    """Leave out the `__init__.py` files that a project has, and refuse to replace its others."""
+    wanted = dict(files)
+    for name in files:
+        if not (folder / name).is_file():
+            continue
+        if name.rpartition("/")[2] in ("__init__.py", "py.typed"):
+            del wanted[name]
+        elif HEADER.strip().encode() not in (folder / name).read_bytes():
+            reason = "this file was not written by dynproto, so it is kept; nothing was written"
+            raise SchemaError(reason, file=printable(str(folder / name)))
+    return wanted
+
+
+def _write_below(folder: Path, files: Mapping[str, str]) -> None:
     """Write texts under their names. If any name would lead out of `folder`, none is written."""
     for name in files:
         _check_place(folder, name, files)
