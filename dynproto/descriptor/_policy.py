@@ -19,8 +19,6 @@ _Class = TypeVar("_Class", bound=type)
 class Policy:
     # Whether a file that ships with protoc is added when another file imports it.
     supplies_imports = True
-    # Whether a file is validated after it is linked.
-    validates = True
     # Whether a file may have no name, and a field no type, which makes it a double.
     allows_omissions = False
     # Whether a custom option whose number another file has taken is only a warning.

@@ -191,8 +191,7 @@ class DescriptorPool:
             if self._policy.supplies_imports:
                 self._supply_builtins(record, draft)
             declared = link(record, data, self, draft, self._is_strict)
-            if self._policy.validates:
-                _validation().validate(declared, self._is_strict)
+            _validation().validate(declared, self._is_strict)
         except Fault as fault:
             raise fault.in_file(record.name) from None
         except DecodeError as error:

@@ -2,7 +2,7 @@
 
 import click
 
-from dynproto.cli._options import include_option, load_pool
+from dynproto.cli._options import include_option, load_pool, server_options
 from dynproto.cli._output import open_output, report
 from dynproto.schema import describe, export, to_descriptor_set
 
@@ -29,6 +29,7 @@ _COMMENT_MARKS = {"proto": "//", "python": "#"}
     help="A folder for proto, python and typed, and a file for list and binpb. Default: stdout.",
 )
 @include_option
+@server_options
 def command(sources: tuple[str, ...], form: str, output: str | None, includes: list[str]) -> None:
     """Show or export the schema in .proto files, descriptor sets, generated code, programs,
     folders or gRPC servers.

@@ -57,7 +57,7 @@ def link(
         record.package,
         pool,
         serialized,
-        DescriptorSequence(imports),
+        pool._policy.class_for(DescriptorSequence)(imports),
         DescriptorSequence([imports[index] for index in record.public_dependency]),
         record,
         options,
