@@ -33,9 +33,6 @@ class DescriptorSequence(tuple[_Item, ...]):
     def __add__(self, other: Any) -> Any:
         return [*self, *other] if isinstance(other, list) else tuple.__add__(self, other)
 
-    def __radd__(self, other: Any) -> Any:
-        return [*other, *self] if isinstance(other, list) else NotImplemented
-
 
 class _Slice(list[_Item]):
     """A list that can also be compared with a tuple, or joined to one."""
