@@ -6,7 +6,14 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from dynproto import _wiring
-from dynproto._support.errors import DecodeError, EncodeError, Error, SchemaError
+from dynproto._support.errors import (
+    DecodeError,
+    EncodeError,
+    Error,
+    NotFoundError,
+    SchemaError,
+    SchemaWarning,
+)
 from dynproto.descriptor import (
     Descriptor,
     DescriptorPool,
@@ -35,25 +42,31 @@ __all__ = [
     "FileDescriptor",
     "GetMessageClass",
     "MethodDescriptor",
+    "NotFoundError",
     "OneofDescriptor",
     "SchemaError",
+    "SchemaWarning",
     "ServiceDescriptor",
     "UnknownFieldSet",
     "default_pool",
+    "dropin",
     "fuzz",
     "json_format",
     "load",
+    "raw",
     "read_delimited",
+    "records",
     "schema",
     "text_format",
     "tools",
+    "typed",
     "write_delimited",
 ]
 
 _wiring.connect()
 
 if _TYPE_CHECKING:
-    from dynproto import fuzz, json_format, schema, text_format, tools
+    from dynproto import dropin, fuzz, json_format, raw, records, schema, text_format, tools, typed
     from dynproto.records._delimited import read_delimited, write_delimited
     from dynproto.schema import load
 else:

@@ -6,28 +6,55 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# For each module that a released pickle can name: its names, and the module that has each today.
+_FORMER_MUTATOR = "fuzz._mutation.former_state"
+
+# A module that is gone, and the one that has its names now. A public name is always in its package.
 _MOVED = {
-    "dynproto.reflection._enums": {"EnumType": "dynproto.reflection._fields.enums"},
-    "dynproto.reflection._lookup": {"NoSuchFieldError": "dynproto.reflection._fields.lookup"},
-    "dynproto.reflection._unknown": dict.fromkeys(
-        ("UnknownField", "UnknownFields"), "dynproto.reflection._storage.unknown_fields"
-    ),
+    "fuzz._atheris": "fuzz",
+    "fuzz._bounds": _FORMER_MUTATOR,
+    "fuzz._builder": _FORMER_MUTATOR,
+    "fuzz._choices": _FORMER_MUTATOR,
+    "fuzz._domains": _FORMER_MUTATOR,
+    "fuzz._edits": _FORMER_MUTATOR,
+    "fuzz._mutator": _FORMER_MUTATOR,
+    "fuzz._plan": _FORMER_MUTATOR,
+    "fuzz._repair": _FORMER_MUTATOR,
+    "fuzz._targets": _FORMER_MUTATOR,
+    "fuzz._types": _FORMER_MUTATOR,
+    "json_format._functions": "json_format",
+    "reflection._delimited": "records._delimited",
+    "reflection._enums": "reflection._fields.enums",
+    "reflection._extensions": "reflection._fields.extensions",
+    "reflection._lookup": "reflection._fields.lookup",
+    "reflection._maps": "reflection._fields.maps",
+    "reflection._repeated": "reflection._fields.repeated",
+    "reflection._unknown": "reflection._storage.unknown_fields",
+    "schema._extract": "schema",
+    "text_format._reading": "text_format",
+    "text_format._writing": "text_format",
 }
 
 
+def _new_home(name: str) -> str | None:
+    package, _, rest = name.partition(".")
+    return f"dynproto.{_MOVED[rest]}" if package == "dynproto" and rest in _MOVED else None
+
+
 class _Finder:
+    """It is asked last, so it costs other imports nothing."""
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None
     ) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in _MOVED else None  # type: ignore[arg-type]
+        home = _new_home(name)
+        return None if home is None else ModuleSpec(name, self, origin=home)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        for name, home in _MOVED[module.__name__].items():
-            setattr(module, name, getattr(import_module(home), name))
+        home = import_module(str(_new_home(module.__name__)))
+        vars(module)["__getattr__"] = lambda name: getattr(home, name)
 
 
 def install() -> None:

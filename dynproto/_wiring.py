@@ -14,12 +14,23 @@ def _on_first_use(module: str, function: str) -> Callable[[Any], Any]:
     return lambda value: getattr(import_module(module), function)(value)
 
 
+def _hook(name: str, module: str) -> None:
+    """Point a hook at the function of that name, which takes its place after the first call."""
+
+    def first_call(value: Any) -> Any:
+        function = getattr(import_module(module), name)
+        setattr(_hooks, name, function)
+        return function(value)
+
+    setattr(_hooks, name, first_call)
+
+
 def connect() -> None:
     _moved.install()
-    _hooks.to_str = _on_first_use("dynproto.text_format._printing.display", "to_str")
-    _hooks.to_repr = _on_first_use("dynproto.text_format._printing.display", "to_repr")
+    _hook("to_str", "dynproto.text_format._printing.display")
+    _hook("to_repr", "dynproto.text_format._printing.display")
     pickling = "dynproto.reflection._pickles.reducers"
-    _hooks.reduce_message = _on_first_use(pickling, "reduce_message")
+    _hook("reduce_message", pickling)
     copyreg.pickle(MessageClass, _on_first_use(pickling, "reduce_class"))
     copyreg.pickle(descriptor.DescriptorPool, _on_first_use(pickling, "reduce_pool"))
     for name in descriptor.__all__:

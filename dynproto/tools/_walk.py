@@ -7,6 +7,7 @@ from dynproto import DynamicMessage, FieldDescriptor
 from dynproto._support.recursion import Nested, flatten
 from dynproto.tools._messages import elements, open_any, require_message
 from dynproto.tools._paths import field_name, join, payload_name, subscript
+from dynproto.tools._to_python import to_python as to_python  # Stored pickles name it here.
 from dynproto.tools._types import value_field
 
 _Visit: TypeAlias = tuple[str, FieldDescriptor, Any]

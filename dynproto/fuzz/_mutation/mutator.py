@@ -12,6 +12,7 @@ from dynproto.fuzz._generation.places import Place, Spot, keys_of
 from dynproto.fuzz._generation.plan import Member, Plan
 from dynproto.fuzz._mutation.crossover import cross
 from dynproto.fuzz._mutation.edits import Editor
+from dynproto.fuzz._mutation.former_state import current_state
 from dynproto.fuzz._mutation.repair import Repair, RepairOption
 
 _Message = TypeVar("_Message")
@@ -43,9 +44,17 @@ class Mutator(Generic[_Message]):
         values: Mapping[str, Iterable[Any]] | None = None,
         repair: RepairOption | None = None,
     ) -> None:
+        self._choices = RandomChoices(seed)
         self._engine = engine = Engine(
-            message_type, RandomChoices(seed), max_size, max_depth, values, repair
+            message_type, self._choices, max_size, max_depth, values, repair
         )
+        self._options = {
+            "message_type": engine.plan.types.user_class,
+            "max_size": max_size,
+            "max_depth": max_depth,
+            "values": {target.path: listed for target, listed in engine.dictionaries},
+            "repair": repair,
+        }
         self._bytes_of = engine.plan.types.bytes_of
         self._parse: Callable[[bytes], _Message] = engine.plan.types.user_class.FromString
 
@@ -60,6 +69,16 @@ class Mutator(Generic[_Message]):
     def generate(self) -> _Message:
         """Return a random message, made from nothing."""
         return self._parse(self._engine.generate())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A stored format: the arguments, and how far the random numbers have come."""
+        return {**self._options, "generator": self._choices.generator.getstate()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        options = current_state(state) if "_engine" in state else dict(state)
+        generator = options.pop("generator")
+        Mutator.__init__(self, **options)
+        self._choices.generator.setstate(generator)
 
 
 class Engine:
@@ -80,7 +99,7 @@ class Engine:
         self._choices = choices
         self._editor = Editor(self.plan, choices)
         self._repair = None if repair is None else Repair(self.bounds, repair)
-        self._dictionaries = [self._dictionary(*item) for item in (values or {}).items()]
+        self.dictionaries = [self._dictionary(*item) for item in (values or {}).items()]
 
     def mutate(self, data: bytes) -> bytes:
         return self._attempt(self._edit, data, avoid=(data,))
@@ -124,7 +143,7 @@ class Engine:
         return result
 
     def _edit(self, root: Place) -> None:
-        if self._dictionaries and self._choices.chance(_DICTIONARY_SHARE):
+        if self.dictionaries and self._choices.chance(_DICTIONARY_SHARE):
             self._plant(root)
         else:
             self._editor.edit(root)
@@ -132,11 +151,11 @@ class Engine:
     def _fill(self, root: Place) -> None:
         budget = min(_MOST_GENERATED_VALUES, 1 + self.size_limit // 8)
         Builder(self.plan, self._choices, budget).fill(root)
-        if self._dictionaries:
+        if self.dictionaries:
             self._choices.repeat(lambda: self._plant(root), 0.8, 0.6)
 
     def _plant(self, root: Place) -> None:
-        target, values = self._choices.pick(self._dictionaries)
+        target, values = self._choices.pick(self.dictionaries)
         target.write(root, lambda: self._choices.pick(values), self._one_spot)
 
     def _one_spot(self, place: Place, member: Member) -> list[Spot]:

@@ -76,7 +76,7 @@ def _with_imports(files: Iterable[FileDescriptor]) -> frozenset[FileDescriptor]:
     waiting = list(found)
     while waiting:
         file = waiting.pop()
-        for name in (*file._record.dependency, *file._record.option_dependency):
+        for name in file._needed_files:
             imported = file.pool._tables.files.get(name)
             if imported is not None and imported not in found:
                 found.add(imported)

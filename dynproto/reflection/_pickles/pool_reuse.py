@@ -7,8 +7,8 @@ built here is a replica: it takes that origin, and grows as pickles bring more o
 from collections import deque
 from collections.abc import Sequence
 from hashlib import sha256
+from itertools import count
 from threading import RLock
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from dynproto.descriptor import DescriptorPool
@@ -18,47 +18,61 @@ from dynproto.descriptor._pool import live_pools
 Files = Sequence[tuple[str, bytes]]
 
 
-class _Identity(NamedTuple):
+class Identity:
     """It holds until the pool's user adds a file."""
 
-    origin: bytes
-    file_count: int
-    is_replica: bool
+    __slots__ = ("file_count", "is_replica", "last_sent", "origin")
+
+    def __init__(self, pool: DescriptorPool, origin: bytes, *, is_replica: bool) -> None:
+        self.origin = origin
+        self.file_count = len(pool._tables.files)
+        self.is_replica = is_replica
+        self.last_sent = 0
 
 
-_identities: WeakKeyDictionary[DescriptorPool, _Identity] = WeakKeyDictionary()
+clock = count(1)
+_identities: WeakKeyDictionary[DescriptorPool, Identity] = WeakKeyDictionary()
 # A worker drops each message before the next arrives, and must not build the schema again.
 _recent_replicas: deque[DescriptorPool] = deque(maxlen=16)
 _lock = RLock()
 
 
-def send(pool: DescriptorPool) -> bytes:
-    """Return a pool's origin, and make the pool the first choice among its equals."""
+def send(pool: DescriptorPool) -> Identity:
+    """Return a pool's identity, and make the pool the first choice among its equals."""
     with _lock:
-        live_pools[id(pool)] = live_pools.pop(id(pool), pool)
-        return _identity(pool).origin
+        identity = _identity(pool)
+        identity.last_sent = next(clock)
+        return identity
 
 
 def receive(origin: bytes, files: Files, allow_unresolved: bool, is_whole: bool) -> DescriptorPool:
     """Return a pool that has `files`, and no others if `is_whole`. No user's pool is changed."""
     with _lock:
         newest_first = [pool for ref in live_pools.valuerefs()[::-1] if (pool := ref())]
+        newest_first.sort(key=lambda pool: -getattr(_identities.get(pool), "last_sent", 0))
         holding = [pool for pool in newest_first if _holds(pool, files)]
         for pool in holding:
             identity = _identity(pool)
             if identity.origin == origin and not identity.is_replica:
                 return pool
         for pool in newest_first:
-            if _identities.get(pool) == (origin, len(pool._tables.files), True):
+            if pool in _identities and _is_replica_of(pool, origin):
                 return _grown(pool, origin, files)
         # With missing imports, the same file may mean something else in another pool.
         if not is_whole and not allow_unresolved:
             for pool in holding:
                 if not pool._allow_unresolved:
                     return pool
-        replica = _grown(DescriptorPool(allow_unresolved=allow_unresolved), origin, files)
+        empty = DescriptorPool(allow_unresolved=allow_unresolved, strict=False)
+        replica = _grown(empty, origin, files)
         _recent_replicas.append(replica)
         return replica
+
+
+def _is_replica_of(pool: DescriptorPool, origin: bytes) -> bool:
+    identity = _identities[pool]
+    is_current = identity.file_count == len(pool._tables.files)
+    return identity.is_replica and identity.origin == origin and is_current
 
 
 def _holds(pool: DescriptorPool, files: Files) -> bool:
@@ -70,16 +84,16 @@ def _grown(replica: DescriptorPool, origin: bytes, files: Files) -> DescriptorPo
     for name, data in files:
         if name not in replica._tables.files:
             replica.AddSerializedFile(data)
-    _identities[replica] = _Identity(origin, len(replica._tables.files), True)
+    _identities[replica] = Identity(replica, origin, is_replica=True)
     return replica
 
 
-def _identity(pool: DescriptorPool) -> _Identity:
+def _identity(pool: DescriptorPool) -> Identity:
     identity = _identities.get(pool)
     if identity is None or identity.file_count != len(pool._tables.files):
         parts = [sha256(file.serialized_pb).digest() for file in pool.files]
         # With placeholders, what a file means depends on what was there before it.
         parts = [b"unresolved", *parts] if pool._allow_unresolved else sorted(parts)
         origin = sha256(b"".join(parts)).digest()
-        identity = _identities[pool] = _Identity(origin, len(pool._tables.files), False)
+        identity = _identities[pool] = Identity(pool, origin, is_replica=False)
     return identity

@@ -14,13 +14,17 @@ from dynproto.reflection._pickles.needed_files import (
     needs_of,
 )
 from dynproto.reflection._pickling import (
-    VERSION,
+    PLAIN_VERSION,
+    POOL_VERSION,
     address_of,
     load_class,
     load_descriptor,
     load_message,
+    load_plain_message,
     load_pool,
 )
+from dynproto.reflection._storage.layout import layout_of
+from dynproto.reflection._storage.store import MessageStore
 
 _Reduced = tuple[Any, ...]
 
@@ -39,13 +43,48 @@ class _Call:
 _class_calls: WeakValueDictionary[tuple[Descriptor, Selection], _Call] = WeakValueDictionary()
 
 
+class _PlainType:
+    """A type as `load_plain_message` takes it. It holds until the pool gains a file."""
+
+    __slots__ = ("cls", "files", "identity", "schema")
+
+    def __init__(self, cls: Any) -> None:
+        descriptor = cls.DESCRIPTOR
+        pool = descriptor.file.pool
+        self.cls, self.files, self.identity = cls, pool._tables.files, pool_reuse.send(pool)
+        needed = needs_of(descriptor).files
+        self.schema = [PLAIN_VERSION, self.identity.origin, descriptor.full_name]
+        for file in filter(needed.__contains__, pool.files):
+            self.schema += file.name, file.serialized_pb
+
+
+def _reduce_known(message: Any) -> _Reduced | None:
+    """The quick way, for a type that has been pickled before."""
+    if not isinstance(message, MessageStore):
+        raise TypeError(f"expected a message, got {type(message).__name__}")
+    stored = message
+    plain = stored._layout_.format_tables.get("plain pickle")
+    if plain is None or plain.cls is not type(message):
+        return None
+    if len(plain.files) != plain.identity.file_count:
+        return None
+    plain.identity.last_sent = next(pool_reuse.clock)
+    return load_plain_message, (plain.schema, stored._encode_(False, DEPTH_CEILING, False) or b"")
+
+
 def reduce_message(message: Any) -> _Reduced:
-    cls, descriptor = type(message), message.DESCRIPTOR
+    if (reduced := _reduce_known(message)) is not None:
+        return reduced
     data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+    cls = type(message)
+    descriptor = message.DESCRIPTOR
     if cls is not GetMessageClass(descriptor):
         return load_message, (cls, data), vars(message) if cls.__dictoffset__ else None
     if not needs_of(descriptor).anys:
-        return load_message, (cls, data)
+        if descriptor.file.pool._allow_unresolved:
+            return load_message, (cls, data)
+        layout_of(descriptor).format_tables["plain pickle"] = _PlainType(cls)
+        return _reduce_known(message) or (load_message, (cls, data))
     # The class would bring every type that an Any could hold, and this needs only those it does.
     key = (descriptor, files_for_message(message))
     call = _class_calls.get(key)
@@ -81,4 +120,5 @@ def _reduce_files(pool: DescriptorPool, selection: Selection, *, is_whole: bool)
     if selection is not None and not pool._allow_unresolved:
         files = [file for file in files if file in selection]
     carried = tuple([(file.name, file.serialized_pb) for file in files])
-    return load_pool, (VERSION, pool_reuse.send(pool), carried, pool._allow_unresolved, is_whole)
+    origin = pool_reuse.send(pool).origin
+    return load_pool, (POOL_VERSION, origin, carried, pool._allow_unresolved, is_whole)

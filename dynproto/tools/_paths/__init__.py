@@ -6,6 +6,7 @@ from dynproto.tools._paths.steps import (
     EVERY,
     Key,
     Step,
+    Wildcard,
     field_name,
     find_field,
     join,
@@ -19,6 +20,7 @@ __all__ = [
     "EVERY",
     "Key",
     "Step",
+    "Wildcard",  # Stored pickles name it and Step here.
     "field_name",
     "find_field",
     "join",
