@@ -10,14 +10,12 @@ from collections.abc import (
     MutableMapping,
     MutableSequence,
 )
-from numbers import Real
 from typing import Any
 
+from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.suggestions import did_you_mean
-
-# Each level of dicts takes three levels of messages: the Struct, its map entry and the Value.
-_DEEPEST_NESTING = DEPTH_CEILING // 3
+from dynproto.reflection.well_known._struct_encoding import TOO_DEEP, encode, type_name
 
 
 class _MissingKeyError(KeyError, ValueError):
@@ -88,9 +86,7 @@ class Struct(_Collection):
 
     def update(self: Any, dictionary: Mapping[str, Any]) -> None:
         """Store a copy of each value under its key."""
-        additions = type(self)()
-        _fill(additions, dictionary)
-        self.MergeFrom(additions)
+        _fill(self, dictionary)
 
     def get_or_create_list(self: Any, key: str) -> Any:
         """Return the list under `key`, first putting an empty one in place of anything else."""
@@ -141,7 +137,7 @@ class ListValue(_Collection):
 
     def extend(self: Any, elem_seq: Iterable[Any]) -> None:
         """Add a copy of each value."""
-        self.MergeFrom(_list_like(self, elem_seq))
+        _fill(self, elem_seq)
 
     def add_list(self: Any) -> Any:
         """Add an empty list and return it."""
@@ -168,18 +164,13 @@ def _content(value: Any) -> Any:
     return None if kind == "null_value" else value.GetField(kind)
 
 
-def _type_name(value: object) -> str:
-    """Return the full type name of a message of any pool or library, else ""."""
-    return getattr(getattr(value, "DESCRIPTOR", None), "full_name", "")
-
-
 def _spells_out_fields(value: Mapping[Any, Any]) -> bool:
     """Return whether a dict holds constructor keywords: {"fields": {key: a Value message}}."""
     fields = value.get("fields")
     return (
         len(value) == 1
         and isinstance(fields, Mapping)
-        and any(_type_name(item) == "google.protobuf.Value" for item in fields.values())
+        and any(type_name(item) == "google.protobuf.Value" for item in fields.values())
     )
 
 
@@ -189,43 +180,9 @@ def _list_like(model: Any, items: Iterable[Any]) -> Any:
     return result
 
 
-def _fill(root: Any, source: Any) -> None:
-    """Copy a Python value into an empty Struct or ListValue, without recursing."""
-    pending = [(root, source, 1)]
-    while pending:
-        target, source, depth = pending.pop()
-        if depth > _DEEPEST_NESTING:
-            raise ValueError(f"the value holds itself or nests over {_DEEPEST_NESTING} levels deep")
-        if _type_name(target) == "google.protobuf.Struct":
-            pairs = ((target.fields[key], item) for key, item in source.items())
-        else:
-            pairs = ((target.values.add(), item) for item in source)
-        for value, item in pairs:
-            child = _set_kind(value, item)
-            if child is not None:
-                pending.append((child, item, depth + 1))
-
-
-def _set_kind(value: Any, item: object) -> Any:
-    """Store an item in a Value. Return the Struct or ListValue that is still to fill, if any."""
-    if item is None:
-        value.null_value = 0
-    elif isinstance(item, bool):
-        value.bool_value = item
-    elif isinstance(item, str):
-        value.string_value = item
-    elif isinstance(item, int | float | Real):
-        value.number_value = item
-    elif _type_name(item) == "google.protobuf.Struct":
-        value.struct_value = item
-    elif _type_name(item) == "google.protobuf.ListValue":
-        value.list_value = item
-    elif isinstance(item, Mapping):
-        return _present(value.struct_value)
-    elif isinstance(item, list | tuple):
-        return _present(value.list_value)
-    else:
-        raise ValueError(
-            f"expected None, a bool, a number, a str, a dict or a list, got {type(item).__name__}"
-        )
-    return None
+def _fill(target: Any, source: Any) -> None:
+    """Add a Python value's content to a Struct or a ListValue: all of it, or none."""
+    try:
+        target.MergeFromString(encode(target, source), max_recursion_depth=DEPTH_CEILING)
+    except (DecodeError, EncodeError) as error:
+        raise ValueError(TOO_DEEP) from error
