@@ -1,19 +1,18 @@
-"""Rewrites a serialized message as other bytes that every parser must read as the same message.
-
-Descriptors may be Google's, so only what both libraries offer is used.
-"""
+"""Rewrites a serialized message as other bytes that every parser must read as the same message."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Any
 
-from dynproto import FieldDescriptor as Field
-from dynproto._support.limits import DEPTH_CEILING, with_headroom
+from dynproto import Descriptor
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto._support.recursion import Steps, run_steps
 from dynproto.fuzz._generation.choices import Choices
 from dynproto.wire import (
     END_GROUP,
     FIXED32,
     FIXED64,
+    FIXED_WIDTHS,
     LENGTH_DELIMITED,
     START_GROUP,
     VARINT,
@@ -23,19 +22,6 @@ from dynproto.wire import (
     read_varint,
 )
 
-_WIRE_TYPES = {
-    Field.TYPE_DOUBLE: FIXED64,
-    Field.TYPE_FIXED64: FIXED64,
-    Field.TYPE_SFIXED64: FIXED64,
-    Field.TYPE_FLOAT: FIXED32,
-    Field.TYPE_FIXED32: FIXED32,
-    Field.TYPE_SFIXED32: FIXED32,
-    Field.TYPE_STRING: LENGTH_DELIMITED,
-    Field.TYPE_BYTES: LENGTH_DELIMITED,
-    Field.TYPE_MESSAGE: LENGTH_DELIMITED,
-    Field.TYPE_GROUP: START_GROUP,
-}
-_WIDTHS = {FIXED32: 4, FIXED64: 8}
 _LONGEST_PREFIX = 5
 _LONGEST_VALUE = 10
 _UNKNOWN = 0  # no field has this number
@@ -58,26 +44,27 @@ class Rewriter:
         self._choices = choices
 
     def rewrite(self, descriptor: Any, data: bytes) -> bytes:
-        return b"".join(with_headroom(self._records, descriptor, data)) if self._liberties else data
+        return b"".join(run_steps(self._records(descriptor, data))) if self._liberties else data
 
     def _takes(self, liberty: Liberty, probability: float = 0.5) -> bool:
         return liberty in self._liberties and self._choices.chance(probability)
 
-    def _records(self, descriptor: Any, data: bytes) -> list[bytes]:
+    def _records(self, descriptor: Descriptor, data: bytes) -> Steps[list[bytes]]:
         """Each queue holds the records whose order matters: one field's, or the unknown ones."""
         queues: dict[int, list[bytes]] = {}
         known: dict[Any, list[bytes]] = {}
         unknown = []
+        fields = {field.number: field for field in descriptor.all_fields}
         for record in read_records(data, max_depth=DEPTH_CEILING):
-            field = _find_field(descriptor, record.number)
+            field = fields.get(record.number)
             payload = data[record.payload_start : record.payload_end]
             if field is not None and _belongs(field, record, payload):
-                is_run = record.wire_type != _wire_type(field)
+                is_run = record.wire_type != field.wire_type
                 known.setdefault(field, []).extend(_unpack(field, payload) if is_run else [payload])
             else:
                 unknown.append(data[record.start : record.end])
         for field, payloads in known.items():
-            queues[field.number] = list(self._field(field, payloads))
+            queues[field.number] = yield self._field(field, payloads)
         for field in descriptor.fields if Liberty.DEFAULTS in self._liberties else ():
             implicit = not (field.has_presence or field.is_repeated or field in known)
             if implicit and self._choices.chance(0.3):
@@ -96,25 +83,25 @@ class Rewriter:
             other = self._choices.below(last + 1)
             items[last], items[other] = items[other], items[last]
 
-    def _field(self, field: Any, payloads: list[bytes]) -> Iterator[bytes]:
-        if _is_map(field):
-            yield from self._map(field, payloads)
-            return
+    def _field(self, field: Any, payloads: list[bytes]) -> Steps[list[bytes]]:
+        if field.is_map:
+            return (yield from self._map(field, payloads))
+        records = []
         if not field.is_repeated and self._takes(Liberty.OVERWRITING, 0.3):
             rival = self._choices.pick(
                 field.containing_oneof.fields if field.containing_oneof else [field]
             )
-            yield self._record(rival, self._decoy(rival))
+            records.append(self._record(rival, self._decoy(rival)))
         if field.message_type is not None:
             for payload in payloads:
-                yield from self._child(field, payload)
-        elif field.is_repeated and _wire_type(field) != LENGTH_DELIMITED:
-            yield from self._numbers(field, payloads)
+                records += self._child(field, (yield self._records(field.message_type, payload)))
+        elif field.is_repeated and field.wire_type != LENGTH_DELIMITED:
+            records += self._numbers(field, payloads)
         else:
-            yield from (self._record(field, payload) for payload in payloads)
+            records += [self._record(field, payload) for payload in payloads]
+        return records
 
-    def _child(self, field: Any, payload: bytes) -> Iterator[bytes]:
-        records = self._records(field.message_type, payload)
+    def _child(self, field: Any, records: list[bytes]) -> Iterator[bytes]:
         while not field.is_repeated and self._takes(Liberty.SPLITTING, 0.45):
             cut = self._choices.below(len(records) + 1)
             yield self._record(field, b"".join(records[:cut]))
@@ -134,8 +121,9 @@ class Rewriter:
             else:
                 yield from (self._record(field, payload) for payload in run)
 
-    def _map(self, field: Any, entries: list[bytes]) -> Iterator[bytes]:
-        key_field, value_field = (field.message_type.fields_by_number[n] for n in (1, 2))
+    def _map(self, field: Any, entries: list[bytes]) -> Steps[list[bytes]]:
+        key_field, value_field = field.map_key, field.map_value
+        records = []
         if self._takes(Liberty.ORDER):
             self._shuffle(entries)
         for entry in entries:
@@ -146,13 +134,13 @@ class Rewriter:
             key, value = parts.get(1, _zero(key_field)), parts.get(2, _zero(value_field))
             if self._takes(Liberty.OVERWRITING, 0.3):
                 decoy = self._record(value_field, self._decoy(value_field))
-                yield self._delimited(field.number, self._record(key_field, key) + decoy)
-            queues = [
-                list(self._field(part, [payload]))
-                for part, payload in ((key_field, key), (value_field, value))
-                if payload != _zero(part) or not self._takes(Liberty.DEFAULTS)
-            ]
-            yield self._delimited(field.number, b"".join(self._interleave(queues)))
+                records.append(self._delimited(field.number, self._record(key_field, key) + decoy))
+            queues = []
+            for part, payload in ((key_field, key), (value_field, value)):
+                if payload != _zero(part) or not self._takes(Liberty.DEFAULTS):
+                    queues.append((yield self._field(part, [payload])))
+            records.append(self._delimited(field.number, b"".join(self._interleave(queues))))
+        return records
 
     def _decoy(self, field: Any) -> bytes:
         """Return a legal value that leaves no trace once the true one is read."""
@@ -163,7 +151,7 @@ class Rewriter:
         return b"\x01" * max(len(_zero(field)), 1)
 
     def _record(self, field: Any, payload: bytes) -> bytes:
-        wire_type = _wire_type(field)
+        wire_type = field.wire_type
         if wire_type == LENGTH_DELIMITED:
             return self._delimited(field.number, payload)
         end = self._prefix(field.number << 3 | END_GROUP) if wire_type == START_GROUP else b""
@@ -173,7 +161,7 @@ class Rewriter:
         return self._prefix(number << 3 | LENGTH_DELIMITED) + self._prefix(len(payload)) + payload
 
     def _value(self, field: Any, payload: bytes) -> bytes:
-        return self._pad(payload, _LONGEST_VALUE) if _wire_type(field) == VARINT else payload
+        return self._pad(payload, _LONGEST_VALUE) if field.wire_type == VARINT else payload
 
     def _prefix(self, value: int) -> bytes:
         return self._pad(encode_varint(value), _LONGEST_PREFIX)
@@ -185,41 +173,21 @@ class Rewriter:
         return varint[:-1] + bytes((varint[-1] | 0x80,)) + filler + b"\0"
 
 
-def _wire_type(field: Any) -> int:
-    return _WIRE_TYPES.get(field.type, VARINT)
-
-
 def _zero(field: Any) -> bytes:
-    wire_type = _wire_type(field)
-    return bytes(1 if wire_type == VARINT else _WIDTHS.get(wire_type, 0))
-
-
-def _is_map(field: Any) -> Any:
-    if isinstance(field, Field):
-        return field.is_map
-    return field.message_type is not None and field.message_type.GetOptions().map_entry
-
-
-def _find_field(descriptor: Any, number: int) -> Any:
-    field = descriptor.fields_by_number.get(number)
-    if field is not None or not descriptor.is_extendable:
-        return field
-    try:
-        return descriptor.file.pool.FindExtensionByNumber(descriptor, number)
-    except KeyError:
-        return None
+    wire_type = field.wire_type
+    return bytes(1 if wire_type == VARINT else FIXED_WIDTHS.get(wire_type, 0))
 
 
 def _belongs(field: Any, record: Record, payload: bytes) -> bool:
     """Tell whether a parser gives the record to the field, and not to the unknown fields."""
-    wire_type = _wire_type(field)
+    wire_type = field.wire_type
     if record.wire_type != wire_type:
         is_packable = field.is_repeated and wire_type in (VARINT, FIXED32, FIXED64)
         return is_packable and record.wire_type == LENGTH_DELIMITED
     if field.enum_type is not None and field.enum_type.is_closed:
         number = (record.value + 2**31) % 2**32 - 2**31
         return number in field.enum_type.values_by_number
-    if not _is_map(field):
+    if not field.is_map:
         return True
     parts = field.message_type.fields_by_number
     return all(
@@ -229,7 +197,7 @@ def _belongs(field: Any, record: Record, payload: bytes) -> bool:
 
 
 def _unpack(field: Any, payload: bytes) -> Iterator[bytes]:
-    width = _WIDTHS.get(_wire_type(field))
+    width = FIXED_WIDTHS.get(field.wire_type)
     start = 0
     while start < len(payload):
         end = start + width if width else read_varint(payload, start, len(payload))[1]

@@ -56,7 +56,7 @@ def encodings(message: Any) -> st.SearchStrategy[bytes]:
     """Return a strategy for other legal bytes of a message, which shrink to its usual bytes."""
     if not is_message(message):
         raise TypeError(f"expected a message, got {type(message).__name__}")
-    descriptor, data = type(message).DESCRIPTOR, serialize(message)
+    descriptor, data = Plan(type(message)).root.descriptor, serialize(message)
 
     # One seed stands for all the decisions, of which a large message needs too many to draw.
     def rewrite(liberties: Iterable[Liberty], seed: int) -> bytes:

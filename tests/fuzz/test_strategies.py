@@ -80,7 +80,7 @@ def test_schemas_cover_every_syntax_and_kind_of_field():
     files = [file for pool in examples(fuzz.schemas(), 150) for file in pool.files]
     own = [file for file in files if not file.name.startswith("google/")]
     protos = [descriptor_pb2.FileDescriptorProto.FromString(file.serialized_pb) for file in own]
-    assert len({(proto.syntax or "proto2", proto.edition) for proto in protos}) == 4
+    assert len({(proto.syntax or "proto2", proto.edition) for proto in protos}) == 5
     fields = [
         f for file in own for each in file.message_types_by_name.values() for f in each.fields
     ]

@@ -6,7 +6,7 @@ import dynproto
 from dynproto import fuzz
 from dynproto.schema import to_source
 from tests.schema.samples import SOURCES
-from tests.support.oracle import both_pools, compile_with_protoc
+from tests.support.oracle import NEWEST_PROTOC, both_pools, compile_with_protoc, needs_newest_protoc
 
 HOSTILE = [
     '"; message Injected {} //',
@@ -26,10 +26,11 @@ def test_the_source_is_readable():
 
 def check_round_trip(pool):
     sources = {file.name: to_source(file) for file in pool.files}
-    by_protoc = both_pools(compile_with_protoc(sources))[0]
-    by_us = dynproto.load(sources)
+    results = [dynproto.load(sources)]
+    if NEWEST_PROTOC or not needs_newest_protoc(sources):
+        results.append(both_pools(compile_with_protoc(sources))[0])
     for file in pool.files:
-        for compiled in (by_protoc, by_us):
+        for compiled in results:
             # A pool takes a file again only if it is the same, derived names and comments apart.
             assert pool.AddSerializedFile(compiled.FindFileByName(file.name).serialized_pb) is file
 

@@ -1,5 +1,7 @@
 """protoc and Google's runtime, which the tests compare dynproto with."""
 
+import os
+import subprocess
 import tempfile
 from importlib.resources import files
 from pathlib import Path
@@ -10,10 +12,16 @@ from grpc_tools import protoc
 import dynproto
 
 PROTOC_INCLUDE = Path(str(files("grpc_tools") / "_proto"))
+# npm's protoc 36.2, which has edition 2026. That of grpcio-tools does not.
+NEWEST_PROTOC = os.environ.get("DYNPROTO_TEST_PROTOC")
 
 
 class ProtocRefusedError(Exception):
     """protoc refused the sources; its reasons are on stderr."""
+
+
+def needs_newest_protoc(sources):
+    return any('edition = "2026"' in text for text in sources.values())
 
 
 def compile_with_protoc(sources, *flags):
@@ -24,8 +32,12 @@ def compile_with_protoc(sources, *flags):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
         output = Path(folder, "set.binpb")
-        includes = [f"-I{folder}", f"-I{PROTOC_INCLUDE}"]
-        if protoc.main(["protoc", *includes, f"-o{output}", "--include_imports", *flags, *sources]):
+        arguments = [f"-I{folder}", f"-o{output}", "--include_imports", *flags, *sources]
+        if needs_newest_protoc(sources):
+            failed = subprocess.call([NEWEST_PROTOC, *arguments])
+        else:
+            failed = protoc.main(["protoc", *arguments, f"-I{PROTOC_INCLUDE}"])
+        if failed:
             raise ProtocRefusedError(list(sources))
         return output.read_bytes()
 

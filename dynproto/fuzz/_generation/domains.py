@@ -4,6 +4,7 @@ import math
 import struct
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from dynproto import EnumDescriptor, FieldDescriptor
@@ -149,7 +150,8 @@ class Booleans(Domain):
 class EnumNumbers(Domain):
     """The declared numbers and, now and then where the enum is open, any other."""
 
-    def __init__(self, enum: EnumDescriptor) -> None:
+    def __init__(self, enum: EnumDescriptor, any_number: Domain) -> None:
+        self._any_number = any_number
         numbers = {value.number for value in enum.values} or {0}
         self.boundaries = sorted(numbers, key=lambda number: (number < 0, abs(number)))
         # JSON has only `null` for a NullValue, whatever its number.
@@ -157,31 +159,26 @@ class EnumNumbers(Domain):
 
     def _ordinary(self, choices: Choices) -> Any:
         if self.is_open and choices.chance(0.15):
-            return choices.scalar(INT32)
+            return choices.scalar(self._any_number)
         return choices.pick(self.boundaries)
 
 
-INT32 = Integers(-(2**31), 2**31 - 1)
-INT64 = Integers(-(2**63), 2**63 - 1)
-UINT32 = Integers(0, 2**32 - 1)
-UINT64 = Integers(0, 2**64 - 1)
+@cache
+def _integers(numbers: range) -> Integers:
+    return Integers(numbers[0], numbers[-1])
+
+
 FINITE_DOUBLE = Floats(64, finite=True)
 TEXT = Text()
-
-SCALAR_DOMAINS: dict[int, Domain] = {
+_OTHER_DOMAINS: dict[int, Domain] = {
     FieldDescriptor.TYPE_DOUBLE: Floats(64),
     FieldDescriptor.TYPE_FLOAT: Floats(32),
-    FieldDescriptor.TYPE_INT64: INT64,
-    FieldDescriptor.TYPE_UINT64: UINT64,
-    FieldDescriptor.TYPE_INT32: INT32,
-    FieldDescriptor.TYPE_FIXED64: UINT64,
-    FieldDescriptor.TYPE_FIXED32: UINT32,
     FieldDescriptor.TYPE_BOOL: Booleans(),
     FieldDescriptor.TYPE_STRING: TEXT,
     FieldDescriptor.TYPE_BYTES: Bytes(),
-    FieldDescriptor.TYPE_UINT32: UINT32,
-    FieldDescriptor.TYPE_SFIXED32: INT32,
-    FieldDescriptor.TYPE_SFIXED64: INT64,
-    FieldDescriptor.TYPE_SINT32: INT32,
-    FieldDescriptor.TYPE_SINT64: INT64,
 }
+
+
+def scalar_domain(field: FieldDescriptor) -> Domain:
+    numbers = field.integer_range
+    return _OTHER_DOMAINS[field.type] if numbers is None else _integers(numbers)

@@ -43,12 +43,12 @@ class Types:
         self._adopt(descriptor.file)
         self.root: Descriptor = self._pool.FindMessageTypeByName(descriptor.full_name)
 
-    def find(self, full_name: str) -> Descriptor | None:
-        with suppress(KeyError):
-            self._adopt(self._user_pool.FindMessageTypeByName(full_name).file)
-            descriptor: Descriptor = self._pool.FindMessageTypeByName(full_name)
-            return descriptor
-        return None
+    def for_url(self, type_url: str | bytes) -> Descriptor | None:
+        if self.is_foreign and isinstance(type_url, str):
+            with suppress(KeyError):
+                self._adopt(self._user_pool.FindMessageTypeByName(type_url.rpartition("/")[2]).file)
+        descriptor: Descriptor | None = self._pool.type_for_url(type_url)
+        return descriptor
 
     def extensions(self, descriptor: Descriptor) -> Sequence[FieldDescriptor]:
         if not descriptor.is_extendable:
@@ -79,7 +79,7 @@ _mirror_lock = RLock()
 @lru_cache(maxsize=16)
 def _mirror_of(foreign_pool: Any) -> DescriptorPool:
     """Cached because tests make a strategy for each example. Like its original, it only grows."""
-    return DescriptorPool()
+    return DescriptorPool(strict=False)
 
 
 def _copy_file(file: Any, pool: DescriptorPool) -> None:

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from dynproto import FieldDescriptor
 from dynproto.fuzz._generation.builder import Builder
 from dynproto.fuzz._generation.choices import SimplestChoices
 from dynproto.fuzz._generation.places import Place, Spot, keys_of
 from dynproto.fuzz._generation.plan import Member, Plan
-from dynproto.tools._paths import ANY_PAYLOAD, EVERY, Step, find_field, parse_path, resolve_path
+from dynproto.tools import EVERY, Path, Step
+
+_ANY_PAYLOAD = "(*)"
 
 # Returns the spots that `[*]` stands for in a field.
 Expansion = Callable[[Place, Member], Sequence[Spot]]
@@ -16,6 +19,17 @@ Expansion = Callable[[Place, Member], Sequence[Spot]]
 def existing_spots(place: Place, member: Member) -> list[Spot]:
     keys = keys_of(member, place.message.GetField(member.field))
     return [Spot(place, member, key) for key in keys]
+
+
+def _is_plain_wildcard(step: Step) -> bool:
+    return step.key is EVERY and step._replace(key=None).is_definite
+
+
+def _field_in(place: Place, name: str) -> FieldDescriptor | None:
+    try:
+        return Path(place.shape.descriptor, name).steps[0].field
+    except KeyError:
+        return None
 
 
 class Target:
@@ -27,13 +41,15 @@ class Target:
         self.path = path
         self._elements = elements
         self._minimal = Builder(plan, SimplestChoices())
-        for step in parse_path(path):
+        for step in Path.parse(path):
             # A payload type of Google's must be copied into our pool before the path can name it.
             if step.name.startswith("("):
                 plan.payload_shape(f"/{step.name[1:-1]}")
-        self.steps = resolve_path(plan.root.descriptor, path)
+        self.steps = Path(plan.root.descriptor, path).steps
         if not self.steps or any(s.field is None and s.name.isdigit() for s in self.steps):
             raise ValueError(f"path {path!r} does not name a field")
+        if not all(step.is_definite or _is_plain_wildcard(step) for step in self.steps):
+            raise ValueError(f"path {path!r} may have only names, indexes, keys and [*]")
         self.members = [plan.member(step.field) for step in self.steps if step.field is not None]
         self.length = sum(1 + (step.key is not None) for step in self.steps)
         self.enters_oneof = any(member.field.containing_oneof for member in self.members)
@@ -56,7 +72,7 @@ class Target:
         if place.shape.well_known == "Any" and step.name.startswith("("):
             self._write_payload(place, steps, next_value, expand)
             return
-        field = step.field or find_field(place.shape.descriptor, step.name)
+        field = step.field or _field_in(place, step.name)
         if field is None:  # the payload under `(*)` is of a type without this field
             return
         member = self.plan.member(field)
@@ -85,7 +101,7 @@ class Target:
         self, holder: Place, steps: Sequence[Step], next_value: Callable[[], Any], expand: Expansion
     ) -> None:
         name = steps[0].name[1:-1]
-        if steps[0].name != ANY_PAYLOAD and holder.message.type_url.rpartition("/")[2] != name:
+        if steps[0].name != _ANY_PAYLOAD and holder.message.TypeName() != name:
             holder.message.type_url, holder.message.value = f"type.googleapis.com/{name}", b""
         payload = holder.payload(self.plan)
         if payload is None:

@@ -94,8 +94,13 @@ class Spot:
         message, field = self.place.message, self.member.field
         if self.key is None:
             message.SetField(field, value)
-        else:
+        elif self.member.shape is None:
             message.GetField(field)[self.key] = value
+        else:
+            # The drop-in's containers, like upb's, take no message by assignment.
+            holder = type(message)()
+            holder.SetField(field, [value] if self.member.is_list else {self.key: value})
+            self.get().CopyFrom(holder.GetField(field)[0 if self.member.is_list else self.key])
 
     def delete(self) -> None:
         if self.key is None:

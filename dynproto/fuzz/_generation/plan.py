@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from dynproto import Descriptor, EnumDescriptor, FieldDescriptor, GetMessageClass
-from dynproto.fuzz._generation.domains import FINITE_DOUBLE, SCALAR_DOMAINS, Domain, EnumNumbers
+from dynproto.fuzz._generation.domains import FINITE_DOUBLE, Domain, EnumNumbers, scalar_domain
 from dynproto.fuzz._generation.message_classes import Types
 
 # The height of a type that requires itself, and so has no finite initialized message.
@@ -18,20 +18,8 @@ ENDLESS = 10**6
 FIELDS_PER_CHILD = 1.8
 _WEIGHT_UNIT = 2
 
-_WELL_KNOWN = {
-    "google.protobuf.Any": [("type_url", 9), ("value", 12)],
-    "google.protobuf.Duration": [("seconds", 3), ("nanos", 5)],
-    "google.protobuf.FieldMask": [("paths", 9)],
-    "google.protobuf.Timestamp": [("seconds", 3), ("nanos", 5)],
-    "google.protobuf.Value": [
-        ("null_value", 14),
-        ("number_value", 1),
-        ("string_value", 9),
-        ("bool_value", 8),
-        ("struct_value", 11),
-        ("list_value", 11),
-    ],
-}
+# Their fields are legal only together, so one is replaced whole and never edited.
+_ATOMIC = ("Any", "Duration", "FieldMask", "Timestamp")
 
 
 class Shape:
@@ -39,10 +27,8 @@ class Shape:
 
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
-        fields = [(field.name, field.type) for field in descriptor.fields]
-        self.well_known = descriptor.name if _WELL_KNOWN.get(descriptor.full_name) == fields else ""
-        # Its fields are legal only together, so it is replaced whole and never edited.
-        self.is_atomic = self.well_known not in ("", "Value")
+        self.well_known = descriptor.well_known_name
+        self.is_atomic = self.well_known in _ATOMIC
         self.members: list[Member] = []
         self.required: list[Member] = []
         self.by_kind: dict[Domain | Shape, list[Member]] = defaultdict(list)
@@ -107,8 +93,7 @@ class Plan:
                 weights[start:] = [weight + weights[-1] // 2 for weight in weights[start:]]
 
     def payload_shape(self, type_url: str) -> Shape | None:
-        _, slash, name = type_url.rpartition("/")
-        descriptor = self.types.find(name) if slash else None
+        descriptor = self.types.for_url(type_url)
         return None if descriptor is None else self.shape(descriptor)
 
     @cached_property
@@ -120,8 +105,7 @@ class Plan:
             files += [each for each in file.dependencies if each not in files]
             found += file.message_types_by_name.values()
         for descriptor in found:
-            entries = [field.message_type for field in descriptor.fields if field.is_map]
-            found += [each for each in descriptor.nested_types if each not in entries]
+            found += [each for each in descriptor.nested_types if not each.is_map_entry]
         return found
 
     def _explore(self, descriptor: Descriptor) -> None:
@@ -155,24 +139,19 @@ class Plan:
             kind = self._shapes[value.message_type]
         elif value.enum_type is not None:
             if value.enum_type not in self._enums:
-                self._enums[value.enum_type] = EnumNumbers(value.enum_type)
+                self._enums[value.enum_type] = EnumNumbers(value.enum_type, scalar_domain(value))
             kind = self._enums[value.enum_type]
         elif finite and value.type == FieldDescriptor.TYPE_DOUBLE:
             kind = FINITE_DOUBLE
         else:
-            kind = SCALAR_DOMAINS[value.type]
-        keys = SCALAR_DOMAINS[_entry_field(field, 1).type] if field.is_map else None
+            kind = scalar_domain(value)
+        keys = scalar_domain(field.map_key) if field.map_key else None
         member = self._members[field] = Member(field, kind, keys)
         return member
 
 
-def _entry_field(field: FieldDescriptor, number: int) -> FieldDescriptor:
-    assert field.message_type is not None
-    return field.message_type.fields_by_number[number]
-
-
 def _value_field(field: FieldDescriptor) -> FieldDescriptor:
-    return _entry_field(field, 2) if field.is_map else field
+    return field.map_value or field
 
 
 def _measure_heights(shapes: list[Shape]) -> None:

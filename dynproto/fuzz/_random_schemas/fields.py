@@ -1,14 +1,19 @@
 """The fields of a random schema, each with a type, label and options that its file allows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
+from dynproto import DescriptorPool, default_pool
 from dynproto import FieldDescriptor as Field
 from dynproto.fuzz._generation.choices import Choices
-from dynproto.fuzz._generation.domains import SCALAR_DOMAINS, Integers
+from dynproto.fuzz._generation.domains import Integers, scalar_domain
 from dynproto.wire import MAX_FIELD_NUMBER
 
-_SCALARS = (Field.TYPE_INT32, *(each for each in SCALAR_DOMAINS if each != Field.TYPE_INT32))
+_NOT_SCALARS = (Field.TYPE_GROUP, Field.TYPE_MESSAGE, Field.TYPE_ENUM)
+_EVERY_TYPE = (Field.TYPE_INT32, *range(Field.TYPE_DOUBLE, Field.TYPE_SINT64 + 1))
+_SCALARS = tuple(each for each in dict.fromkeys(_EVERY_TYPE) if each not in _NOT_SCALARS)
 _TYPES = (*_SCALARS, Field.TYPE_STRING, *[Field.TYPE_ENUM] * 4, *[Field.TYPE_MESSAGE] * 8)
 _KEYS = (
     *[Field.TYPE_STRING] * 4,
@@ -229,7 +234,7 @@ class FieldWriter:
             return None
         if field.type == Field.TYPE_MESSAGE and choices.chance(0.3):
             name = choices.pick(list(_WELL_KNOWN))
-            _import(file, f"google/protobuf/{_WELL_KNOWN[name]}.proto")
+            import_file(file, f"google/protobuf/{_WELL_KNOWN[name]}.proto")
             field.type_name = f".google.protobuf.{name}"
             return None
         if not self._candidates(file, field.type):
@@ -256,7 +261,7 @@ class FieldWriter:
             self._make_repeated(field, scope.file)
 
     def _set_default(self, field: Any, declared: Declared | None) -> None:
-        domain = SCALAR_DOMAINS.get(field.type)
+        domain = scalar_domain(_scalar_fields()[field.type]) if field.type in _SCALARS else None
         if isinstance(domain, Integers):
             field.default_value = str(self._choices.pick(domain.boundaries))
         elif domain is not None:
@@ -274,11 +279,20 @@ class FieldWriter:
 
     def _use(self, declared: Declared, file: Any) -> Declared:
         if declared.file is not file:
-            _import(file, declared.file.name)
+            import_file(file, declared.file.name)
         return declared
 
 
-def _import(file: Any, name: str) -> None:
+@cache
+def _scalar_fields() -> Mapping[int, Field]:
+    """A field of each scalar type, numbered as its type is, to ask for that type's facts."""
+    fields = [{"name": f"f{each}", "number": each, "type": each, "label": 1} for each in _SCALARS]
+    file_class = default_pool.message_class("google.protobuf.FileDescriptorProto")
+    file = file_class(name="scalars.proto", message_type=[{"name": "Scalars", "field": fields}])
+    return DescriptorPool().Add(file).message_types_by_name["Scalars"].fields_by_number
+
+
+def import_file(file: Any, name: str) -> None:
     if name not in file.dependency:
         file.dependency.append(name)
 

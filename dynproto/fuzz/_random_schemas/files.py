@@ -5,15 +5,19 @@ from typing import Any
 from dynproto import DescriptorPool, default_pool
 from dynproto import FieldDescriptor as Field
 from dynproto.fuzz._generation.choices import Choices
-from dynproto.fuzz._random_schemas.fields import Declared, FieldWriter, Scope
-from dynproto.wire import MAX_FIELD_NUMBER
+from dynproto.fuzz._random_schemas.fields import Declared, FieldWriter, Scope, import_file
+from dynproto.wire import MAX_FIELD_NUMBER, encode_record
 
-_SYNTAXES = ("proto3", "proto2", "proto2", "EDITION_2023", "EDITION_2024")
+_SYNTAXES = ("proto3", "proto2", "proto2", "EDITION_2023", "EDITION_2024", "EDITION_2026")
 _PACKAGES = ("", "shop", "shop.orders", "lab")
 _ENUM_NUMBERS = (1, 2, 3, 4, 127, 128, -1, 2**31 - 1, -(2**31))
 _EXTENSION_RANGE = (1000, 2000)
 _RESERVED_RANGE = (900, 910)
 _MOST_NESTING = 2
+_EDITION_2026 = 1002
+_JSON_NAME_FILE = "google/protobuf/json_enumvalue_options.proto"
+_JSON_NAME_OPTION = 998
+_JSON_NAME_ENDINGS = ("", " b", "-é", '"', "\\")
 
 
 def random_pool(choices: Choices) -> DescriptorPool:
@@ -22,6 +26,16 @@ def random_pool(choices: Choices) -> DescriptorPool:
     for _ in range(1 + choices.chance(0.4) + choices.chance(0.15)):
         pool.AddSerializedFile(schema.write_file().SerializeToString())
     return pool
+
+
+def _is_2026(file: Any) -> bool:
+    return bool(file.edition == _EDITION_2026)
+
+
+def _export(declared: Declared) -> None:
+    """From edition 2026, a type is private to its file unless it is exported."""
+    if _is_2026(declared.file) and not declared.is_nested:
+        declared.proto.visibility = "VISIBILITY_EXPORT"
 
 
 class _Schema:
@@ -76,6 +90,7 @@ class _Schema:
         proto = siblings.add(name=f"Message{len(self._types) + 1}")
         declared = Declared(f"{prefix}.{proto.name}", proto, file, is_nested=nesting > 0)
         self._types.append(declared)
+        _export(declared)
         if not file.syntax and len(siblings) > 1 and choices.chance(0.2):
             declared.is_message_set = proto.options.message_set_wire_format = True
             proto.extension_range.add(start=4, end=MAX_FIELD_NUMBER + 1)
@@ -108,6 +123,17 @@ class _Schema:
         self._types.append(
             Declared(name, proto, file, is_nested=nesting > 0, is_enum=True, is_closed=is_closed)
         )
+        _export(self._types[-1])
+        if _is_2026(file) and not proto.options.allow_alias:
+            self._name_in_json(file, proto)
+
+    def _name_in_json(self, file: Any, enum: Any) -> None:
+        for index, value in enumerate(enum.value):
+            if self._choices.chance(0.5):
+                import_file(file, _JSON_NAME_FILE)
+                name = f"custom{index}{self._choices.pick(_JSON_NAME_ENDINGS)}".encode()
+                option = encode_record(1, name)
+                value.options.MergeFromString(encode_record(_JSON_NAME_OPTION, option))
 
     def _add_extensions(self, file: Any, prefix: str, own: list[Declared]) -> None:
         choices = self._choices
