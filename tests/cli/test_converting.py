@@ -57,7 +57,7 @@ def test_wrapped_input(flags, data):
     [
         ("0a026869", '1: "hi"  # or message { 13: 105 }\n', "no type fits"),
         ("0a0969636f6e312e706e67", '1: "icon1.png"  # or message { 13: 0x676e702e316e6f63 }\n', ""),
-        ("0a0400010203", '1: "\\000\\001\\002\\003"  # or packed [0, 1, 2, 3]\n', ""),
+        ("0a0400010203", '1: [0, 1, 2, 3]  # or bytes "\\000\\001\\002\\003"\n', ""),
         ("0b08010c", "1 { 1: 1 }\n", ""),
         ("08070a", "1: 7\n", "(at byte 2)\nLikely cause: a trailing newline"),
         ("00000000020807", "1: 7\n", "(at byte 0)\nLikely cause: it is a gRPC frame"),

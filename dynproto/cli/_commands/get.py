@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dynproto import DynamicMessage, tools
+from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._display import Display, highlight, output_form
 from dynproto.cli._input import Reading, open_input
 from dynproto.cli._options import (
@@ -19,7 +20,6 @@ from dynproto.cli._options import (
 )
 from dynproto.cli._output import Output, open_output, report
 from dynproto.cli._progress import with_progress
-from dynproto.text_format._printing.printer import LIST_START, LONG_LIST
 from dynproto.tools import Match
 
 

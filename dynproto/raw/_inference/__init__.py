@@ -1,0 +1,1 @@
+"""Working out a schema from samples: survey, judge, merge types, write descriptors."""
