@@ -121,18 +121,14 @@ class ServerOptions:
             _pem(self._cert_file, "CERTIFICATE"),
         )
 
-    def advice(self, code: str, details: str, address: object) -> str:
-        """Say what to try after a failure. gRPC gives its causes only as text."""
-        if code in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
-            if self.headers:
-                return "check the credentials that were sent"
-            return "send credentials with metadata, or -H"
-        if code != "UNAVAILABLE" or not isinstance(address, str):
-            return ""
+    def how_to_connect(self, address: str, details: str) -> str:
+        """Advise on a connection that failed. gRPC gives the cause only as text."""
         details = details.lower()
+        if not any(sign in details for sign in ("failed to connect", "resolving", "dns res")):
+            return ""  # The server itself said that it is unavailable.
         for signs, advice in (
             (("connection refused", "no such file"), "nothing is listening there"),
-            (("resolving", "dns", "address lookup"), "check the name of the host"),
+            (("resolving", "dns res"), "check the name of the host"),
             (
                 ("hostname verification", "not in peer certificate"),
                 "if its certificate has another name, give that as authority, or --authority",
@@ -145,8 +141,6 @@ class ServerOptions:
         ):
             if any(sign in details for sign in signs):
                 return advice
-        if "failed to connect" not in details:
-            return ""
         if not self._uses_tls(address):
             return "for a server with TLS, use grpcs://"
         if self._cert_file is not None:
@@ -155,6 +149,35 @@ class ServerOptions:
             "for a server without TLS, use grpc://; if it asks for a client certificate, give "
             "cert_file and key_file, or --cert and --client-key"
         )
+
+
+class Connection:
+    """A channel to a server. One that the caller gave is the caller's to close."""
+
+    def __init__(self, server: Any, options: ServerOptions, largest_reply: int) -> None:
+        self.address = server if isinstance(server, str) else None
+        self.options = options
+        self.channel = (
+            server if self.address is None else options.open_channel(server, largest_reply)
+        )
+        self.is_closed = False
+        # The services that the server lists, once reflection has asked.
+        self.services: list[str] | None = None
+
+    def advice(self, code: str, details: str, sent: Headers) -> str:
+        """Say what to try after a failure."""
+        if code in ("UNAUTHENTICATED", "PERMISSION_DENIED"):
+            if sent:
+                return "check the credentials that were sent"
+            return "send credentials with metadata, or -H"
+        if code == "UNAVAILABLE" and self.address is not None:
+            return self.options.how_to_connect(self.address, details)
+        return ""
+
+    def close(self) -> None:
+        self.is_closed = True
+        if self.address is not None:
+            self.channel.close()
 
 
 def _target(address: str) -> str:

@@ -12,10 +12,10 @@ from weakref import WeakSet
 import click
 
 import dynproto
-from dynproto import Descriptor, DescriptorPool
-from dynproto._support.errors import SchemaWarning
+from dynproto import Descriptor, DescriptorPool, SchemaWarning
 from dynproto._support.grpc_channels import checked_headers
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto.cli._completion import complete_type
 from dynproto.cli._output import report
 from dynproto.cli._progress import working
 
@@ -42,6 +42,7 @@ type_option = click.option(
     "--type",
     "type_name",
     metavar="NAME",
+    shell_complete=complete_type,
     help="The message type; a unique short name is enough.",
 )
 _schema_option = click.option(
@@ -213,6 +214,8 @@ def schema_warnings() -> Iterator[list[warnings.WarningMessage]]:
             warnings.simplefilter("always", SchemaWarning)
             yield caught
     finally:
+        # The files that were left out matter most.
+        caught.sort(key=lambda warning: not hasattr(warning.message, "error"))
         for warning in caught[:_MOST_LISTED]:
             report("warning", str(warning.message))
         if len(caught) > _MOST_LISTED:

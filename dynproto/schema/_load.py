@@ -3,21 +3,30 @@
 import errno
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from dynproto._support.errors import SchemaError
-from dynproto._support.grpc_channels import Metadata, ServerOptions, is_address, is_channel
+from dynproto._support.grpc_channels import (
+    Connection,
+    Metadata,
+    ServerOptions,
+    is_address,
+    is_channel,
+)
 from dynproto.descriptor import DescriptorPool
 from dynproto.descriptor._fault import printable
 from dynproto.schema._assembly.assembling import Assembly
 from dynproto.schema._assembly.catalogue import Catalogue
 from dynproto.schema._assembly.on_demand import OnDemand
-from dynproto.schema._sources.bundled import from_bundle
-from dynproto.schema._sources.descriptor_shape import is_placeholder
-from dynproto.schema._sources.found_files import Found, Source
+from dynproto.schema._sources.bundled import from_bundle, is_stand_in, supplied_definer
+from dynproto.schema._sources.found_files import Found, Source, Standing
 from dynproto.schema._sources.omissions import Omissions, SkipInvalid
+from dynproto.schema._sources.used_types import prefixes
 
 _PathLike = str | os.PathLike[str]
 
@@ -62,12 +71,15 @@ def load(
         file
         for number, source in enumerate(sources, start=1)
         for file in gatherer.gather(source, number)
-        if isinstance(file, Source) or not is_placeholder(file.data)
+        if isinstance(file, Source) or not is_stand_in(file)
     ]
     catalogue = Catalogue(found, includes)
     assembly = Assembly(catalogue, omissions, allow_unresolved)
     if types is None:
         assembly.add(catalogue.given)
+        if gatherer.reflections:
+            ask = partial(_ask_later, gatherer.reflections, catalogue)
+            OnDemand(assembly, [], omissions, ask).start([])
     else:
         names = [types] if isinstance(types, str) else types
         OnDemand(assembly, catalogue.given, omissions).start(names)
@@ -75,6 +87,15 @@ def load(
         raise omissions.errors[0]
     omissions.warn(stacklevel=2)
     return assembly.pool
+
+
+def _ask_later(reflections: list[Any], catalogue: Catalogue, full_name: str) -> list[Found]:
+    """Find the type of an Any, which no service need import, on the server or among our own."""
+    files = [file for each in reflections for file in each.files_for(full_name)]
+    files = [file for file in files if not is_stand_in(file)]
+    catalogue.extend(files)
+    ours = filter(None, map(supplied_definer, prefixes(full_name)))
+    return files or [evolve(file, standing=Standing.LEFTOVER) for file in ours]
 
 
 def _include_folder(folder: _PathLike) -> Path:
@@ -93,6 +114,8 @@ class _Gatherer:
         self._omissions = omissions
         self._server = server
         self._timeout = timeout
+        # Those of `rpc.Client`, whose connections stay open.
+        self.reflections: list[Any] = []
 
     def gather(self, source: object, number: int) -> list[Found]:
         place = f"argument {number}"
@@ -106,6 +129,9 @@ class _Gatherer:
             found = _reader("trees.paths").from_data(data, place, name, self._omissions)
         elif isinstance(source, Mapping):
             found = [f for name, text in source.items() for f in _from_entry(name, text, place)]
+        elif isinstance(source, Connection):
+            self.reflections.append(_reader("grpc_reflection").Reflection(source, self._timeout))
+            found = self.reflections[-1].all_files()
         elif is_channel(source):
             found = _reader("grpc_reflection").from_server(source, self._server, self._timeout)
         else:

@@ -95,7 +95,7 @@ class Assembly:
             standing = max(form.standing for form in unit.forms)
             is_generated = any(isinstance(form, Serialized) for form in unit.forms)
             is_imported = self._naming.times_imported(unit) > 0
-            merit = (-standing, not is_generated, not is_imported, clashes) if clashes else ()
+            merit = (-standing, not is_imported, not is_generated, clashes) if clashes else ()
             # A given standard file must be in the pool before the pool supplies its own.
             return unit.name not in BUILTIN_FILES, merit, unit.name
 

@@ -50,6 +50,14 @@ class Catalogue:
             self._by_last_part[last_part(file.name)].append(file)
         self._matches: dict[str, tuple[list[Found], list[Found]]] = {}
 
+    def extend(self, files: list[Found]) -> None:
+        """Add descriptors that came later."""
+        self._files += files
+        for file in files:
+            self._by_last_part[last_part(file.name)].append(file)
+        self._matches.clear()
+        vars(self).pop("_definers", None)
+
     def _keep(self, source: Source, place: Place) -> None:
         include = next((each for each in self._includes if place.path.is_relative_to(each)), None)
         if include is not None:

@@ -71,11 +71,11 @@ class Naming:
 
     def _rank(self, unit: Unit) -> None:
         """Put first the form that says most, whatever order they came in."""
-        generated = {last_part(form.name) for form in unit.forms if isinstance(form, Serialized)}
+        generated = [form.name for form in unit.forms if isinstance(form, Serialized)]
 
         def richness(form: Found) -> tuple[object, ...]:
             if isinstance(form, Source):
-                kind, size = 2, len(form.text)
+                kind, size = 2, -len(form.origin)
             elif form.name in BUILTIN_FILES:
                 # These grow with each release, and the newest serves the importers of them all.
                 kind, size = 0, len(form.data) - form.size_of_source_info
@@ -88,7 +88,8 @@ class Naming:
                 min(form.standing, Standing.FOUND),
                 kind,
                 form.standing,
-                last_part(form.name) in generated,
+                any(_lies_at(form, name) for name in generated),
+                any(_lies_at(form, last_part(name)) for name in generated),
                 self._called[form].total() if kind == 2 else 0,
                 size,
                 form.data,
@@ -121,6 +122,8 @@ class Naming:
         fixed = [f.name for f in unit.forms if isinstance(f, Serialized) or f.place is None]
         if standard := next((name for name in fixed if name in BUILTIN_FILES), None):
             return standard
+        # Its neighbours may be other versions, which will be left out.
+        fixed = [name for name in fixed if _lies_at(unit.forms[0], name)] or fixed
         return max(
             fixed or [*own, *sorted(called)],
             key=lambda name: (name in called, name in BUILTIN_FILES, name in own, called[name]),
@@ -129,6 +132,11 @@ class Naming:
 
 def is_abridged(file: Found) -> bool:
     return isinstance(file, Serialized) and file.is_abridged
+
+
+def _lies_at(file: Found, name: str) -> bool:
+    is_source = isinstance(file, Source)
+    return is_source and file.place is not None and file.place.path.as_posix().endswith(f"/{name}")
 
 
 def _keys(file: Found) -> Iterator[Hashable]:

@@ -1,7 +1,7 @@
 """Loads only the files that some types need, and others when they are first looked up."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dynproto.descriptor import Descriptor
 from dynproto.schema._assembly.assembling import Assembly
@@ -22,9 +22,16 @@ _NAME = re.compile(r"\.?\w{1,512}(?:\.\w{1,512}){0,100}", re.ASCII)
 class OnDemand:
     """Files are picked by a search of their bytes, which may pick too many but never too few."""
 
-    def __init__(self, assembly: Assembly, files: list[Found], omissions: Omissions) -> None:
+    def __init__(
+        self,
+        assembly: Assembly,
+        files: list[Found],
+        omissions: Omissions,
+        ask_server: Callable[[str], list[Found]] | None = None,
+    ) -> None:
         self._assembly = assembly
         self._unused = dict.fromkeys(files)
+        self._ask_server = ask_server
         self._omissions = omissions
         self._searched: set[str] = set()
         self._extended: set[Descriptor] = set()
@@ -41,7 +48,10 @@ class OnDemand:
         self._assembly.pool._supply_symbol = self._supply
 
     def _supply(self, full_name: str) -> None:
-        if self._is_busy or full_name in self._searched or not self._unused:
+        is_spent = not self._unused and (
+            self._ask_server is None or len(self._searched) > MAX_SEARCHES
+        )
+        if self._is_busy or is_spent or full_name in self._searched:
             return
         self._searched.add(full_name)
         self._is_busy = True
@@ -51,6 +61,8 @@ class OnDemand:
             elif files := self._declaring(full_name, is_full=True):
                 self._add_late(files)
                 self._add_extensions(list(self._types_named(f".{full_name}")))
+            elif self._ask_server is not None and _NAME.fullmatch(full_name):
+                self._add_late(self._ask_server(full_name))
         finally:
             self._is_busy = False
             self._omissions.warn(stacklevel=2)

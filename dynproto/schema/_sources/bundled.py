@@ -10,7 +10,7 @@ from dynproto._support.errors import SchemaError
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor._builtin_files import BUILTIN_FILES
 from dynproto.descriptor._fault import printable
-from dynproto.schema._sources.descriptor_shape import payload
+from dynproto.schema._sources.descriptor_shape import is_placeholder, payload
 from dynproto.schema._sources.found_files import Found, Serialized, Standing, full_names, serialized
 from dynproto.wire import read_records
 from embedded_descriptors import FILES, bundled
@@ -47,6 +47,17 @@ def supplied_definer(full_name: str) -> Serialized | None:
     """Return our file that defines this at its top level."""
     name = _definers().get(full_name)
     return None if name is None else _supplied(name)
+
+
+def is_stand_in(file: Serialized) -> bool:
+    """Say whether a file is better left out, so that its importers get the real one.
+
+    Go's servers send an empty file for an import that they lack. Node's merge the well-known types
+    into one file and respell their fields, so that JSON would not know them.
+    """
+    if file.name == "google_protobuf.proto":
+        return all(name in _definers() for name in full_names(file))
+    return is_placeholder(file.data)
 
 
 @cache

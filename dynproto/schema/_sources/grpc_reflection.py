@@ -3,13 +3,14 @@
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from dynproto._support.errors import DecodeError, SchemaError, SchemaWarning
 from dynproto._support.grpc_channels import (
     LONGEST_WAIT,
     CannotConnectError,
+    Connection,
     Headers,
     ServerOptions,
     import_grpc,
@@ -74,32 +75,49 @@ class _Reply(NamedTuple):
 
 
 def from_server(server: Any, options: ServerOptions, timeout: float) -> list[Found]:
-    """Return the files of all its services, with their imports and extensions.
-
-    `server` is an address, or a channel that stays open.
-    """
-    is_address = isinstance(server, str)
+    """Return the schema of a server, given its address or a channel that stays open."""
     try:
-        opened = options.open_channel(server, MAX_FILE_SIZE) if is_address else nullcontext(server)
+        connection = Connection(server, options, MAX_FILE_SIZE)
     except CannotConnectError as error:
         raise SchemaError(str(error)) from None
-    origin = printable(server) if is_address else "the server"
-    with blaming(origin), opened as channel:
+    with closing(connection):
+        return Reflection(connection, timeout).all_files()
+
+
+class Reflection:
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+        self._origin = printable(connection.address or "the server")
+        self._client = _Client(connection.channel, connection.options.headers)
+        self._survey = _Survey(self._client, self._origin)
+
+    def all_files(self) -> list[Found]:
+        """Return the files of all the services, with their imports and extensions."""
+        self._client.allow(self._timeout)
+        with blaming(self._origin):
+            try:
+                services = self._client.list_services()
+                files = self._survey.of_services(services)
+            except _RefusalError as refusal:
+                raise _explain(refusal, self._connection, self._timeout) from None
+            except DecodeError as error:
+                raise SchemaError(f"the server's reply is malformed: {error}") from None
+        self._connection.services = [name.decode(errors="replace") for name in services]
+        return [*files]
+
+    def files_for(self, full_name: str) -> list[Found]:
+        """Return the further files that a symbol needs, if the server can still be asked."""
+        self._client.allow(self._timeout)
         try:
-            return [*_Survey(_Client(channel, options.headers, timeout), origin).run()]
-        except _RefusalError as refusal:
-            failure = _explain(refusal, options, server, timeout)
-        except DecodeError as error:
-            failure = SchemaError(f"the server's reply is malformed: {error}")
-        # Outside the handler, so that it has no context that quotes a secret.
-        raise failure
+            return [] if self._connection.is_closed else [*self._survey.of_symbol(full_name)]
+        except (_RefusalError, DecodeError, SchemaError, ValueError):  # The last: a closed channel.
+            return []
 
 
-def _explain(
-    refusal: _RefusalError, options: ServerOptions, server: object, timeout: float
-) -> SchemaError:
+def _explain(refusal: _RefusalError, connection: Connection, timeout: float) -> SchemaError:
     code, message = refusal.code, refusal.message
-    hint = options.advice(code, message, server)
+    hint = connection.advice(code, message, connection.options.headers)
     if code == "DEADLINE_EXCEEDED":
         hint = "raise timeout, or --connect-timeout, to wait longer"
         return SchemaError(f"timed out after {timeout:g} seconds", hint=hint)
@@ -115,14 +133,17 @@ def _explain(
 class _Client:
     """Sends batches of requests, all within one deadline."""
 
-    def __init__(self, channel: Any, headers: Headers, timeout: float) -> None:
+    def __init__(self, channel: Any, headers: Headers) -> None:
         self._grpc = import_grpc()
         self._calls = [channel.stream_stream(method) for method in _METHODS]
         self._headers = headers
-        self._deadline = time.monotonic() + min(timeout, LONGEST_WAIT)
+        self._deadline = 0.0
         self._sent = 0
         self._received = 0
         self._files: dict[bytes, bytes] = {}
+
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
 
     def list_services(self) -> Sequence[bytes]:
         """This is the first request, so it settles the version of the protocol."""
@@ -203,8 +224,7 @@ class _Survey:
         self._names: set[str] = set()
         self._symbols: set[str] = set()
 
-    def run(self) -> list[Serialized]:
-        services = self._client.list_services()
+    def of_services(self, services: Sequence[bytes]) -> list[Serialized]:
         replies = self._client.ask([encode_record(_BY_SYMBOL, name) for name in services])
         new = self._keep(replies)
         if not new:
@@ -215,11 +235,20 @@ class _Survey:
                 service = name.decode(errors="replace")
                 why = f" ({reply.refusal.message})" if reply.refusal else ""
                 message = f"{self._origin} lists the service {service!r} but cannot describe it"
-                warnings.warn(message + why, SchemaWarning, stacklevel=6)
+                warnings.warn(message + why, SchemaWarning, stacklevel=7)
+        return join_aliases(self._completed(new))
+
+    def of_symbol(self, full_name: str) -> list[Serialized]:
+        request = encode_record(_BY_SYMBOL, full_name.encode(errors="replace"))
+        return self._completed(self._keep(self._client.ask([request])))
+
+    def _completed(self, new: list[Serialized]) -> list[Serialized]:
+        files = []
         while new:
+            files += new
             requests = [*self._import_requests(new), *self._extension_requests(new)]
             new = self._keep(self._client.ask(requests))
-        return join_aliases(list(self._files.values()))
+        return files
 
     def _keep(self, replies: list[_Reply]) -> list[Serialized]:
         sent = dict.fromkeys(data for reply in replies for data in reply.files)
@@ -239,8 +268,9 @@ class _Survey:
                 if name not in self._names:
                     self._names.add(name)
                     yield encode_record(_BY_FILE_NAME, name.encode(errors="surrogateescape"))
+            own = set(full_names(file))
             for meanings in () if file.imports else outside_references(file):
-                if self._symbols.isdisjoint(p for name in meanings for p in prefixes(name)):
+                if self._symbols.isdisjoint({p for name in meanings for p in prefixes(name)} - own):
                     for name in meanings:
                         yield encode_record(_BY_SYMBOL, name.encode(errors="surrogateescape"))
 

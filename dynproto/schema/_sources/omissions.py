@@ -1,5 +1,6 @@
 """Decides whether a file that fails ends the load, and keeps account of those that are left out."""
 
+import copy
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ class Omissions:
     def __init__(self, skip_invalid: SkipInvalid) -> None:
         self._skip_invalid = skip_invalid
         self.errors: list[SchemaError] = []
-        self._untold: list[str] = []
+        self._untold: list[SchemaWarning] = []
 
     def allows(self, standing: Standing) -> bool:
         if standing is Standing.NAMED:
@@ -31,7 +32,7 @@ class Omissions:
             raise error
         if standing > Standing.SPARE:
             self.errors.append(error)
-            self._untold.append(f"left out {origin}: {error}")
+            self._untold.append(_warning(origin, error))
 
     @contextmanager
     def of(self, standing: Standing, origin: str) -> Iterator[None]:
@@ -47,5 +48,13 @@ class Omissions:
 
     def warn(self, stacklevel: int) -> None:
         untold, self._untold = self._untold, []
-        for message in untold:
-            warnings.warn(message, SchemaWarning, stacklevel=stacklevel + 1)
+        for warning in untold:
+            warnings.warn(warning, stacklevel=stacklevel + 1)
+
+
+def _warning(origin: str, error: SchemaError) -> SchemaWarning:
+    located = copy.copy(error)
+    located.file = origin
+    warning = SchemaWarning(f"left out {located}")
+    warning.error = error  # type: ignore[attr-defined]
+    return warning
