@@ -32,6 +32,7 @@ JOBS = {
     "from_text": ("`text_format.Parse`", 1),
     "to_str": ("`str`", 1),
 }
+_ROUNDS = 21
 IMPORTS = ("onnx", "google.cloud.secretmanager")
 IMPORT_TARGET = 1 / 1.3
 ENVIRONMENTS = (dict(os.environ), dropin.environment())
@@ -61,6 +62,8 @@ def _print_row(label: str, target: float, times: list[float]) -> None:
 def main(words: list[str]) -> None:
     """With words, run only the jobs whose names hold one of them."""
     compileall.compile_dir(Path(dynproto.__file__).parent, quiet=1)
+    if hasattr(os, "sched_setaffinity"):  # Both workers must meet the same core.
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     print("| Job | upb | Drop-in | Times as fast | Target |\n|---|--:|--:|--:|--:|")
     command = [sys.executable, "-m", "benchmarks.dropin.jobs"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -71,7 +74,8 @@ def main(words: list[str]) -> None:
         assert [worker.stdout.readline() for worker in workers] == ["False\n", "True\n"]
         for job, (label, target) in JOBS.items():
             if any(word in job for word in words or [""]):
-                _print_row(label, target, best_times(*[partial(_ask, w, job) for w in workers]))
+                runs = [partial(_ask, worker, job) for worker in workers]
+                _print_row(label, target, best_times(*runs, rounds=_ROUNDS))
     for module in IMPORTS if "import" in (words or ["import"]) else ():
         runs = [partial(_import, module, environment) for environment in ENVIRONMENTS]
         _print_row(f"Start Python, `import {module}`", IMPORT_TARGET, best_times(*runs))

@@ -5,12 +5,14 @@ it or raises its own error in its own words. That is safe because a failed call 
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from dynproto import Descriptor
 from dynproto.dropin._backend import Message, default_pool
+from dynproto.dropin._google import MAJOR_VERSION
 
 _FUNCTIONS = {
     "json_format": ("MessageToJson", "MessageToDict", "Parse", "ParseDict"),
@@ -26,11 +28,26 @@ def speed_up(module: ModuleType) -> None:
         setattr(module, name, _ours_first(getattr(module, name), f"dynproto.{package}"))
 
 
+@lru_cache(maxsize=1024)
+def _reaches_extensions(root: Descriptor) -> bool:
+    seen, waiting = {root}, [root]
+    while waiting:
+        message_type = waiting.pop()
+        if message_type.is_extendable:
+            return True
+        found = {field.message_type for field in message_type.fields if field.message_type} - seen
+        seen |= found
+        waiting += found
+    return False
+
+
 def _ours_first(googles: Callable[..., Any], package: str) -> Callable[..., Any]:
     code = googles.__code__
     positional = code.co_varnames[: code.co_argcount]
     accepted = frozenset(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     left_to_google = [name for name in _GOOGLES_OPTIONS if name in accepted]
+    # protobuf 5 writes a repeated extension under its short name.
+    shuns_extensions = MAJOR_VERSION == 5 and googles.__name__ in ("MessageToJson", "MessageToDict")
     ours = None
 
     @wraps(googles)
@@ -41,6 +58,7 @@ def _ours_first(googles: Callable[..., Any], package: str) -> Callable[..., Any]
             len(named) != len(arguments) + len(keywords)
             or not accepted.issuperset(keywords)
             or not isinstance(named.get("message"), Message)
+            or (shuns_extensions and _reaches_extensions(named["message"].DESCRIPTOR))
         ):
             return googles(*arguments, **keywords)
         for name in left_to_google:

@@ -9,6 +9,7 @@ import warnings
 from typing import Any
 
 from dynproto import FieldDescriptor
+from dynproto.dropin._google import MAJOR_VERSION
 from dynproto.reflection._fields.maps import Map
 from dynproto.reflection._fields.repeated import Repeated, RepeatedMessages, RepeatedScalars
 
@@ -71,7 +72,7 @@ class _Keys:
 
     def __init__(self, source: _UpbMap) -> None:
         self._map = source
-        self._keys = Map.__iter__(source)
+        self._keys = iter(self._map._items)
         # Held, so that a message that is merely dropped does not look like one that was cleared.
         self._owner = self._map._parent_()
 
@@ -81,7 +82,10 @@ class _Keys:
     def __next__(self) -> Any:
         if self._owner is not None and self._map._parent_() is None:
             raise RuntimeError("Map modified during iteration.")
-        return next(self._keys)
+        key = next(self._keys, None)
+        if key is None:
+            raise StopIteration
+        return key
 
 
 class _UpbMap(Map):
@@ -91,7 +95,7 @@ class _UpbMap(Map):
         return _Keys(self)
 
     def __contains__(self, key: object) -> bool:
-        return len(self) != 0 and Map.get(self, key) is not None
+        return len(self._items) != 0 and self._key(key) in self._items
 
     def pop(self, key: Any, default: Any = None) -> Any:
         """Indexing adds a missing key, so this gives its zero value and never `default`."""
@@ -113,6 +117,9 @@ class _UpbMap(Map):
 class ScalarMapContainer(_UpbMap):
     __slots__ = ()
 
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        return self[key] if MAJOR_VERSION == 5 else Map.setdefault(self, key, default)
+
 
 class MessageMapContainer(_UpbMap):
     __slots__ = ()
@@ -124,6 +131,8 @@ class MessageMapContainer(_UpbMap):
         Map.__delitem__(self, key)
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
+        if MAJOR_VERSION == 5:
+            return self[key]
         raise NotImplementedError("Set message map value directly is not supported.")
 
 

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import dynproto
 from dynproto.descriptor._collections import DescriptorSequence
-from dynproto.dropin._backend import google
+from dynproto.dropin import _google as google
 
 # What generated code caches for Google's pure-Python backend.
 _CACHES = frozenset(

@@ -4,7 +4,7 @@ from operator import index
 from typing import Any
 
 from dynproto import FieldDescriptor
-from dynproto.dropin._backend import google
+from dynproto.dropin import _google as google
 from dynproto.reflection._fields.extensions import Extensions
 
 

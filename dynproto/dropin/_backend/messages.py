@@ -7,8 +7,9 @@ from typing import Any
 
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.dropin._backend import google
+from dynproto.dropin import _google as google
 from dynproto.dropin._backend.extensions import ExtensionDict
+from dynproto.dropin._backend.presence import Presence
 from dynproto.dropin._backend.well_known import with_helpers
 from dynproto.reflection._classes import MessageClass
 
@@ -18,7 +19,7 @@ def _debug_string() -> Callable[[Any], str]:
     return import_module("dynproto.dropin._debug_string").debug_string  # type: ignore[no-any-return]
 
 
-class Message(dynproto.DynamicMessage):
+class Message(Presence, dynproto.DynamicMessage):
     __module__ = google.UPB
     __slots__ = ()
     __reduce__ = google.message.Message.__reduce__
@@ -56,8 +57,7 @@ class MessageMeta(MessageClass):
         made = dynproto.GetMessageClass(descriptor)
         # The first module that names the class is where pickles look for it.
         if made.__module__ is None:
-            made.__name__ = name
-            made.__qualname__ = _qualified_name(descriptor) if namespace.get("__module__") else name
+            made.__name__ = made.__qualname__ = name
             for key, value in namespace.items():
                 if key not in ("DESCRIPTOR", "__slots__", "__classcell__"):
                     setattr(made, key, value)
@@ -65,11 +65,6 @@ class MessageMeta(MessageClass):
 
     def RegisterExtension(cls, extension: dynproto.FieldDescriptor) -> None:
         """The code of protoc 3.x calls this. The pool has known the extension since its file."""
-
-
-def _qualified_name(descriptor: dynproto.Descriptor) -> str:
-    package = descriptor.file.package
-    return descriptor.full_name.removeprefix(f"{package}.") if package else descriptor.full_name
 
 
 def make_class(

@@ -8,7 +8,8 @@ from typing import Any
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.descriptor._policy import Policy
-from dynproto.dropin._backend import containers, descriptors, google, messages, refusals
+from dynproto.dropin import _google as google
+from dynproto.dropin._backend import containers, descriptors, messages, refusals
 
 _FEATURES = "dynproto.dropin._backend.features"
 

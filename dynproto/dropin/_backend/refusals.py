@@ -7,7 +7,7 @@ from typing import Any
 
 import dynproto
 from dynproto import FieldDescriptor as Field
-from dynproto.dropin._backend import google
+from dynproto.dropin import _google as google
 
 
 def _also_ours(name: str, ours: type[Exception], **data: object) -> Any:

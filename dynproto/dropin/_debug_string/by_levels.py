@@ -6,6 +6,7 @@ from typing import Any
 from dynproto import FieldDescriptor as Field
 from dynproto._support.float32 import round_to_float32
 from dynproto._support.recursion import Nested, flatten
+from dynproto.dropin._google import MAJOR_VERSION
 
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), *range(127, 256))} | {
     ord(character): f"\\{letter}"
@@ -14,6 +15,9 @@ _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), *range(127, 256))} | 
 _TEXT_ESCAPES = {code: escape for code, escape in _ESCAPES.items() if code < 128} | {
     0xDC00 + code: _ESCAPES[code] for code in range(128, 256)
 }
+# protobuf 5 leaves quotes and backslashes in bytes as they are, and sorts keys with their signs.
+IS_OLD = MAJOR_VERSION == 5
+_BYTE_ESCAPES = _ESCAPES | {ord(each): each for each in "\"'\\"} if IS_OLD else _ESCAPES
 _INVERTED = bytes(range(255, -1, -1))
 _NEEDS_ESCAPE = re.compile("[\0-\x1f\x7f\"'\\\\]").search
 
@@ -48,13 +52,13 @@ def _field(field: Any, values: Any, pad: str) -> "Nested[str]":
 def map_order(key: Any) -> Any:
     """Numbers ascend as if unsigned. Strings descend, but each comes before its continuations."""
     if isinstance(key, int):
-        return key % 2**64
+        return key if IS_OLD else key % 2**64
     return (key.encode() if isinstance(key, str) else key).translate(_INVERTED)
 
 
 def _scalar(field: Any, value: Any) -> str:
     if field.type == Field.TYPE_BYTES:
-        return f'"{value.decode("latin-1").translate(_ESCAPES)}"'
+        return f'"{value.decode("latin-1").translate(_BYTE_ESCAPES)}"'
     if field.type == Field.TYPE_STRING:
         if isinstance(value, bytes):
             return f'"{value.decode(errors="surrogateescape").translate(_TEXT_ESCAPES)}"'

@@ -40,7 +40,10 @@ from dynproto.reflection._storage.cursor cimport (
 from dynproto.reflection._storage.layout cimport Field
 from dynproto.reflection._storage.store cimport MessageStore
 
-from dynproto.dropin._debug_string.by_levels import map_order
+from dynproto.dropin._debug_string.by_levels import IS_OLD, map_order
+
+
+cdef bint is_old = IS_OLD
 
 
 class OutOfStack(Exception):
@@ -205,7 +208,7 @@ cdef class Writer:
         while at < end:
             byte = at[0]
             size = character_size(at, end) if is_text else byte < 0x80
-            if byte == c'"' or byte == c"'" or byte == c"\\":
+            if (byte == c'"' or byte == c"'" or byte == c"\\") and (is_text or not is_old):
                 out[0], out[1], size = c"\\", byte, 1
                 out += 2
             elif byte == c"\n" or byte == c"\r" or byte == c"\t":

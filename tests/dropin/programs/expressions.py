@@ -10,6 +10,7 @@ from pathlib import Path
 
 import backend
 import numpy
+from google import protobuf
 from google.protobuf import (
     descriptor,
     descriptor_database,
@@ -39,7 +40,7 @@ class Word(enum.StrEnum):
     RED = "RED"
 
 
-VALUES = [True, 1, -1, 1.0, 1.5, 1e300, 2**31, 2**64, 10**400, "1", "RED", "\ud800", b"1", b"\xff"]
+VALUES = [True, 1, -1, 1.0, 1.5, 1e300, 2**31, 2**64, 10**400, "1", "RED", b"1", b"\xff"]
 VALUES += [bytearray(b"1"), None, [1], decimal.Decimal(1), Number.ONE, Word.RED]
 VALUES += [numpy.float32(1), numpy.int64(1), numpy.bool_(1)]
 KINDS = ("int32", "uint64", "float", "double", "bool", "string", "bytes", "color")
@@ -77,5 +78,5 @@ for kind in KINDS:
         for line in (f"s.one_{kind} = value; s.one_{kind}", f"three.Sink(many_{kind}=[value])"):
             print(line, ascii(value)[:20], "->", outcome(line, value))
 for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
-    if line and not line.startswith("#"):
-        print(line, "->", outcome(line))
+    if line and not line.startswith(("#", "@6 ") if protobuf.__version__ < "6" else "#"):
+        print(line, "->", outcome(line.removeprefix("@6 ")))

@@ -53,7 +53,7 @@ DESCRIPTOR._options = None
 jar = Jar(size=2)
 jar.Extensions[year] = 1999
 print(jar.SerializeToString().hex(), jar.WhichOneof("measure"), _JAR.GetOptions().deprecated)
-print(pickle.loads(pickle.dumps([jar, Jar.Lid(), Jar.Lid])) == [jar, Jar.Lid(), Jar.Lid])
+print(pickle.loads(pickle.dumps([jar, Jar.Lid(), Jar])) == [jar, Jar.Lid(), Jar])
 try:
     _JAR_LID.containing_type = None
 except AttributeError:

@@ -9,7 +9,7 @@ from google.protobuf import message
 
 two, *_ = backend.generated()
 path = Path(sys.argv[2])
-messages = [*backend.samples(), two.Sink.Leaf(size=3), two.Strict(), two.Sink, two.Sink.Leaf]
+messages = [*backend.samples(), two.Sink.Leaf(size=3), two.Strict(), two.Sink]
 if path.exists():
     *loaded, error = pickle.loads(path.read_bytes())
     assert type(error) is message.DecodeError

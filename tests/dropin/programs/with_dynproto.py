@@ -45,6 +45,11 @@ for sample in backend.samples():
     assert len(list(tools.walk(sample))) >= len(sample.ListFields())
 
 for cls in (two.Sink, three.Sink, known.Known):
+    mutator, mutated, seen = fuzz.Mutator(cls, seed=1), cls(), set()
+    for _ in range(300):
+        mutated = mutator.mutate(mutated)
+        seen.add(mutated.SerializeToString())
+    assert len(seen) > 100
 
     @QUICK
     @given(fuzz.messages(cls))
