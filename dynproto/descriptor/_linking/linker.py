@@ -205,7 +205,7 @@ class _Resolver:
 
     def _get_scopes(self) -> Scopes:
         if self._scopes is None:
-            self._scopes = Scopes(self._file, self._file.dependencies, self._draft)
+            self._scopes = Scopes(self._file, self._draft)
         return self._scopes
 
     def message(self, user: Symbol, name: str, part: str) -> Descriptor:

@@ -21,10 +21,14 @@ _CONTAINERS = (Descriptor, EnumDescriptor, ServiceDescriptor)
 class Scopes:
     """The symbols that a file sees: its own, its imports', and what those import publicly."""
 
-    def __init__(self, file: FileDescriptor, imports: Sequence[FileDescriptor], draft: Draft):
+    def __init__(
+        self, file: FileDescriptor, draft: Draft, option_imports: Sequence[FileDescriptor] = ()
+    ) -> None:
         self._draft = draft
-        self._imports = imports
-        self._near_files = {file, *imports}
+        self._imports = [*file.dependencies, *option_imports]
+        self._near_files = {file, *self._imports}
+        # The types of an option import are hidden, so a relative name cannot start with one.
+        self._for_types = Scopes(file, draft) if option_imports else None
 
     def find(self, name: str, user: str, *, types_only: bool = False) -> Symbol | None:
         """Return what `name` means inside the element whose full name is `user`."""
@@ -43,6 +47,8 @@ class Scopes:
             candidate = f"{scope}.{first}"
             symbol = self._visible(candidate)
             if is_compound:
+                if self._for_types is not None:
+                    symbol = self._for_types._visible(candidate)
                 found = isinstance(symbol, _CONTAINERS) or self._sees_package(candidate)
             elif types_only:
                 found = isinstance(symbol, _TYPES)

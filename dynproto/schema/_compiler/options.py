@@ -52,8 +52,8 @@ def interpret_options_for_linking(tree: Tree) -> None:
 def interpret_options(declared: Declarations, tree: Tree) -> None:
     """Set all options, in a file that is linked and published."""
     file = declared.file
-    imports = [*file.dependencies, *_option_imports(file, declared.draft)]
-    interpreter = _Interpreter(tree, Scopes(file, imports, declared.draft), file)
+    imports = list(_option_imports(file, declared.draft))
+    interpreter = _Interpreter(tree, Scopes(file, declared.draft, imports), file)
     for record, kind, element in declared.option_holders():
         if statements := tree.options.get(record):
             options_type = file.pool._options_type(kind.__name__)

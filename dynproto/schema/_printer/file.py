@@ -15,6 +15,8 @@ from dynproto.descriptor import (
 )
 from dynproto.descriptor._base import Element, Symbol
 from dynproto.descriptor._names import json_name_of
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import EnumOptions
 from dynproto.schema._printer.members import Member, in_source_order, is_group
 from dynproto.schema._printer.options import OptionWriter, scalar
 from dynproto.schema._printer.references import References
@@ -71,10 +73,12 @@ class _Printer:
             **dict.fromkeys(record.weak_dependency, "weak "),
             **dict.fromkeys(record.public_dependency, "public "),
         }
-        for index, path in enumerate(record.dependency):
+        for path, index in {path: index for index, path in enumerate(record.dependency)}.items():
             self._page.statement(
                 f"import {modifiers.get(index, '')}{quoted(path)};", (_IMPORT, index)
             )
+        for path in self._file._unlisted_imports:
+            self._page.statement(f"import {quoted(path)};")
         for index, path in enumerate(record.option_dependency):
             self._page.statement(f"import option {quoted(path)};", (_OPTION_IMPORT, index))
         self._page.gap()
@@ -208,6 +212,8 @@ class _Printer:
 
     def _enum(self, enum: EnumDescriptor) -> None:
         with self._page.block(_heading("enum", enum), enum._path):
+            if len(enum.values_by_number) < len(enum.values) and not _allows_aliases(enum):
+                self._page.statement("option allow_alias = true;")
             self._option_statements(enum)
             for value in enum.values:
                 text = f"{name(value.name)} = {value.number}"
@@ -248,11 +254,16 @@ def _extendee_of(member: Member) -> Descriptor | None:
     return member.containing_type if is_extension else None
 
 
+def _allows_aliases(enum: EnumDescriptor) -> bool:
+    return read(EnumOptions, enum._record.options).allow_alias is not None
+
+
 def _heading(keyword: str, element: Descriptor | EnumDescriptor) -> str:
     return f"{_VISIBILITIES.get(element._record.visibility, '')}{keyword} {name(element.name)}"
 
 
 def _span(first: int, last: int, largest: int) -> str:
-    if first == last:
+    # protobuf.js writes the end of a range one too low.
+    if first >= last:
         return str(first)
     return f"{first} to {'max' if last == largest else last}"

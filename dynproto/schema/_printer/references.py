@@ -23,8 +23,8 @@ class References:
         draft = Draft(file.pool._tables)
         for_options = filter(None, map(draft.find_file, file._record.option_dependency))
         self._package = file.package
-        self._types = Scopes(file, file.dependencies, draft)
-        self._options = Scopes(file, [*file.dependencies, *for_options], draft)
+        self._types = Scopes(file, draft)
+        self._options = Scopes(file, draft, list(for_options))
 
     def type_name(self, target: Descriptor | EnumDescriptor, user: str, *, in_field: bool) -> str:
         """Spell a type for the element called `user`. Only a field's look-up skips non-types."""

@@ -67,8 +67,11 @@ VALID = [
     'import option "google/protobuf/cpp_options.proto"; option (pb.file.cpp).namespace = "a::b";',
     'import option "google/protobuf/c_sharp_features.proto"; '
     "option features.(pb.csharp).nullable_reference_types = true;",
+    'package strict; import option "strict.proto"; option (strict.Hidden.level) = 1;',
+    'package strict; import "strict.proto"; option (Hidden.level) = 1;',
 ]
 INVALID = [
+    'package strict; import option "strict.proto"; option (Hidden.level) = 1;',
     *(f"message A {{ int32 a = 1; int32 {name} = 2; }}" for name in ("has_a", "get_a", "a_value")),
     "message A { oneof a { int32 set_a = 1; } }",
     "message A { int32 a = 1; oneof clear_a { int32 b = 2; } }",
