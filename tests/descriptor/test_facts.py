@@ -85,15 +85,22 @@ def test_the_facts_of_types(pool):
 def test_a_type_url(pool):
     assert pool.type_for_url("x/y/A") is pool.type_for_url(b"A") is pool.FindMessageTypeByName("A")
     assert pool.type_for_url("x/google.protobuf.Empty").name == "Empty"
-    assert [pool.type_for_url(url) for url in ("x/Kind", "x/", b"\xff", "x/onnx.Version")] == [None] * 4
+    assert [pool.type_for_url(url) for url in ("x/Kind", "x/", b"\xff", "x/onnx.Version")] == [
+        None
+    ] * 4
 
 
 def test_what_is_missing():
-    source = 'import "gone.proto"; message A { optional Gone a = 1; optional Lost b = 2 [default = X]; }'
+    source = (
+        'import "gone.proto"; message A { optional Gone a = 1; optional Lost b = 2 [default = X]; }'
+    )
     file = dynproto.load({"a.proto": source}, allow_unresolved=True).FindFileByName("a.proto")
     first, second = file.message_types_by_name["A"].fields
     assert file.missing_imports == ["gone.proto"]
-    assert (first.message_type.is_placeholder, first.containing_type.is_placeholder) == (True, False)
+    assert (first.message_type.is_placeholder, first.containing_type.is_placeholder) == (
+        True,
+        False,
+    )
     assert second.enum_type.is_placeholder
     with pytest.raises(SchemaError) as caught:
         DescriptorPool().AddSerializedFile(file.serialized_pb)

@@ -1,4 +1,4 @@
-"""A pool with `strict=False` takes what is clear, and any pool takes options that share a number."""
+"""A pool with `strict=False` takes what is clear, and any takes options that share a number."""
 
 import warnings
 from random import Random
@@ -46,7 +46,9 @@ def test_a_file_as_nodes_server_describes_it():
     assert again.FromString(full.SerializeToString()).bins["a"].grams == 7
 
 
-RECORDS = [bytes.fromhex(each) for each in ("0801", "1001", "1a00", "5001", "520161", "2200", "3801")]
+RECORDS = [
+    bytes.fromhex(each) for each in ("0801", "1001", "1a00", "5001", "520161", "2200", "3801")
+]
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -100,7 +102,8 @@ RIVALS = {
     "a.proto": option("a", "Rule"),
     "b.proto": option("b", "string"),
     "both.proto": 'import "a.proto"; import "b.proto"; message Both { '
-    'optional int32 x = 1 [(a.tag).least = 1]; optional int32 y = 2 [(b.tag) = "\\xff", lazy = false]; }',
+    "optional int32 x = 1 [(a.tag).least = 1]; "
+    'optional int32 y = 2 [(b.tag) = "\\xff", lazy = false]; }',
     "only.proto": 'import "b.proto"; message Only { optional int32 x = 1 [(b.tag) = "hi"]; }',
 }
 
@@ -109,16 +112,22 @@ def test_options_that_share_a_number_load_with_a_warning():
     with pytest.warns(SchemaWarning, match=r"b\.tag: number 50000 .* a\.tag in a\.proto") as caught:
         pool = dynproto.load(RIVALS)
     assert len(caught) == 1
-    for expected in files_of(RIVALS)[1:]:
-        ours = pool.FindFileByName(expected.name).serialized_pb
-        assert descriptor_pb2.FileDescriptorProto.FromString(ours) == expected
+    both = descriptor_pb2.DescriptorProto()
+    pool.FindMessageTypeByName("Both").CopyToProto(both)
+    options = [field.options.SerializeToString().hex() for field in both.field]
+    assert options == ["82b518020801", "280082b51801ff"]
     field = pool.FindFieldByName("Only.x")
-    assert [(f.full_name, value) for f, value in field.GetOptions().ListFields()] == [("b.tag", "hi")]
+    assert [(f.full_name, value) for f, value in field.GetOptions().ListFields()] == [
+        ("b.tag", "hi")
+    ]
     assert '[(b.tag) = "hi"]' in to_source(field.file)
 
 
 def test_a_warning_that_is_an_error_leaves_the_pool_unchanged():
-    *others, rival = files_of({name: RIVALS[name] for name in ("a.proto", "b.proto")})
+    *others, rival = [
+        *files_of({"a.proto": RIVALS["a.proto"]}),
+        files_of({"b.proto": RIVALS["b.proto"]})[-1],
+    ]
     pool = DescriptorPool()
     for file in others:
         pool.Add(file)

@@ -42,7 +42,9 @@ def test_comments_go_where_protoc_puts_them():
     expected = compile_with_protoc(sources, "--include_source_info")
     pool = dynproto.load(sources)
     for file in descriptor_pb2.FileDescriptorSet.FromString(expected).file:
-        ours = descriptor_pb2.FileDescriptorProto.FromString(pool.FindFileByName(file.name).serialized_pb)
+        ours = descriptor_pb2.FileDescriptorProto.FromString(
+            pool.FindFileByName(file.name).serialized_pb
+        )
         theirs = comments(file)
         theirs.pop((2,), None)
         assert comments(ours) == theirs, sources[file.name]
