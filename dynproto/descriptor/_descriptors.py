@@ -14,11 +14,11 @@ from attrs import frozen
 from dynproto._support.errors import DecodeError
 from dynproto.descriptor._base import Element, Symbol, copy_to_proto
 from dynproto.descriptor._collections import index
+from dynproto.descriptor._facts.well_known import well_known_name
 from dynproto.descriptor._linking.features import Features
 from dynproto.descriptor._serialized import records
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._stored import StoredEnum, StoredMessage, StoredOneof, StoredValue
-from dynproto.descriptor._well_known import well_known_name
 
 if TYPE_CHECKING:
     from dynproto.descriptor._field import FieldDescriptor

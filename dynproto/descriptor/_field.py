@@ -14,10 +14,10 @@ from dynproto.descriptor._descriptors import (
     FileDescriptor,
     OneofDescriptor,
 )
+from dynproto.descriptor._facts.redaction import is_redacted
 from dynproto.descriptor._linking.defaults import ZEROS, Scalar
 from dynproto.descriptor._linking.features import VERIFY, Features
 from dynproto.descriptor._names import json_name_of
-from dynproto.descriptor._redaction import is_redacted
 from dynproto.descriptor._serialized.records import FieldOptions, FieldRecord
 from dynproto.descriptor._stored import StoredField
 

@@ -23,10 +23,10 @@ from dynproto.descriptor._descriptors import (
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._linking.linker import link
+from dynproto.descriptor._linking.tables import Draft, Tables
 from dynproto.descriptor._policy import OWN_POLICY, Policy
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FileRecord
-from dynproto.descriptor._tables import Draft, Tables
 
 _Symbol = TypeVar("_Symbol", bound=Symbol)
 

@@ -23,6 +23,7 @@ from dynproto.descriptor._descriptors import (
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._field import FieldDescriptor
 from dynproto.descriptor._linking.features import CLOSED, Features, inherit, with_packing
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized import records as _records
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import (
@@ -36,7 +37,6 @@ from dynproto.descriptor._serialized.records import (
     ServiceRecord,
 )
 from dynproto.descriptor._stored import thawed
-from dynproto.descriptor._tables import Draft
 
 MAX_NAME_LENGTH = 65535
 _LABEL_REPEATED, _MAX_NAME_LENGTH = LABEL_REPEATED, MAX_NAME_LENGTH

@@ -33,10 +33,10 @@ from dynproto.descriptor._linking.features import (
 )
 from dynproto.descriptor._linking.placeholders import placeholder_file, placeholder_type
 from dynproto.descriptor._linking.scopes import Scopes
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FieldOptions, FileOptions, FileRecord
 from dynproto.descriptor._stored import StoredEnum, StoredMessage, freeze
-from dynproto.descriptor._tables import Draft
 
 if TYPE_CHECKING:
     from dynproto.descriptor._pool import DescriptorPool
@@ -229,7 +229,9 @@ class _Resolver:
         target = target or self._stand_in(field, name, "type", _likely_kind(field))
         if isinstance(target, Descriptor) and declared != TYPE_ENUM:
             return target
-        if isinstance(target, EnumDescriptor) and declared in (None, TYPE_ENUM):
+        # A program that builds descriptors may call every named type a message.
+        is_mislabelled = declared == TYPE_MESSAGE and not self._is_strict
+        if isinstance(target, EnumDescriptor) and (declared in (None, TYPE_ENUM) or is_mislabelled):
             return target
         wanted = {None: "a type", TYPE_ENUM: "an enum"}.get(declared, "a message")
         raise field._fault(f"{name!r} is {target._kind_with_article}, not {wanted}", "type")

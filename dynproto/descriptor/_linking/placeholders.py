@@ -8,6 +8,7 @@ from dynproto.descriptor._constants import EDITION_2023
 from dynproto.descriptor._descriptors import EnumDescriptor, FileDescriptor
 from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.features import Features
+from dynproto.descriptor._linking.tables import Draft, Tables
 from dynproto.descriptor._serialized.records import (
     EnumRecord,
     FileOptions,
@@ -17,7 +18,6 @@ from dynproto.descriptor._serialized.records import (
 )
 from dynproto.descriptor._serialized.writer import write
 from dynproto.descriptor._stored import freeze
-from dynproto.descriptor._tables import Draft, Tables
 from dynproto.wire import MAX_FIELD_NUMBER
 
 if TYPE_CHECKING:

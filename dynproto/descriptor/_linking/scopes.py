@@ -12,7 +12,7 @@ from dynproto.descriptor._descriptors import (
     ServiceDescriptor,
 )
 from dynproto.descriptor._fault import printable
-from dynproto.descriptor._tables import Draft
+from dynproto.descriptor._linking.tables import Draft
 
 _TYPES = (Descriptor, EnumDescriptor)
 _CONTAINERS = (Descriptor, EnumDescriptor, ServiceDescriptor)
@@ -25,6 +25,7 @@ class Scopes:
         self, file: FileDescriptor, draft: Draft, option_imports: Sequence[FileDescriptor] = ()
     ) -> None:
         self._draft = draft
+        self._qualified: dict[tuple[str, str, bool], str] = {}
         self._imports = [*file.dependencies, *option_imports]
         self._near_files = {file, *self._imports}
         # The types of an option import are hidden, so a relative name cannot start with one.
@@ -41,8 +42,13 @@ class Scopes:
         """
         if name.startswith("."):
             return name[1:]
+        key = (name, user.rpartition(".")[0], types_only)
+        if key not in self._qualified:
+            self._qualified[key] = self._search(*key)
+        return self._qualified[key]
+
+    def _search(self, name: str, scope: str, types_only: bool) -> str:
         first, is_compound, _ = name.partition(".")
-        scope = user.rpartition(".")[0]
         while scope:
             candidate = f"{scope}.{first}"
             symbol = self._visible(candidate)

@@ -3,48 +3,45 @@
 from functools import cache
 from typing import Any
 
-from dynproto.descriptor._serialized.records import BLOB, NUMBER, NUMBERS, RECORDS, TEXT, Record
-from dynproto.wire import VARINT, encode_record, encode_tag, encode_varint
+from dynproto.descriptor._serialized.records import BLOB, NUMBER, NUMBERS, RECORDS, TEXT
+from dynproto.wire import LENGTH_DELIMITED, VARINT, encode_tag, encode_varint
 
-_ALWAYS_WRITTEN = frozenset(("name", "number", "start", "end"))
+_ALWAYS_WRITTEN = ("name", "number", "start", "end")
 
 
-def write(record: Record) -> bytes:
+def write(record: Any) -> bytes:
     """Return the attributes that were set on `record`, in order of field number."""
-    parts = []
-    for number, (name, kind, _) in record.SLOTS.items():
+    parts: list[bytes] = []
+    for name, kind, tag, keeps_zero in _plan(record.__class__):
         value = getattr(record, name, None)
-        if not value and (
-            value is None or (name not in _ALWAYS_WRITTEN and _is_default(record, name))
-        ):
+        if not value and (value is None or not keeps_zero):
             continue
         if kind == TEXT:
-            parts.append(_text(number, value))
+            data = value.encode("utf-8", "surrogateescape")
+            parts += (tag, encode_varint(len(data)), data)
         elif kind == NUMBER:
-            parts.append(_number(number, value))
+            parts += (tag, encode_varint(value))
         elif kind == BLOB:
-            parts.append(encode_record(number, value))
-        elif kind == RECORDS:
-            parts += [encode_record(number, write(child)) for child in value]
+            parts += (tag, encode_varint(len(value)), value)
+        elif kind == NUMBERS:
+            parts += [tag + encode_varint(number) for number in value]
         else:
-            encode = _number if kind == NUMBERS else _text
-            parts += [encode(number, item) for item in value]
+            for item in value:
+                data = write(item) if kind == RECORDS else item.encode("utf-8", "surrogateescape")
+                parts += (tag, encode_varint(len(data)), data)
     return b"".join(parts)
 
 
-def _is_default(record: Any, name: str) -> bool:
-    """Whether an attribute that is zero or empty is also that in a new record."""
-    return getattr(_blank(record.__class__), name, None) is not None
-
-
 @cache
-def _blank(record_class: Any) -> Any:
-    return record_class()
-
-
-def _text(number: int, value: str) -> bytes:
-    return encode_record(number, value.encode("utf-8", "surrogateescape"))
-
-
-def _number(number: int, value: int) -> bytes:
-    return encode_tag(number, VARINT) + encode_varint(value)
+def _plan(record_class: Any) -> list[tuple[str, int, bytes, bool]]:
+    """Return each attribute's name, kind and tag, and whether it is written when zero or empty."""
+    blank = record_class()
+    return [
+        (
+            name,
+            kind,
+            encode_tag(number, VARINT if kind in (NUMBER, NUMBERS) else LENGTH_DELIMITED),
+            name in _ALWAYS_WRITTEN or getattr(blank, name, None) is None,
+        )
+        for number, (name, kind, _) in record_class.SLOTS.items()
+    ]

@@ -28,7 +28,12 @@ _TARGETS = {
 
 def check_options(declared: Declarations, is_strict: bool) -> None:
     checker = _Checker(declared, is_strict)
+    sound: set[tuple[type, bytes]] = set()
     for holder in declared.option_holders():
+        key = (holder.kind, bytes(holder.record.options or b""))
+        if key in sound:
+            continue
+        sound.add(key)
         try:
             checker.check(holder)
         except DecodeError as error:

@@ -6,9 +6,9 @@ from dynproto.descriptor._base import complete
 from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.linker import link
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FileOptions
-from dynproto.descriptor._tables import Draft
 from dynproto.descriptor._validation import validate
 from dynproto.schema._compiler.emitting import emit
 from dynproto.schema._compiler.options import interpret_options, interpret_options_for_linking

@@ -6,6 +6,8 @@ from dynproto.schema._compiler.source import Source
 from dynproto.text_format._parsing.tokenizer import Comment, comments_between
 
 _MARGIN = re.compile(r"\n[ \t\r\v\f]*+\*?")
+_ONLY_LINES_ABOVE = re.compile(r"\n++((?: *+//[^\n]*+\n)++) *+")
+_LINE_START = re.compile(r"^ *+//", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(
     r"""//[^\n]*+|/\*(.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""", re.DOTALL
 )
@@ -17,6 +19,8 @@ def leading_comment(text: str, start: int, end: int) -> str:
     That is a block comment or a run of line comments with no blank line after it. The first comment
     on the earlier token's line leads nothing.
     """
+    if usual := _ONLY_LINES_ABOVE.fullmatch(text, start, end):
+        return _LINE_START.sub("", usual[1])
     comments = comments_between(text, start, end)
     if start and comments and text.find("\n", start, comments[0].start) < 0:
         del comments[0]
@@ -38,7 +42,7 @@ def trailing_comment(text: str, start: int, end: int) -> str:
 
     That is one on the token's line, or else one just below it that does not lead the next token.
     """
-    comments = comments_between(text, start, end)
+    comments = () if text.startswith("\n\n", start) else comments_between(text, start, end)
     if not comments:
         return ""
     first = comments[0]

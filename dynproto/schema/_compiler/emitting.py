@@ -13,10 +13,10 @@ from dynproto.descriptor import (
 from dynproto.descriptor._base import complete
 from dynproto.descriptor._constants import TYPE_ENUM, TYPE_MESSAGE
 from dynproto.descriptor._linking.declaring import Declarations, OptionHolder
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FieldOptions, FileRecord, RangeRecord
 from dynproto.descriptor._serialized.writer import write
-from dynproto.descriptor._tables import Draft
 from dynproto.schema._compiler.option_values import messages_in, without_advice
 from dynproto.schema._compiler.tree import Tree
 from dynproto.wire import encode_record, encode_varint, read_records
@@ -60,15 +60,16 @@ def _strip_source_options(declared: Declarations) -> None:
     """Drop options with source retention, and put the rest in order of number."""
     pool = declared.file.pool
     # Stripping one field's options must not hide its retention from a later check.
-    stripped = [
-        (holder.record, _stripped(holder, pool._options_type(holder.kind.__name__), declared.draft))
-        for holder in declared.option_holders()
-        if holder.record.options
-    ]
-    for record, data in stripped:
+    holders = [holder for holder in declared.option_holders() if holder.record.options]
+    stripped: dict[tuple[type, bytes | None], bytes] = {}
+    for holder in holders:
+        if (key := (holder.kind, holder.record.options)) not in stripped:
+            options_type = pool._options_type(holder.kind.__name__)
+            stripped[key] = _stripped(holder, options_type, declared.draft)
+    for record, kind, _ in holders:
         if isinstance(record, RangeRecord | FileRecord):
             record.source_options = record.options
-        record.options = data or None
+        record.options = stripped[kind, record.options] or None
 
 
 def _stripped(holder: OptionHolder, options_type: Descriptor, draft: Draft) -> bytes:
@@ -128,4 +129,7 @@ def _comment(number: int, text: str | None) -> bytes:
 
 
 def _packed(number: int, values: tuple[int, ...]) -> bytes:
-    return encode_record(number, b"".join(map(encode_varint, values)))
+    is_short = max(values) < 0x80
+    return encode_record(
+        number, bytes(values) if is_short else b"".join(map(encode_varint, values))
+    )

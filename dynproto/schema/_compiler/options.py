@@ -10,8 +10,8 @@ from dynproto.descriptor._fault import Fault, printable
 from dynproto.descriptor._linking.declaring import Declarations
 from dynproto.descriptor._linking.placeholders import placeholder_file
 from dynproto.descriptor._linking.scopes import Scopes
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized import records
-from dynproto.descriptor._tables import Draft
 from dynproto.schema._compiler.option_values import (
     BadValue,
     encode_message,

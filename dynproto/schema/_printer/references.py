@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
 from dynproto.descriptor._constants import SCALAR_TYPES
 from dynproto.descriptor._linking.scopes import Scopes
-from dynproto.descriptor._tables import Draft
+from dynproto.descriptor._linking.tables import Draft
 from dynproto.schema._printer.text import name
 
 # A name that begins with one of these could be read as something else where a type may stand.
