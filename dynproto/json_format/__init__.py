@@ -3,6 +3,7 @@
 from dynproto.json_format._errors import Error, ParseError, SerializeToJsonError
 from dynproto.json_format._parsing.functions import Parse, ParseDict
 from dynproto.json_format._printing.functions import MessageToDict, MessageToJson
+from dynproto.json_format._printing.rules import UnknownAnyTypeError
 
 __all__ = [
     "Error",
@@ -12,4 +13,5 @@ __all__ = [
     "ParseDict",
     "ParseError",
     "SerializeToJsonError",
+    "UnknownAnyTypeError",
 ]

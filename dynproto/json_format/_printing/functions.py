@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any
 
-from dynproto._support.limits import DEFAULT_DEPTH, depth_limit, with_headroom
-from dynproto.json_format._errors import SerializeToJsonError, not_a_message
-from dynproto.json_format._printing.printer import Printer
+from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
+from dynproto._support.recursion import run_steps
+from dynproto.json_format._errors import not_a_message
+from dynproto.json_format._printing.by_levels import print_by_levels
+from dynproto.json_format._printing.direct import direct_text, direct_value, sorted_text
+from dynproto.json_format._printing.output import TextOutput, ValueOutput
+from dynproto.json_format._printing.rules import Options
 from dynproto.reflection._storage.store import MessageStore
 
 if TYPE_CHECKING:
@@ -26,30 +29,33 @@ def MessageToJson(
     always_print_fields_with_no_presence: bool = False,
     *,
     unquote_int64_if_possible: bool = False,
+    float_precision: int | None = None,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> str:
     """Return the message as JSON text, or raise SerializeToJsonError.
 
     Unknown fields are left out. `indent`, `sort_keys` and `ensure_ascii` are as in `json.dumps`.
     The type of an Any is looked up in `descriptor_pool`, by default the message's own.
+    `float_precision` rounds floats and doubles to so many digits.
     """
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
-    printer = Printer(
+    options = (
         descriptor_pool,
         depth_limit(max_recursion_depth),
         preserving_proto_field_name,
         use_integers_for_enums,
         always_print_fields_with_no_presence,
         unquote_int64_if_possible,
+        float_precision,
     )
     if indent is not None and not isinstance(indent, str):
         indent = " " * indent
-    if not sort_keys:
-        return with_headroom(printer.print, message, indent, ensure_ascii)
-    value = _loaded(with_headroom(printer.print, message, None, False))
-    encoder = json.JSONEncoder(indent=indent, sort_keys=True, ensure_ascii=ensure_ascii)
-    text: str = _through_json_module(encoder.encode, value)
+    if sort_keys:
+        return _sorted(_to_value(message, options), indent, ensure_ascii)
+    text: str = direct_text(message, options, indent, ensure_ascii)
+    if text is NotImplemented:
+        text = print_by_levels(message, Options(*options), TextOutput(indent, ensure_ascii))
     return text
 
 
@@ -61,29 +67,35 @@ def MessageToDict(
     descriptor_pool: DescriptorPool | None = None,
     *,
     unquote_int64_if_possible: bool = False,
+    float_precision: int | None = None,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> Any:
     """Return what `json.loads` makes of MessageToJson's text: a dict, but for well-known types."""
-    text = MessageToJson(
-        message,
-        preserving_proto_field_name=preserving_proto_field_name,
-        indent=None,
-        use_integers_for_enums=use_integers_for_enums,
-        descriptor_pool=descriptor_pool,
-        always_print_fields_with_no_presence=always_print_fields_with_no_presence,
-        unquote_int64_if_possible=unquote_int64_if_possible,
-        max_recursion_depth=max_recursion_depth,
+    if not isinstance(message, MessageStore):
+        raise not_a_message(message)
+    options = (
+        descriptor_pool,
+        depth_limit(max_recursion_depth),
+        preserving_proto_field_name,
+        use_integers_for_enums,
+        always_print_fields_with_no_presence,
+        unquote_int64_if_possible,
+        float_precision,
     )
-    return _loaded(text)
+    return _to_value(message, options)
 
 
-def _loaded(text: str) -> Any:
-    return _through_json_module(json.loads, text)
+def _to_value(message: DynamicMessage, options: tuple[Any, ...]) -> Any:
+    value = direct_value(message, options)
+    if value is NotImplemented:
+        return print_by_levels(message, Options(*options), ValueOutput())
+    return value
 
 
-def _through_json_module(function: Any, argument: object) -> Any:
-    try:
-        return with_headroom(function, argument)
-    except RecursionError:
-        # From Python 3.12 on, the module's C code has a depth limit that cannot be raised.
-        raise SerializeToJsonError("nesting depth exceeds what the json module allows") from None
+def _sorted(value: Any, indent: str | None, ensure_ascii: bool) -> str:
+    text: str = sorted_text(value, indent, ensure_ascii)
+    if text is NotImplemented:
+        out = TextOutput(indent, ensure_ascii)
+        run_steps(out.sorted(value))
+        return out.result()
+    return text

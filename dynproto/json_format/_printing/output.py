@@ -1,11 +1,17 @@
-"""Collects JSON text, laid out as `json.dumps` lays it out. It has a native twin."""
+"""Where JSON goes: to text, laid out as `json.dumps` lays it out, or to dicts and lists.
+
+The caller opens a container, announces each item with `next_item` or `key`, and closes it.
+"""
 
 from json.encoder import encode_basestring, encode_basestring_ascii
+from typing import Any
+
+from dynproto._support.recursion import Steps
+
+Scalar = str | int | float | bool | None
 
 
-class Output:
-    """The caller opens a container, announces each item with `next_item`, and closes it."""
-
+class TextOutput:
     def __init__(self, indent: str | None, ensure_ascii: bool) -> None:
         self._parts: list[str] = []
         self._indent = indent
@@ -26,7 +32,6 @@ class Output:
         self._is_empty = False
 
     def key(self, name: str) -> None:
-        """Announce the next member of an object."""
         self.next_item()
         self._parts.append(f"{self._quote(name)}: ")
 
@@ -37,16 +42,60 @@ class Output:
         self._parts.append(bracket)
         self._is_empty = False
 
-    def literal(self, text: str) -> None:
-        """Write ASCII text as it is."""
-        self._parts.append(text)
+    def scalar(self, value: Scalar) -> None:
+        if isinstance(value, str):
+            self._parts.append(self._quote(value))
+        elif value is None or isinstance(value, bool):
+            self._parts.append("null" if value is None else "true" if value else "false")
+        else:
+            self._parts.append(repr(value))
 
-    def string(self, text: str) -> None:
-        self._parts.append(self._quote(text))
+    def sorted(self, value: Any) -> Steps[None]:
+        """Write the result of a `ValueOutput`, with its keys in order."""
+        if isinstance(value, dict):
+            self.open("{")
+            for key in sorted(value):
+                self.key(key)
+                yield self.sorted(value[key])
+            self.close("}")
+        elif isinstance(value, list):
+            self.open("[")
+            for item in value:
+                self.next_item()
+                yield self.sorted(item)
+            self.close("]")
+        else:
+            self.scalar(value)
 
-    def integer(self, number: int, quoted: bool) -> None:
-        """Write a number that fits 64 bits, signed or not."""
-        self._parts.append(f'"{number}"' if quoted else str(number))
-
-    def text(self) -> str:
+    def result(self) -> str:
         return "".join(self._parts)
+
+
+class ValueOutput:
+    def __init__(self) -> None:
+        self._open: list[Any] = [[]]
+        self._key = ""
+
+    def open(self, bracket: str) -> None:
+        container: Any = {} if bracket == "{" else []
+        self.scalar(container)
+        self._open.append(container)
+
+    def next_item(self) -> None:
+        pass
+
+    def key(self, name: str) -> None:
+        self._key = name
+
+    def close(self, bracket: str) -> None:
+        self._open.pop()
+
+    def scalar(self, value: Scalar) -> None:
+        container = self._open[-1]
+        if isinstance(container, dict):
+            container[self._key] = value
+        else:
+            container.append(value)
+
+    def result(self) -> Any:
+        return self._open[0][0]

@@ -1,0 +1,100 @@
+"""The names and refusals of JSON output, which both ways of writing it share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from dynproto._support.errors import DecodeError
+from dynproto._support.limits import depth_limit, too_deep
+from dynproto.descriptor import DescriptorPool, FieldDescriptor
+from dynproto.json_format._any_types import AnyTypes
+from dynproto.json_format._errors import SerializeToJsonError
+from dynproto.json_format._names import extension_key, json_names
+from dynproto.reflection._classes import GetMessageClass
+from dynproto.reflection._storage.layout import Layout
+from dynproto.reflection.well_known._field_mask import format_paths
+from dynproto.reflection.well_known._time_text import format_duration, format_timestamp
+
+
+class UnknownAnyTypeError(SerializeToJsonError, TypeError):
+    """The pool lacks the type that an Any names. Google's library raises TypeError for this."""
+
+    __module__ = "dynproto.json_format"
+
+
+class Options(NamedTuple):
+    pool: DescriptorPool | None
+    limit: int
+    proto_names: bool
+    enum_numbers: bool
+    without_presence: bool
+    unquote_int64: bool
+    float_precision: int | None
+
+
+def keys_of(layout: Layout, field: FieldDescriptor) -> tuple[str, str]:
+    """Return a field's key, and the one under `preserving_proto_field_name`."""
+    if field.is_extension:
+        return extension_key(field), extension_key(field)
+    names = layout.format_tables.get("json keys")
+    if names is None:
+        names = layout.format_tables["json keys"] = json_names(layout.descriptor)
+    return names[field.name], field.name
+
+
+def is_null(field: FieldDescriptor) -> bool:
+    return field.enum_type is not None and field.enum_type.full_name == "google.protobuf.NullValue"
+
+
+def enum_name(field: FieldDescriptor, number: int) -> str | None:
+    assert field.enum_type is not None
+    member = field.enum_type.values_by_number.get(number)
+    return None if member is None else member.json_name
+
+
+def time_text(type_name: str, seconds: int, nanos: int) -> str:
+    try:
+        return (format_timestamp if type_name == "Timestamp" else format_duration)(seconds, nanos)
+    except ValueError as error:
+        raise SerializeToJsonError(str(error)) from None
+
+
+def mask_text(paths: Sequence[str]) -> str:
+    try:
+        return format_paths(paths)
+    except ValueError as error:
+        raise SerializeToJsonError(str(error)) from None
+
+
+def payload_layout(pool: DescriptorPool, url: str | bytes) -> Layout:
+    try:
+        return AnyTypes(pool).table(url).layout
+    except ValueError as error:
+        raise UnknownAnyTypeError(str(error)) from None
+
+
+def payload_limit(limit: int) -> int:
+    """In binary, a map's entry is a level too."""
+    return depth_limit(2 * limit)
+
+
+def parse_payload(held: Layout, data: bytes, limit: int) -> Any:
+    payload_class = GetMessageClass(held.descriptor)
+    try:
+        return payload_class.FromString(data, max_recursion_depth=payload_limit(limit))
+    except DecodeError as error:
+        name = held.descriptor.full_name
+        raise SerializeToJsonError(f"the Any does not hold a valid {name}: {error}") from None
+
+
+def too_deep_error(limit: int) -> SerializeToJsonError:
+    return SerializeToJsonError(too_deep(limit))
+
+
+def invalid_text(what: str) -> SerializeToJsonError:
+    return SerializeToJsonError(f"{what} is not valid UTF-8, which JSON must be")
+
+
+def not_finite(number: float) -> SerializeToJsonError:
+    return SerializeToJsonError(
+        f"a Value cannot hold {number} in JSON: it would read back as a string"
+    )
