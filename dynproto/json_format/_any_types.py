@@ -3,8 +3,6 @@
 from dynproto._support.errors import NotFoundError
 from dynproto.descriptor import Descriptor, DescriptorPool, default_pool
 from dynproto.json_format._errors import describe
-from dynproto.json_format._tables import Table, table_of
-from dynproto.reflection._storage.layout import layout_of
 
 
 def any_type(pool: DescriptorPool, url: object) -> Descriptor:
@@ -24,11 +22,3 @@ def any_type(pool: DescriptorPool, url: object) -> Descriptor:
     except NotFoundError as error:
         hint = error.hint or "add its file to the pool, or pass a descriptor_pool"
     raise ValueError(f"the pool has no message type {describe(name)}; {hint}")
-
-
-class AnyTypes:
-    def __init__(self, pool: DescriptorPool) -> None:
-        self._pool = pool
-
-    def table(self, url: object) -> Table:
-        return table_of(layout_of(any_type(self._pool, url)))

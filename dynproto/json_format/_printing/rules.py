@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from dynproto._support.errors import DecodeError
 from dynproto._support.limits import depth_limit, too_deep
 from dynproto.descriptor import DescriptorPool, FieldDescriptor
-from dynproto.json_format._any_types import AnyTypes
+from dynproto.json_format._any_types import any_type
 from dynproto.json_format._errors import SerializeToJsonError
 from dynproto.json_format._names import extension_key, json_names
 from dynproto.reflection._classes import GetMessageClass
-from dynproto.reflection._storage.layout import Layout
+from dynproto.reflection._storage.layout import Layout, layout_of
 from dynproto.reflection.well_known._field_mask import format_paths
 from dynproto.reflection.well_known._time_text import format_duration, format_timestamp
 
@@ -67,7 +67,7 @@ def mask_text(paths: Sequence[str]) -> str:
 
 def payload_layout(pool: DescriptorPool, url: str | bytes) -> Layout:
     try:
-        return AnyTypes(pool).table(url).layout
+        return layout_of(any_type(pool, url))
     except ValueError as error:
         raise UnknownAnyTypeError(str(error)) from None
 
