@@ -66,6 +66,9 @@ cdef class Reader:
     @cython.locals(out=Writer, key_member=Member)
     cdef _entry(self, Frame frame)
 
+    @cython.locals(waiting=list, is_list=bint)
+    cdef _skip(self, value, int room)
+
 
 @cython.locals(reader=Reader)
 cpdef merge_text(text, message, ignore_unknown, pool, most_depth)

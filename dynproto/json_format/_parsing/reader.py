@@ -68,7 +68,7 @@ def merge_value(value: Any, message: Any, ignore_unknown: Any, pool: Any, most_d
 
 
 def _new_reader(message: Any, ignore_unknown: bool, pool: Any, most_depth: Any) -> Reader:
-    if not issubclass(type(message), MessageStore):
+    if not isinstance(message, MessageStore):
         raise not_a_message(message)
     reader = Reader.__new__(Reader)
     reader.target = message
@@ -194,10 +194,10 @@ class Reader:
             self._field(table.members[self.source.kind() - 1], room, None)
         elif table.is_any:
             self._any(table, room)
-        elif table.is_text:
-            self.out.records(rules.encode_text_type(table.layout, self.source.take()))
-        else:
+        elif not table.is_text:
             self._field(table.members[0], room, None)
+        elif not (table.is_time and self.source.write_usual_time(table, self.out)):
+            self.out.records(rules.encode_text_type(table.layout, self.source.take()))
 
     def _field(self, member: Member, room: int, existing: Any) -> bool:
         """Return False for an enum value that is to be ignored, as `_item` does."""
@@ -250,9 +250,9 @@ class Reader:
         frame.count += 1
         held = frame.table
         if frame.count == 1:
-            self.source.start_value(
-                rules.payload_of(held, frame.holder, self.ignore_unknown, frame.room, self.limit)
-            )
+            self.source.start_value(rules.take_payload(held, frame.holder, self.ignore_unknown))
+            if not held.is_object:
+                self._skip(frame.holder, frame.room)
             frame.is_inside = not held.is_object
             self._message(held, frame.room - 1, None)
             return
@@ -274,7 +274,7 @@ class Reader:
             if member is None:
                 if not self.ignore_unknown:
                     raise rules.no_such_field(frame.table, frame.key)
-                rules.check_depth(self.source.take(), frame.room - 1, self.limit)
+                self._skip(self.source.take(), frame.room - 1)
                 return
             if member.json_name in frame.holder:
                 raise rules.named_twice(member, frame.key)
@@ -322,6 +322,18 @@ class Reader:
             if frame.given is None:
                 frame.given = set()
             frame.given.add(encoded)
+
+    def _skip(self, value: Any, room: int) -> None:
+        """Hold an unknown value to the depth limit, as if it were messages and lists of them."""
+        waiting = [(value, room)] if isinstance(value, (dict, list, tuple)) else None
+        while waiting:
+            value, room = waiting.pop()
+            is_list = not isinstance(value, dict)
+            if room < (0 if is_list else 1):
+                raise ParseError(too_deep(self.limit))
+            for item in value if is_list else value.values():
+                if isinstance(item, (dict, list, tuple)):
+                    waiting.append((item, room if is_list and isinstance(item, dict) else room - 1))
 
 
 def _reason(error: Exception) -> str:

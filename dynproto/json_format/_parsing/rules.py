@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from dynproto._support.limits import too_deep
 from dynproto._support.suggestions import did_you_mean
 from dynproto.json_format._errors import ParseError, describe, expected
 from dynproto.json_format._parsing.scalars import read_scalar
@@ -33,27 +32,8 @@ def check_rival(member: Member, rival: Member, value: object, ignore_unknown: bo
         )
 
 
-def check_depth(unknown: object, room: int, limit: int) -> None:
-    """Hold an unknown value to the depth limit, as if it were messages and lists of them."""
-    waiting = [(unknown, room)]
-    while waiting:
-        value, room = waiting.pop()
-        if isinstance(value, dict):
-            fits = room > 0
-            waiting += [(item, room - 1) for item in value.values()]
-        elif isinstance(value, list | tuple):
-            fits = room >= 0
-            waiting += [(item, room if isinstance(item, dict) else room - 1) for item in value]
-        else:
-            continue
-        if not fits:
-            raise ParseError(too_deep(limit))
-
-
-def payload_of(
-    held: Table, members: dict[Any, Any], ignore_unknown: bool, room: int, limit: int
-) -> object:
-    """Return the JSON of an Any's payload, given the keys besides "@type"."""
+def take_payload(held: Table, members: dict[Any, Any], ignore_unknown: bool) -> object:
+    """Return the JSON of an Any's payload, given its keys but "@type". Unknown ones are left."""
     descriptor = held.layout.descriptor
     name = descriptor.full_name
     if not descriptor.well_known_name:
@@ -66,7 +46,6 @@ def payload_of(
     value = members.pop("value")
     if members and not ignore_unknown:
         raise expected(f'only "@type" and "value" for a {name}', next(iter(members)))
-    check_depth(members, room, limit)
     return value
 
 

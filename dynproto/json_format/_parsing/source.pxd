@@ -35,6 +35,7 @@ cdef class Source:
     cdef int kind(self) except -1
     cdef bint write_usual(self, Member member, Writer out) except -1
     cdef bint write_given(self, object value, Member member, Writer out) except -1
+    cdef bint write_usual_time(self, Table table, Writer out) except -1
     cdef int open_object(self, Place place) except -1
     cdef int open_array(self, Place place) except -1
     cdef bint advance(self, Place place) except -1

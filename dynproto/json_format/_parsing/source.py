@@ -74,6 +74,10 @@ class Source:
             out.value(member, value)
         return value is not None
 
+    def write_usual_time(self, table: Table, out: Writer) -> bool:
+        """A short cut for a Timestamp or a Duration, which only the native engine has."""
+        return False
+
     def open_object(self, place: Place) -> None:
         value = self._value
         place.holder = value if type(value) is dict else read_object(value)

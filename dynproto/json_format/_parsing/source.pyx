@@ -17,6 +17,7 @@ from dynproto.json_format._parsing.syntax import deepest_nesting, read_integer, 
 
 include "../../reflection/_writing/literals.pxi"
 include "strings.pxi"
+include "times.pxi"
 include "scanning.pxi"
 
 
@@ -95,6 +96,23 @@ cdef class Source:
 
     cdef bint write_given(self, object value, Member member, Writer out) except -1:
         return write_usual_value(value, member, out)
+
+    cdef bint write_usual_time(self, Table table, Writer out) except -1:
+        cdef const uint8_t* start
+        cdef const uint8_t* close
+        if not self.is_in_text:
+            value = self.value
+            if type(value) is not str or not PyUnicode_IS_ASCII(value):
+                return False
+            start = <const uint8_t*>PyUnicode_DATA(value)
+            return write_time(out, table, start, start + PyUnicode_GET_LENGTH(value))
+        if self.at[0] != c'"':
+            return False
+        close = pass_plain(self.at + 1, self.end, c'"')
+        if close[0] != c'"' or not write_time(out, table, self.at + 1, close):
+            return False
+        self.at = close + 1
+        return True
 
     cdef int open_object(self, Place place) except -1:
         place.count = place.position = 0

@@ -39,8 +39,10 @@ class Table:
         self.is_object = not name
         self.is_any = name == "Any"
         self.is_value = name == "Value"
+        self.is_duration = name == "Duration"
+        self.is_time = self.is_duration or name == "Timestamp"
         # The other well-known types, the wrappers, Struct and ListValue, stand for their one field.
-        self.is_text = name in ("Timestamp", "Duration", "FieldMask")
+        self.is_text = self.is_time or name == "FieldMask"
         self.is_whole = False
         # In order of number, and then the extensions.
         self.members: list[Member] = []

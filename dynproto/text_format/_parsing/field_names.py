@@ -10,14 +10,12 @@ _URL_MARKS = frozenset("-.~!$&()*+,;=/%:")
 
 
 def read_name(tokens: Tokens, closer: int, opened: int) -> str:
-    """Read a name, a number, or brackets and what they hold, less blanks and comments.
+    """Read a number, or brackets and what they hold, less blanks and comments.
 
     `closer` is the mark that ends the message, which began at `opened`.
     """
     token = tokens.token()
-    if is_name(token):
-        name = token
-    elif is_number(token) and token.isalnum():
+    if is_number(token) and token.isalnum():
         name = str(parse_integer(token))
     elif token == "[":
         name = _read_bracketed(tokens)

@@ -162,8 +162,10 @@ class Reader:
         tokens = self.tokens
         start = tokens.start
         entry: Any = None if frame.table is None else tokens.accept_name(frame.table.index)
+        if entry is None and frame.table is not None and self.qualify is None:
+            entry = tokens.accept_extension(frame.table.index)
         if entry is None:
-            name = read_name(tokens, frame.closer, frame.opened)
+            name = tokens.take_name() or read_name(tokens, frame.closer, frame.opened)
             if frame.table is not None:
                 name = self._qualified(frame.table, name, start)
                 if frame.table.is_any and "/" in name:
@@ -233,7 +235,8 @@ class Reader:
         tokens, out, entry = self.tokens, self.out, frame.entry
         if entry is None:
             while frame.has_colon and tokens.mark != _OPEN_BRACE and tokens.mark != _OPEN_ANGLE:
-                skip_value(tokens)
+                if not tokens.skip_usual():
+                    skip_value(tokens)
                 if not self._goes_on(frame):
                     return
             self._open_message(None)

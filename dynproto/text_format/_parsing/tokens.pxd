@@ -24,4 +24,7 @@ cdef class Tokens:
     cpdef seek(self, Py_ssize_t start)
     cpdef bint accept(self, int mark) except -1
     cdef object accept_name(self, NameIndex names)
+    cdef object accept_extension(self, NameIndex names)
+    cdef str take_name(self)
+    cdef bint skip_usual(self) except -1
     cdef bint write_usual(self, Entry entry, Writer out) except -1

@@ -8,7 +8,7 @@ from typing import Any
 from dynproto.reflection._writing.names import NameIndex
 from dynproto.reflection._writing.writer import Writer
 from dynproto.text_format._parsing.tables import Entry
-from dynproto.text_format._parsing.tokenizer import Tokenizer, locate
+from dynproto.text_format._parsing.tokenizer import Tokenizer, is_name, locate
 
 
 class Tokens:
@@ -56,6 +56,22 @@ class Tokens:
         if value is not None:
             self.advance()
         return value
+
+    def accept_extension(self, names: NameIndex) -> Any:
+        """A short cut like `accept_name` for a name in brackets. It may miss one that is there."""
+        return None
+
+    def take_name(self) -> str | None:
+        """Pass the token and return it, if it is a name."""
+        token = self._tokenizer.token
+        if not is_name(token):
+            return None
+        self.advance()
+        return token
+
+    def skip_usual(self) -> bool:
+        """A short cut for `skip_value`. On False, nothing is passed."""
+        return False
 
     def write_usual(self, entry: Entry, out: Writer) -> bool:
         """A short cut for `read_value`. On False, nothing is passed or written."""

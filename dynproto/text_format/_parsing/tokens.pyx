@@ -75,6 +75,45 @@ cdef class Tokens:
             arrive(self, end)
         return value
 
+    cdef object accept_extension(self, NameIndex names):
+        cdef const uint8_t* start = self.first + self.start
+        if start[0] != c"[":
+            return None
+        cdef const uint8_t* end = name_end(start + 1)
+        while end[0] == c".":
+            end = name_end(end + 1)
+        value = names.find(start, end + 1 - start) if end[0] == c"]" else None
+        if value is not None:
+            arrive(self, end + 1)
+        return value
+
+    cdef str take_name(self):
+        cdef const uint8_t* start = self.first + self.start
+        cdef const uint8_t* end = name_end(start)
+        if end == start or is_digit(start[0]):
+            return None
+        name = decoded(start, end)
+        arrive(self, end)
+        return name
+
+    cdef bint skip_usual(self) except -1:
+        cdef const uint8_t* start = self.first + self.start
+        cdef const uint8_t* end
+        cdef Numeral numeral
+        if is_quote(start[0]):
+            end = pass_plain(start + 1, self.end, start[0])
+            if end[0] != start[0] or self.has_surrogates or is_quote(pass_blanks(self, end + 1)[0]):
+                return False
+            end += 1
+        elif read_whole_token(start + (start[0] == c"-"), &numeral):
+            end = numeral.end
+        else:
+            end = name_end(start)
+            if end == start or is_digit(start[0]):
+                return False
+        arrive(self, end)
+        return True
+
     cdef bint write_usual(self, Entry entry, Writer out) except -1:
         cdef const uint8_t* start = self.first + self.start
         cdef const uint8_t* end
@@ -82,10 +121,8 @@ cdef class Tokens:
         cdef Numeral numeral
         if entry.is_string or entry.is_bytes:
             return not self.has_surrogates and write_usual_string(self, entry, out)
-        if read_numeral(start + is_negative, &numeral):
+        if read_whole_token(start + is_negative, &numeral):
             end = numeral.end
-            if is_in_name(end[0]) or end[0] == c".":
-                return False
             if not write_numeral(out, entry, &numeral, is_negative):
                 return False
         else:
@@ -153,6 +190,17 @@ cdef inline const uint8_t* name_end(const uint8_t* at) noexcept:
     return at
 
 
+cdef inline bint is_quote(uint8_t byte) noexcept:
+    return byte == c'"' or byte == c"'"
+
+
+cdef inline bint read_whole_token(const uint8_t* start, Numeral* numeral) noexcept:
+    """Read a numeral, unless its token goes on, as with `1f` or `0x1`."""
+    if not read_numeral(start, numeral):
+        return False
+    return not is_in_name(numeral.end[0]) and numeral.end[0] != c"."
+
+
 cdef const uint8_t* token_end(const uint8_t* start, const uint8_t* end) noexcept:
     cdef const uint8_t* at = start + 1
     if start == end:
@@ -167,7 +215,7 @@ cdef const uint8_t* token_end(const uint8_t* start, const uint8_t* end) noexcept
         return at
     if is_in_name(start[0]):
         return name_end(at)
-    if start[0] == c'"' or start[0] == c"'":
+    if is_quote(start[0]):
         at = closing_quote(at, end, start[0])
         return start + 1 if at == NULL else at + 1
     while at[0] & 0xC0 == 0x80:
@@ -188,15 +236,15 @@ cdef const uint8_t* closing_quote(const uint8_t* at, const uint8_t* end, uint8_t
 cdef inline bint write_usual_string(Tokens tokens, Entry entry, Writer out) except -1:
     """Write a string that is one literal, with no escapes but octal ones and letters."""
     cdef const uint8_t* start = tokens.first + tokens.start + 1
-    cdef int quote = tokens.mark
-    if quote != c'"' and quote != c"'":
+    cdef uint8_t quote = tokens.first[tokens.start]
+    if not is_quote(quote):
         return False
     cdef const uint8_t* plain_end = pass_plain(start, tokens.end, quote)
     cdef const uint8_t* close = closing_quote(plain_end, tokens.end, quote)
     if close == NULL:
         return False
     cdef const uint8_t* following = pass_blanks(tokens, close + 1)
-    if following[0] == c'"' or following[0] == c"'":
+    if is_quote(following[0]):
         return False
     if close == plain_end:
         write_string(out, entry, start, close - start)
