@@ -25,11 +25,16 @@ def depth_limit(max_recursion_depth: int) -> int:
     return min(limit, DEPTH_CEILING)
 
 
+def too_deep_parts(limit: int) -> tuple[str, str]:
+    """Return the reason and the hint, which may be empty, for nesting past `limit`."""
+    if limit >= DEPTH_CEILING:
+        return f"nesting depth exceeds {limit} levels, the most that max_recursion_depth allows", ""
+    return f"nesting depth exceeds {limit} levels", "raise max_recursion_depth to allow more"
+
+
 def too_deep(limit: int) -> str:
     """Word the refusal of nesting past `limit`."""
-    if limit >= DEPTH_CEILING:
-        return f"nesting depth exceeds {limit} levels, the most that max_recursion_depth allows"
-    return f"nesting depth exceeds {limit} levels; raise max_recursion_depth to allow more"
+    return "; ".join(filter(None, too_deep_parts(limit)))
 
 
 class _Headroom:

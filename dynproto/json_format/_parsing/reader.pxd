@@ -6,7 +6,7 @@ from dynproto.reflection._storage.layout cimport Field
 from dynproto.reflection._storage.store cimport MessageStore, new_message
 from dynproto.reflection._writing.writer cimport Writer
 
-cdef int _MESSAGE, _LIST, _MAP, _ANY
+cdef int _MESSAGE, _LIST, _MAP, _ANY, _DEEPEST
 
 
 @cython.final
@@ -29,6 +29,7 @@ cdef class Reader:
     cdef Source source
     cdef Writer out
     cdef list frames, replaced
+    cdef dict any_tables
     cdef Py_ssize_t depth
 
     cdef bytes encode(self)
@@ -51,10 +52,11 @@ cdef class Reader:
     cdef bint _field(self, Member member, int room, existing) except -1
     cdef inline bint _item(self, Member member, int room, existing) except -1
 
-    @cython.locals(frame=Frame)
+    @cython.locals(frame=Frame, members=dict)
     cdef _any(self, Table table, int room)
+    cdef Table _table_for(self, url)
 
-    @cython.locals(held=Table, payload=MessageStore, member=Member)
+    @cython.locals(held=Table, payload=MessageStore, member=Member, levels=int)
     cdef _step_any(self, Frame frame)
 
     @cython.locals(member=Member)
@@ -65,9 +67,6 @@ cdef class Reader:
 
     @cython.locals(out=Writer, key_member=Member)
     cdef _entry(self, Frame frame)
-
-    @cython.locals(waiting=list, is_list=bint)
-    cdef _skip(self, value, int room)
 
 
 @cython.locals(reader=Reader)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from dynproto._support.errors import DecodeError, EncodeError
-from dynproto._support.limits import depth_limit, too_deep
+from dynproto._support.limits import DEPTH_CEILING, depth_limit, too_deep
 from dynproto.json_format._any_types import any_type
 from dynproto.json_format._errors import (
     ParseError,
@@ -28,6 +28,7 @@ from dynproto.reflection._writing.writer import Writer
 
 # What a frame reads.
 _MESSAGE, _LIST, _MAP, _ANY = range(4)
+_DEEPEST = DEPTH_CEILING
 
 
 class Frame(Place):
@@ -80,7 +81,7 @@ def _new_reader(message: Any, ignore_unknown: bool, pool: Any, most_depth: Any) 
     reader.out = Writer()
     reader.frames = []
     reader.depth = 0
-    reader.replaced = None
+    reader.replaced = reader.any_tables = None
     return reader
 
 
@@ -99,6 +100,7 @@ class Reader:
     depth: int
     # What the target holds that the JSON takes the place of: (message, field or None for all).
     replaced: Any
+    any_tables: Any  # by URL
 
     def encode(self) -> bytes:
         is_merged = self.root.is_object and not self.target._is_blank_()
@@ -226,18 +228,15 @@ class Reader:
         return True
 
     def _any(self, table: Table, room: int) -> None:
-        members = read_object(self.source.take())
+        value = self.source.take()
+        members = value.copy() if type(value) is dict else read_object(value)
         if not members:
             return
         if "@type" not in members:
             raise ParseError('expected a "@type" key in the Any')
         url = members.pop("@type")
-        try:
-            layout = layout_of(any_type(self.pool or self.root.layout.descriptor.file.pool, url))
-        except ValueError as error:
-            raise ParseError(str(error)) from None
         frame = self._spare_frame()
-        frame.table = table_of(layout)
+        frame.table = self._table_for(url)
         frame.holder = members
         frame.key = (table.members[0], url)
         frame.member = table.members[1]
@@ -245,26 +244,44 @@ class Reader:
         self.out.open(frame.member)
         self._push(frame, _ANY, room)
 
+    def _table_for(self, url: Any) -> Table:
+        if self.any_tables is None:
+            self.any_tables = {}
+        if not isinstance(url, str) or url not in self.any_tables:
+            try:
+                descriptor = any_type(self.pool or self.root.layout.descriptor.file.pool, url)
+            except ValueError as error:
+                raise ParseError(str(error)) from None
+            self.any_tables[url] = table_of(layout_of(descriptor))
+        table: Table = self.any_tables[url]
+        return table
+
     def _step_any(self, frame: Frame) -> None:
         """The first step starts on the payload, and the second packs it."""
         frame.count += 1
         held = frame.table
         if frame.count == 1:
-            self.source.start_value(rules.take_payload(held, frame.holder, self.ignore_unknown))
+            value = frame.holder
             if not held.is_object:
-                self._skip(frame.holder, frame.room)
+                value = rules.take_payload(held, frame.holder, self.ignore_unknown)
+                if frame.holder:
+                    rules.check_depth(frame.holder, frame.room, self.limit)
+            elif held.is_empty and value.get("value") == {}:
+                # Go writes an Empty as if it had a JSON form of its own.
+                del value["value"]
+            self.source.start_value(value)
             frame.is_inside = not held.is_object
             self._message(held, frame.room - 1, None)
             return
         self.depth -= 1
         # The payload stays bytes, so give it the form that packing the message would.
-        payload = new_message(held.layout)
-        payload._merge_bytes_(self.out.content(), 2 * frame.room, False)
+        payload, levels = new_message(held.layout), 2 * frame.room
+        payload._merge_bytes_(self.out.content(), levels, False)
         self.out.discard()
         member, url = frame.key
         if not self.source.write_given(url, member, self.out):
             self.out.value(member, read_scalar(member, url, False))
-        self.out.value(frame.member, payload._encode_(False, depth_limit(2 * frame.room), False))
+        self.out.value(frame.member, payload._encode_(False, min(levels, _DEEPEST), False))
 
     def _member(self, frame: Frame) -> None:
         frame.is_inside = False
@@ -274,7 +291,8 @@ class Reader:
             if member is None:
                 if not self.ignore_unknown:
                     raise rules.no_such_field(frame.table, frame.key)
-                self._skip(self.source.take(), frame.room - 1)
+                if not self.source.skip_usual(frame.room - 1):
+                    rules.check_depth(self.source.take(), frame.room - 1, self.limit)
                 return
             if member.json_name in frame.holder:
                 raise rules.named_twice(member, frame.key)
@@ -322,18 +340,6 @@ class Reader:
             if frame.given is None:
                 frame.given = set()
             frame.given.add(encoded)
-
-    def _skip(self, value: Any, room: int) -> None:
-        """Hold an unknown value to the depth limit, as if it were messages and lists of them."""
-        waiting = [(value, room)] if isinstance(value, (dict, list, tuple)) else None
-        while waiting:
-            value, room = waiting.pop()
-            is_list = not isinstance(value, dict)
-            if room < (0 if is_list else 1):
-                raise ParseError(too_deep(self.limit))
-            for item in value if is_list else value.values():
-                if isinstance(item, (dict, list, tuple)):
-                    waiting.append((item, room if is_list and isinstance(item, dict) else room - 1))
 
 
 def _reason(error: Exception) -> str:

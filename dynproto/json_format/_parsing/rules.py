@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from dynproto._support.limits import too_deep
 from dynproto._support.suggestions import did_you_mean
 from dynproto.json_format._errors import ParseError, describe, expected
 from dynproto.json_format._parsing.scalars import read_scalar
 from dynproto.json_format._parsing.tables import Member, Table
 from dynproto.reflection._storage.layout import Layout
+
+_HOLDERS = (dict, list, tuple)
 
 
 def no_such_field(table: Table, key: object) -> ParseError:
@@ -32,15 +35,22 @@ def check_rival(member: Member, rival: Member, value: object, ignore_unknown: bo
         )
 
 
+def check_depth(value: Any, room: int, limit: int) -> None:
+    """Hold an unknown value to the depth limit, as if it were messages and lists of them."""
+    waiting = [(value, room)] if isinstance(value, _HOLDERS) else []
+    while waiting:
+        holder, room = waiting.pop()
+        is_list = not isinstance(holder, dict)
+        if room < (0 if is_list else 1):
+            raise ParseError(too_deep(limit))
+        for item in holder.values() if isinstance(holder, dict) else holder:
+            if isinstance(item, _HOLDERS):
+                waiting.append((item, room if is_list and isinstance(item, dict) else room - 1))
+
+
 def take_payload(held: Table, members: dict[Any, Any], ignore_unknown: bool) -> object:
-    """Return the JSON of an Any's payload, given its keys but "@type". Unknown ones are left."""
-    descriptor = held.layout.descriptor
-    name = descriptor.full_name
-    if not descriptor.well_known_name:
-        # Go writes an Empty as if it had a JSON form of its own.
-        if name == "google.protobuf.Empty" and members.get("value") == {}:
-            del members["value"]
-        return members
+    """Take a well-known type out of an Any, which gives it the key "value"."""
+    name = held.layout.descriptor.full_name
     if "value" not in members:
         raise ParseError(f'expected a "value" key in an Any that holds a {name}')
     value = members.pop("value")

@@ -36,6 +36,7 @@ cdef class Source:
     cdef bint write_usual(self, Member member, Writer out) except -1
     cdef bint write_given(self, object value, Member member, Writer out) except -1
     cdef bint write_usual_time(self, Table table, Writer out) except -1
+    cdef bint skip_usual(self, int room) except -1
     cdef int open_object(self, Place place) except -1
     cdef int open_array(self, Place place) except -1
     cdef bint advance(self, Place place) except -1

@@ -78,6 +78,10 @@ class Source:
         """A short cut for a Timestamp or a Duration, which only the native engine has."""
         return False
 
+    def skip_usual(self, room: int) -> bool:
+        """Pass the value if it plainly nests no more than `room` deep, or else return False."""
+        return type(self._value) in (str, int, float, bool)
+
     def open_object(self, place: Place) -> None:
         value = self._value
         place.holder = value if type(value) is dict else read_object(value)

@@ -30,6 +30,9 @@ cdef enum:
     STRUCT_VALUE = 5
     LIST_VALUE = 6
 
+    # So few levels of recursion need no check of the stack.
+    USUAL_DEPTH = 8
+
 
 cdef class Place:
     pass
@@ -113,6 +116,12 @@ cdef class Source:
             return False
         self.at = close + 1
         return True
+
+    cdef bint skip_usual(self, int room) except -1:
+        if self.is_in_text:
+            scan_value(self, room)
+            return True
+        return is_shallow(self.value, min(room, USUAL_DEPTH))
 
     cdef int open_object(self, Place place) except -1:
         place.count = place.position = 0
@@ -198,6 +207,20 @@ cdef inline bint write_usual_value(object value, Member member, Writer out) exce
         write_bits(out, member, value is True)
         return True
     return False
+
+
+cdef bint is_shallow(object value, int room) except -1:
+    if type(value) is dict and room > 0:
+        for item in (<dict>value).values():
+            if not is_shallow(item, room - 1):
+                return False
+    elif type(value) is list and room > 0:
+        for item in <list>value:
+            if not is_shallow(item, room - 1):
+                return False
+    elif isinstance(value, (dict, list, tuple)):
+        return False
+    return True
 
 
 cpdef object load(str text, int limit):

@@ -20,7 +20,7 @@ cdef class Member(Target):
 @cython.final
 cdef class Table:
     cdef readonly Layout layout
-    cdef bint is_object, is_any, is_value, is_duration, is_time, is_text, is_whole
+    cdef bint is_object, is_any, is_value, is_empty, is_duration, is_time, is_text, is_whole
     cdef list members
     cdef readonly dict by_json_name, by_other_name
     cdef NameIndex index

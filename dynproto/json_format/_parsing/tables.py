@@ -39,6 +39,7 @@ class Table:
         self.is_object = not name
         self.is_any = name == "Any"
         self.is_value = name == "Value"
+        self.is_empty = layout.descriptor.full_name == "google.protobuf.Empty"
         self.is_duration = name == "Duration"
         self.is_time = self.is_duration or name == "Timestamp"
         # The other well-known types, the wrappers, Struct and ListValue, stand for their one field.

@@ -2,8 +2,8 @@
 
 import re
 
-from dynproto._support import limits
 from dynproto._support.errors import DecodeError, NotFoundError
+from dynproto._support.limits import too_deep_parts
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor import DescriptorPool
 from dynproto.text_format._errors import ParseError
@@ -39,7 +39,7 @@ def placed(fault: Exception, tokens: Tokens, text: str, scalar: Entry | None) ->
 
 
 def too_deep(limit: int) -> ValueError:
-    return ValueError(limits.too_deep(limit))
+    return _Advised(*too_deep_parts(limit))
 
 
 def expected(what: str, token: str) -> ValueError:
