@@ -1,5 +1,6 @@
 """Messages and values as text or JSON: complete for a pipe, short and coloured for a terminal."""
 
+import io
 import json
 import re
 from base64 import b64encode
@@ -8,20 +9,19 @@ from typing import Any
 
 import click
 
-from dynproto import DynamicMessage, FieldDescriptor, json_format
+from dynproto import DynamicMessage, FieldDescriptor, json_format, text_format
 from dynproto._support.floats import format_double, format_float32
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.cli._output import Output, report
-from dynproto.cli._shortening import cut_json, cut_text, shorten_json
-from dynproto.records import form_by_name
-from dynproto.text_format._printing.escapes import escape_bytes, escape_text
-from dynproto.text_format._printing.printer import (
+from dynproto._support.quoting import escape_bytes, escape_text
+from dynproto._support.shortening import (
     LIST_START,
     LONG_LIST,
     LONG_STRING,
     STRING_START,
-    Printer,
 )
+from dynproto.cli._output import Output, report
+from dynproto.cli._shortening import cut_json, cut_text, shorten_json
+from dynproto.records import form_by_name
 from dynproto.tools import Losses
 
 _PATHS_NAMED = 3
@@ -48,6 +48,19 @@ def highlight(text: str) -> str:
 
 def output_form(to: str | None, path: str | None) -> str:
     return to or ("json" if path and form_by_name(path) == "json" else "text")
+
+
+class _Pieces:
+    """Passes text on, and keeps a piece that has a NaN, which is what Losses looks for."""
+
+    def __init__(self, out: Output) -> None:
+        self._out = out
+        self.with_nan = ""
+
+    def write(self, text: str) -> None:
+        self._out.write_text(text, highlight)
+        if not self.with_nan and ": nan" in text:
+            self.with_nan = text
 
 
 class Display:
@@ -77,7 +90,12 @@ class Display:
 
     def write(self, message: DynamicMessage) -> None:
         """Send a message to the output as its text is made."""
-        self._out.write_text(self.message(message), highlight)
+        if self.form == "json":
+            self._out.write_text(self.message(message), highlight)
+            return
+        pieces = _Pieces(self._out)
+        self._list(message, pieces)
+        self._losses.add(message, pieces.with_nan)
 
     def value(self, value: Any, field: FieldDescriptor | None) -> str:
         """Render one value for a script to read: a string is not quoted, except in JSON."""
@@ -144,20 +162,18 @@ class Display:
             report("warning", f"{fate}, so encoding this would lose them. Try a newer --schema.")
         if self._losses.odd_nans:
             report("warning", "a NaN has a sign or payload, which this output cannot carry")
-        if self.was_shortened:
+        if self.was_shortened and self.depth is None:
             report("note", "long values are shortened; --full shows all")
 
     def _text(self, message: DynamicMessage, *, as_one_line: bool = False) -> str:
-        printer = Printer(
-            as_one_line=as_one_line,
-            print_unknown_fields=True,
-            unknown_mark="" if as_one_line else "# ",
-            limit=DEPTH_CEILING,
-            shortens=self.shortens,
+        text = io.StringIO()
+        self._list(message, text, as_one_line=as_one_line)
+        return text.getvalue()
+
+    def _list(self, message: DynamicMessage, out: Any, *, as_one_line: bool = False) -> None:
+        self.was_shortened |= text_format.write_listing(
+            message, out, as_one_line=as_one_line, shorten=self.shortens, depth=self.depth
         )
-        text = printer.render(message)
-        self.was_shortened |= printer.was_shortened
-        return text
 
     def _json(self, message: DynamicMessage) -> str:
         text = json_format.MessageToJson(

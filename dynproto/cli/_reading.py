@@ -36,7 +36,7 @@ class Reading:
 
     @cached_property
     def pool(self) -> DescriptorPool:
-        return load_pool(self.schemas, self.includes)
+        return load_pool(self.schemas, self.includes, self.type_name)
 
     @cached_property
     def named_type(self) -> Descriptor | None:

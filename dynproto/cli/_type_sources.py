@@ -30,7 +30,7 @@ def declared_type(header: str, name: str, reading: Reading) -> Descriptor | None
     sources = [str((root / file.lstrip("/")).resolve()) for file, root in found.items() if root]
     includes = [*reading.includes, *(str(root) for root in found.values() if root)]
     try:
-        pool = load_pool(sources, includes) if sources else reading.pool
+        pool = load_pool(sources, includes, type_name) if sources else reading.pool
         descriptor = find_type(pool, type_name)
     except click.ClickException:
         if missing := [file for file, root in found.items() if root is None]:
@@ -55,7 +55,12 @@ def _root_of(file: str, roots: list[Path]) -> Path | None:
 def registered(found: Iterator[Record], url: str) -> Iterator[Record]:
     """Take Confluent's header off each record, and give it the type that the header names."""
     kafka = import_module("dynproto.kafka")
-    deserializer, tombstones = kafka.Deserializer(kafka.connect(url)), 0
+    registry = import_module("confluent_kafka.schema_registry")
+    try:
+        client = registry.SchemaRegistryClient.new_client({"url": url})
+    except ValueError:  # Its message would repeat the URL, which may hold a password.
+        raise click.UsageError("--registry takes a URL that starts with http or https.") from None
+    deserializer, tombstones = kafka.Deserializer(client), 0
     for record in found:
         if not record.data:
             tombstones += 1
@@ -66,7 +71,9 @@ def registered(found: Iterator[Record], url: str) -> Iterator[Record]:
             raise record.error(error) from None
         except SchemaError as error:
             raise RecordError(str(error), record.offset, number=record.number) from None
-        start = record.start and record.start + len(record.data) - len(payload)
+        except Exception as error:  # noqa: BLE001 - the client lets its HTTP library's errors out
+            raise click.ClickException(f"the registry failed: {error}") from None
+        start = None if record.start is None else record.start + len(record.data) - len(payload)
         yield record._replace(data=payload, start=start, descriptor=message_class.DESCRIPTOR)
     if tombstones:
         report("note", f"skipped {tombstones} tombstone{'s' * (tombstones > 1)}, with no value")

@@ -124,7 +124,8 @@ class Reader:
         except DecodeError as error:
             raise self.explain(record.error(error)) from None
         except (json_format.ParseError, text_format.ParseError) as error:
-            raise _written_error(record, error) from error
+            placed = _written_error(record, error)
+            raise (self.explain(placed) if record.number == 1 else placed) from error
 
     def messages(self, message_class: type[DynamicMessage] | None = None) -> Iterator[Any]:
         """Yield the messages. Of an MCAP file, a class picks those whose type has its name."""

@@ -6,8 +6,13 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from click.testing import CliRunner
+
+from dynproto.cli import main
+
 MODEL = Path(__file__).parents[2] / "examples" / "tiny.onnx"
 COMMAND = [sys.executable, "-m", "dynproto"]
+_PERSONAL = ("NO_COLOR", "PAGER", "DYNPROTO_PAGER")
 
 
 class Run(NamedTuple):
@@ -32,14 +37,21 @@ def run(*arguments, stdin=b"", **environment):
     return Run(done.returncode, done.stdout, done.stderr.decode())
 
 
-def on_terminal(*arguments):
+def call(*arguments):
+    """Run in this process, which is far quicker. It cannot be given stdin."""
+    done = CliRunner().invoke(main, [*map(str, arguments)], "", catch_exceptions=False)
+    assert "error: unexpected" not in done.stderr
+    return Run(done.exit_code, done.stdout_bytes, done.stderr)
+
+
+def on_terminal(*arguments, **variables):
     """Return what the terminal is sent, by stdout and stderr together."""
     ours, theirs = os.openpty()
-    environment = {key: value for key, value in os.environ.items() if key != "NO_COLOR"}
+    environment = {key: value for key, value in os.environ.items() if key not in _PERSONAL}
     command = [*COMMAND, *map(str, arguments)]
     shown = b""
     with subprocess.Popen(
-        command, stdout=theirs, stderr=theirs, env=environment | {"TERM": "xterm"}
+        command, stdout=theirs, stderr=theirs, env=environment | {"TERM": "xterm"} | variables
     ):
         os.close(theirs)
         with open(ours, "rb", buffering=0) as screen:

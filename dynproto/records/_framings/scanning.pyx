@@ -1,5 +1,6 @@
 """The native twin of scanning.py, which specifies it."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -31,7 +32,7 @@ def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t m
     cdef Py_ssize_t size = len(data)
     # A record takes at least a byte.
     most = max(0, min(most, size))
-    cdef bytearray room = bytearray(24 * most)
+    cdef bytes room = PyBytes_FromStringAndSize(NULL, 24 * most)
     cdef int64_t* found = <int64_t*><char*>room
     cdef const uint8_t* first = data
     cdef Py_ssize_t count = 0, position = 0, header

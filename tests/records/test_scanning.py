@@ -1,0 +1,33 @@
+"""The native scanner against its pure twin, and the checksum against a library."""
+
+import runpy
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tfrecord.writer import TFRecordWriter
+
+from dynproto.records._framings import scanning
+from tests.records.samples import PREFIXED, stream_of
+
+TWIN = runpy.run_path(Path(scanning.__file__).with_name("scanning.py"))
+
+
+@settings(derandomize=True)
+@given(st.binary(max_size=70))
+def test_the_checksum(data):
+    assert scanning.checksum(data).to_bytes(4, "little") == TFRecordWriter.masked_crc(data)
+
+
+@settings(derandomize=True, max_examples=300)
+@given(
+    st.sampled_from(sorted(PREFIXED)),
+    st.lists(st.binary(max_size=140), max_size=4),
+    st.binary(max_size=12),
+    st.integers(0, 200),
+    st.integers(-1, 9),
+)
+def test_the_twins_agree(framing, payloads, damage, place, most):
+    sound = stream_of(framing, payloads)
+    for data in (sound, sound[:place] + damage, sound[:place] + damage + sound[place:]):
+        assert scanning.scan(data, framing, 9, most) == TWIN["scan"](data, framing, 9, most)
