@@ -31,7 +31,7 @@ def _quietly(complete: _Complete) -> _Complete:
 
 def _local_schemas(context: click.Context) -> tuple[str, ...]:
     schemas = tuple(map(os.path.expanduser, context.params.get("schemas") or ()))
-    if any("://" in each for each in schemas):
+    if any("://" in each or each.startswith("unix:") for each in schemas):
         raise ValueError("a key press must not call a server")
     return schemas
 

@@ -80,7 +80,11 @@ def _brief_errors() -> Iterator[None]:
     except (click.ClickException, Error, ModuleNotFoundError) as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+        _fail(
+            f"{error.filename}: {error.strerror}"
+            if error.filename
+            else error.strerror or str(error)
+        )
     except MemoryError:
         _fail("out of memory")
     except Exception as error:  # noqa: BLE001 - Python's own status, 1, would read as a finding

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import warnings
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -59,7 +59,7 @@ class Input:
         self.form, self.is_stream = self.format.form, self.format.framing is not None
         self.has_own_types = self.format.framing == "mcap" or reading.registry is not None
         self._has_comments = False
-        self._sample: list[Record] = []
+        self._sample: deque[Record] = deque()
         self._fault: RecordError | None = None
         self._records = iter(self._reader)
         if reading.topics and self.format.framing != "mcap":
@@ -149,6 +149,11 @@ class Input:
         """Yield each binary message that is well formed, whatever its type."""
         return (record.data for record in self.sound_records())
 
+    def all_payloads(self) -> list[bytes]:
+        """Return the rest of `sound_payloads`, and leave them to be read again."""
+        self._sample = deque(self.sound_records())
+        return [record.data for record in self._sample]
+
     def sound_records(self) -> Iterator[Record]:
         with self._explaining():
             for record in self._all_records():
@@ -200,7 +205,7 @@ class Input:
             data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
             yield record._replace(data=data, start=None)
 
-    def _look_ahead(self, is_enough: Callable[[list[Record]], bool]) -> list[Record]:
+    def _look_ahead(self, is_enough: Callable[[deque[Record]], bool]) -> deque[Record]:
         """Return the first records, which stay to be read, as does a fault among them."""
         try:
             while not is_enough(self._sample) and (more := list(islice(self._records, 1))):
@@ -211,7 +216,7 @@ class Input:
 
     def _all_records(self) -> Iterator[Record]:
         while self._sample:
-            yield self._sample.pop(0)
+            yield self._sample.popleft()
         if self._fault:
             raise self._fault
         yield from self._records

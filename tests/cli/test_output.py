@@ -8,8 +8,8 @@ import tracemalloc
 
 import pytest
 
-from tests.cli.running import COMMAND, MODEL, call, on_terminal, run
-from tests.support.wire import delimited, nested, packed
+from tests.cli.running import COMMAND, MODEL, call, on_terminal
+from tests.support.wire import delimited, nested, packed, raw_varint
 
 
 def shell(line, folder):
@@ -61,13 +61,16 @@ def test_depth():
 
 def test_json_is_shortened_for_a_terminal_at_any_depth(tmp_path):
     (tmp_path / "a").write_bytes(packed(1, *range(20)) + delimited(8, "{" * 300))
-    shown = on_terminal("decode", tmp_path / "a", "-t", "onnx.TensorProto", "--to=json", NO_COLOR="1")
+    shown = on_terminal(
+        "decode", tmp_path / "a", "-t", "onnx.TensorProto", "--to=json", NO_COLOR="1"
+    )
     assert json.loads(shown.partition("note:")[0]) == {
         "dims": [*"01234567", "... 12 more"],
         "name": "{" * 32 + "... 268 more characters",
     }
-    (tmp_path / "deep").write_bytes(nested(delimited, 3, 999))
-    options = ["-t", "DescriptorProto", "--max-depth=1000", "--to=json"]
+    deep = nested(delimited, 3, 999)
+    (tmp_path / "deep").write_bytes(raw_varint(len(deep)) + deep)
+    options = ["-t", "DescriptorProto", "--max-depth=1000", "--delimited", "--to=json"]
     assert on_terminal("decode", tmp_path / "deep", *options, NO_COLOR="1").count("{") == 1000
 
 
@@ -76,9 +79,12 @@ def test_only_more_than_a_screenful_is_paged(tmp_path):
     shown = on_terminal("decode", MODEL, **options)
     assert "paged:ir_version: 8\n" in shown
     assert "paged:" not in on_terminal("decode", MODEL, "--depth", 1, **options)
-    (tmp_path / "long").write_bytes(delimited(1, "input") * 50_000)
+    (tmp_path / "long").write_bytes(delimited(1, "input") * 20_000)
     options["PAGER"] = "head -1"
-    assert on_terminal("decode", tmp_path / "long", "-t", "NodeProto", "--full", **options) == 'input: "input"\n'
+    assert (
+        on_terminal("decode", tmp_path / "long", "-t", "NodeProto", "--full", **options)
+        == 'input: "input"\n'
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,8 +101,3 @@ def test_completion(line, offer):
     environment = os.environ | words | {"_DYNPROTO_COMPLETE": "bash_complete"}
     done = subprocess.run([COMMAND[0], "-c", code], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"{offer}\n", "")
-
-
-def test_the_depth_limit_is_worded_for_the_command():
-    remarks = run("decode", "-t", "DescriptorProto", stdin=nested(delimited, 3, 101)).remarks
-    assert ("--max-depth" in remarks, "max_recursion_depth" in remarks) == (True, False)

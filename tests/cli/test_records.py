@@ -61,10 +61,18 @@ def test_each_framing_there_and_back(framing):
         (f"{FIG_BYTES.hex()}\n{YAM_BYTES.hex()}\n", "--from hex", [FIG, YAM]),
         ("08 07\n12 03 66 69 67\n", "--from hex", [FIG]),
         (base64.encodebytes(FIG_BYTES * 30), "--from base64", [FIG]),
-        (base64.b64encode(stream_of("varint", [FIG_BYTES] * 2)), "--from base64 --delimited", [FIG] * 2),
+        (
+            base64.b64encode(stream_of("varint", [FIG_BYTES] * 2)),
+            "--from base64 --delimited",
+            [FIG] * 2,
+        ),
         (zstd.compress(FIG_BYTES), "", [FIG]),
         (lzma.compress(stream_of("tfrecord", [FIG_BYTES, YAM_BYTES])), "", [FIG, YAM]),
-        (stream_of("tfrecord", [FIG_BYTES]), "--raw", [[{"field": 1, "varint": 7}, {"field": 2, "text": "fig"}]]),
+        (
+            stream_of("tfrecord", [FIG_BYTES]),
+            "--raw",
+            [[{"field": 1, "varint": 7}, {"field": 2, "text": "fig"}]],
+        ),
         (WEB_TEXT, "", [FIG, YAM]),
         (WEB_TEXT, "--from base64", [FIG, YAM]),
         (WEB_TEXT, "--framing grpc", [FIG, YAM]),
@@ -78,7 +86,7 @@ def test_each_framing_there_and_back(framing):
         ("0000   08 07 12 03 66 69 67                              ....fig\n", "--from hex", [FIG]),
         ("0000 0000 0708 0712 0366 6967", "--from hex --framing grpc", [FIG]),
     ],
-)  # fmt: skip
+)
 def test_what_is_read(data, flags, expected):
     status, found, remarks = decode(data, flags)
     assert (status, found, "warning" in remarks) == (0, expected, False)
@@ -119,8 +127,18 @@ def test_a_dump_that_leaves_out_repeated_lines():
         (stream_of("fixed32-le", [FIG_BYTES]), "", 2, "read it with --framing fixed32-le"),
         (stream_of("varint", [FIG_BYTES] * 2), "", 2, "--framing varint or --delimited"),
         (stream_of("tfrecord"), "--delimited", 2, "read it with --framing tfrecord"),
-        (bytes.fromhex("000000002a00") + FIG_BYTES, "", 2, "Confluent's header, which names schema 42"),
-        (stream_of("fixed32-be", [b"\0\0\0\0*\0" + FIG_BYTES]), "--framing fixed32-be", 2, "--registry URL"),
+        (
+            bytes.fromhex("000000002a00") + FIG_BYTES,
+            "",
+            2,
+            "Confluent's header, which names schema 42",
+        ),
+        (
+            stream_of("fixed32-be", [b"\0\0\0\0*\0" + FIG_BYTES]),
+            "--framing fixed32-be",
+            2,
+            "--registry URL",
+        ),
         (base64.encodebytes(delimited(2, "x" * 55) * 2), "--from base64", 0, "--framing base64"),
         ("0801", "", 0, "could also be hex"),
         ("0000000 0708 0312 6966 0067\n0000007\n", "--from hex", 2, "use xxd or hexdump -C"),
@@ -132,7 +150,7 @@ def test_a_dump_that_leaves_out_repeated_lines():
         (stream_of("varint") + b"\n", "--delimited", 2, "a trailing newline"),
         ('{}\n {"size": x}', "--framing json", 2, "input:2:11: "),
     ],
-)  # fmt: skip
+)
 def test_what_is_named(data, flags, status, remark):
     done = decode(data, flags)
     assert (done[0], remark in done[2]) == (status, True), done

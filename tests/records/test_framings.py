@@ -251,12 +251,14 @@ def test_a_blank_last_line_is_an_empty_message_but_not_in_silence():
         assert read(b"\xef\xbb\xbfCAc\r\n\r\n", "base64") == [Jar(size=7), Jar()]
 
 
-@pytest.mark.filterwarnings("ignore::dynproto.records.RecordWarning")
+@pytest.mark.filterwarnings("error::dynproto.records.RecordWarning")
 @pytest.mark.parametrize("actual", WRITABLE)
-def test_the_error_of_a_wrong_framing_names_the_right_one(actual):
+def test_a_wrong_framing_is_answered_with_the_right_one(actual):
     jars = [Jar(size=size, label="figs") for size in range(1, 5)]
     for given in sorted({*PREFIXED, "json"} - {actual}):
-        assert until_fault(written(jars, actual), given)[1].likely_framing == actual, given
+        with pytest.raises((records.RecordError, records.RecordWarning)) as caught:
+            read(written(jars, actual), given)
+        assert caught.value.likely_framing == actual, given
 
 
 @pytest.mark.parametrize("actual", ["grpc", "fixed32-be"])
