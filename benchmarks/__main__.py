@@ -17,7 +17,8 @@ from benchmarks.timing import Result, compare, figure
 
 def _speed(only: str) -> Iterator[Result]:
     for group, inputs, suffix in (
-        (rows.BINARY + rows.FORMATS, workloads.canonical, ""),
+        (rows.BINARY + rows.FORMATS + rows.SCHEMAS, workloads.canonical, ""),
+        *(([row], inputs, "") for row, inputs in rows.SINGLE_JOBS),
         (rows.NOT_CANONICAL, workloads.not_canonical, "; not canonical"),
         (rows.LARGE, workloads.large, "; 90 MB"),
     ):
@@ -66,8 +67,11 @@ def main() -> None:
         if options.each:
             print("    " + " ".join(map(figure, result.ratios.values())))
     if options.chart:
-        options.chart.write_text(chart.draw([each for each in results if each.target]))
+        options.chart.write_text(chart.draw(results))
     if re.search(options.only, "Memory") and platform.system() == "Linux":
+        _print_heading("Bytes for each message", "dynproto", "upb")
+        label, *figures = processes.wide_memory()
+        _print_row([label, *map(figure, figures)])
         _print_heading("Peak memory, in sizes of the file", "dynproto", "upb")
         with tempfile.TemporaryDirectory() as folder:
             for label, *figures in processes.memory(Path(folder)):

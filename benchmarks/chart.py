@@ -1,33 +1,41 @@
 """Draws the results as an SVG, on a logarithmic scale."""
 
 from html import escape
-from math import log10
+from math import ceil, floor, log10
 
 from benchmarks.timing import Result, figure
 
-_LABEL_WIDTH, _PLOT_WIDTH, _ROW_HEIGHT, _TOP = 340, 480, 20, 44
-_LOWEST, _HIGHEST = 0.3, 300
+_LABEL_WIDTH, _PLOT_WIDTH, _ROW_HEIGHT, _TOP = 380, 480, 20, 44
 _LEGEND = "Times as fast as the peer. Bar: mean. Dots: workloads. Red: target."
 
 
-def _x(ratio: float) -> float:
-    share = log10(min(max(ratio, _LOWEST), _HIGHEST) / _LOWEST) / log10(_HIGHEST / _LOWEST)
-    return round(_LABEL_WIDTH + share * _PLOT_WIDTH, 1)
+class _Axis:
+    """It spans whole powers of ten that hold every workload, so that no loss is cut short."""
+
+    def __init__(self, results: list[Result]) -> None:
+        powers = [0, *(log10(ratio) for result in results for ratio in result.ratios.values())]
+        self._low, self._high = floor(min(powers)), max(ceil(max(powers)), 1)
+        self.ticks = [10**power for power in range(self._low, self._high + 1)]
+
+    def x(self, ratio: float) -> float:
+        share = (log10(ratio) - self._low) / (self._high - self._low)
+        return round(_LABEL_WIDTH + share * _PLOT_WIDTH, 1)
 
 
-def _row(result: Result, y: int) -> list[str]:
-    left, right = sorted((_x(1), _x(result.mean)))
+def _row(result: Result, y: int, axis: _Axis) -> list[str]:
+    left, right = sorted((axis.x(1), axis.x(result.mean)))
+    targets = [axis.x(result.target)] if result.target else []
     colour = "#2a78c2" if result.mean >= 1 else "#d2691e"
     label = escape(f"{result.label} ({result.peer})")
     return [
         f'<text x="{_LABEL_WIDTH - 8}" y="{y + 4}" text-anchor="end">{label}</text>',
         f'<rect x="{left}" y="{y - 6}" width="{right - left:.1f}" height="12" fill="{colour}"/>',
         *(
-            f'<circle cx="{_x(each)}" cy="{y}" r="2" opacity=".5"/>'
+            f'<circle cx="{axis.x(each)}" cy="{y}" r="2" opacity=".5"/>'
             for each in result.ratios.values()
         ),
-        f'<path d="M{_x(result.target or 1)} {y - 8}v16" stroke="#c00" stroke-width="2"/>',
-        f'<text x="{_x(_HIGHEST) + 8}" y="{y + 4}">{figure(result.mean)}</text>',
+        *(f'<path d="M{x} {y - 8}v16" stroke="#c00" stroke-width="2"/>' for x in targets),
+        f'<text x="{_LABEL_WIDTH + _PLOT_WIDTH + 8}" y="{y + 4}">{figure(result.mean)}</text>',
     ]
 
 
@@ -39,9 +47,10 @@ def draw(results: list[Result]) -> str:
         f'<rect {size} fill="white"/>',
         f'<text x="8" y="14">{_LEGEND}</text>',
     ]
-    for tick in (0.3, 1, 3, 10, 30, 100, 300):
-        parts.append(f'<path d="M{_x(tick)} 34V{height}" stroke="#ddd"/>')
-        parts.append(f'<text x="{_x(tick)}" y="30" text-anchor="middle">{tick}</text>')
+    axis = _Axis(results)
+    for tick in axis.ticks:
+        parts.append(f'<path d="M{axis.x(tick)} 34V{height}" stroke="#ddd"/>')
+        parts.append(f'<text x="{axis.x(tick)}" y="30" text-anchor="middle">{tick}</text>')
     for index, result in enumerate(results):
-        parts += _row(result, _TOP + _ROW_HEIGHT * index)
+        parts += _row(result, _TOP + _ROW_HEIGHT * index, axis)
     return "\n".join([*parts, "</svg>\n"])

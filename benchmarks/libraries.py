@@ -1,8 +1,11 @@
 """Each library behind one face, so that a row's statement is the same for all of them."""
 
+import io
+import pickle
+from collections import deque
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory, proto
 from google.protobuf import text_format as google_text_format
 from protobuf import wkt
 
@@ -24,21 +27,44 @@ def ours(workload: Workload) -> dict[str, Any]:
             pool.AddSerializedFile(file)
         return pool.message_class(workload.type)
 
-    return _google_style(load, dynproto.json_format, dynproto.text_format)
+    names = _google_style(load, dynproto.json_format, dynproto.text_format)
+    return names | {
+        "to_python": dynproto.tools.to_python,
+        "sizes": dynproto.tools.sizes,
+        "walk": lambda message: deque(dynproto.tools.walk(message), 0),
+        "read_stream": lambda data: deque(
+            dynproto.read_delimited(names["cls"], io.BytesIO(data)), 0
+        ),
+        "pickled": lambda message, data: pickle.dumps(message),
+    }
 
 
 def google(workload: Workload) -> dict[str, Any]:
-    pool = descriptor_pool.DescriptorPool()
-    for file in _files_of(workload):
-        pool.AddSerializedFile(file)
-    classes = message_factory.GetMessageClassesForFiles(
-        [
-            file.name
-            for file in map(descriptor_pb2.FileDescriptorProto.FromString, _files_of(workload))
-        ],
-        pool,
-    )
-    return _google_style(lambda: classes[workload.type], json_format, google_text_format)
+    files = _files_of(workload)
+
+    def load() -> Any:
+        pool = descriptor_pool.DescriptorPool()
+        for file in files:
+            pool.AddSerializedFile(file)
+        return message_factory.GetMessageClass(pool.FindMessageTypeByName(workload.type))
+
+    names = _google_style(load, json_format, google_text_format)
+    # Extensions are parsed only once their files' classes have been made.
+    file_names = [descriptor_pb2.FileDescriptorProto.FromString(file).name for file in files]
+    pool = names["cls"].DESCRIPTOR.file.pool
+    names["classes"] = message_factory.GetMessageClassesForFiles(file_names, pool)
+
+    def read_stream(data: bytes) -> None:
+        stream = io.BytesIO(data)
+        while proto.parse_length_prefixed(names["cls"], stream) is not None:
+            pass
+
+    # It has no tools, so each of ours is set against its one way through a whole message.
+    return names | {
+        **dict.fromkeys(("to_python", "sizes", "walk"), json_format.MessageToDict),
+        "read_stream": read_stream,
+        "pickled": lambda message, data: pickle.dumps(data),
+    }
 
 
 def _google_style(load: Any, json_module: Any, text_module: Any) -> dict[str, Any]:
@@ -49,6 +75,9 @@ def _google_style(load: Any, json_module: Any, text_module: Any) -> dict[str, An
         "parse": cls.FromString,
         "to_json": lambda message: json_module.MessageToJson(message, indent=None),
         "from_json": lambda text: json_module.Parse(text, cls()),
+        "to_dict": json_module.MessageToDict,
+        "from_dict": lambda values: json_module.ParseDict(values, cls()),
+        "serialize": cls.SerializeToString,
         "to_text": text_module.MessageToString,
         "from_text": lambda text: text_module.Parse(text, cls()),
     }
@@ -66,6 +95,7 @@ def protobuf_py(workload: Workload) -> dict[str, Any]:
         "load": load,
         "cls": cls,
         "parse": cls.from_binary,
+        "serialize": cls.to_binary,
         "to_json": lambda message: message.to_json(registry=registry),
         "from_json": lambda text: cls.from_json(text, registry=registry),
     }

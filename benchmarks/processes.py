@@ -73,7 +73,10 @@ def memory(folder: Path) -> Iterator[tuple[str, float, float]]:
         for each in workloads.large()
     ]
     largest = sorted(workloads.canonical(), key=lambda workload: -len(workload.data))[:4]
-    cases += [(each, "read in full", f"{parse}; read_all(m)") for each in [cases[0][0], *largest]]
+    cases += [
+        (each, "one pass over every field", f"{parse}; read_all(m)")
+        for each in [cases[0][0], *largest]
+    ]
     for workload, job, statement in cases:
         path = folder / "input"
         path.write_bytes(workload.data)
@@ -82,6 +85,16 @@ def memory(folder: Path) -> Iterator[tuple[str, float, float]]:
             for library in ("ours", "google")
         )
         yield f"{workload.name}: {job}", ours / len(workload.data), theirs / len(workload.data)
+
+
+def wide_memory() -> tuple[str, float, float]:
+    """Return the growth of a process for each message of a wide type that it reads and keeps."""
+    count, workload = 50_000, workloads.wide()
+    statement = f"kept = [parse({workload.data!r}) for _ in range({count})]; [m.f250 for m in kept]"
+    ours, theirs = (
+        _apart(_peak_growth, library, workload, "", statement) for library in ("ours", "google")
+    )
+    return workload.name, ours / count, theirs / count
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from benchmarks import libraries
+from benchmarks import libraries, workloads
 from benchmarks.workloads import Workload
+from dynproto.wire import encode_varint
 
 
 class Row(NamedTuple):
@@ -13,7 +14,7 @@ class Row(NamedTuple):
     statement: str
     setup: str = ""
     peer: Callable[[Workload], dict[str, Any]] = libraries.google
-    peer_name: str = "upb"
+    peer_name: str = "Google"
 
 
 def read_all(message: Any) -> Any:
@@ -59,38 +60,32 @@ def fill(message: Any, values: dict[str, Any]) -> Any:
     return message
 
 
-HELPERS = {"read_all": read_all, "plain": plain, "fill": fill}
+HELPERS = {"read_all": read_all, "plain": plain, "fill": fill, "encode_varint": encode_varint}
 
 _HELD = "m = parse(data); held = m.{holder}"
 _VALUES = "values = plain(parse(data))"
-_JSON = "text = to_json(parse(data))"
 
 PARSE = Row("Parse", 3, "parse(data)")
-READ = Row("Parse, read every field", 1.5, "read_all(parse(data))")
+READ = Row("Parse, read every field", 1.6, "read_all(parse(data))")
 EDIT = Row(
     "Parse, change a field, serialize",
-    3,
+    4,
     "m = parse(data); m.{holder}.{field} = {value!r}; m.SerializeToString()",
 )
 
 
-def _whole_messages(make: str, suffix: str) -> list[Row]:
-    return [
-        Row(f"Serialize{suffix}", 1, "m.SerializeToString()", f"m = {make}"),
-        Row(f"CopyFrom{suffix}", 1, "cls().CopyFrom(m)", f"m = {make}"),
-        Row(f"MergeFrom{suffix}", 1, "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", f"m = {make}"),
-        Row(f"=={suffix}", 1, "m == other", f"m = {make}; other = {make}"),
-    ]
-
-
-WHOLE_MESSAGES = _whole_messages("read_all(parse(bytes(bytearray(data))))", ", after reading")
-# Reading keeps a message's bytes. These have none, so they measure the encoder itself.
-BUILT_MESSAGES = _whole_messages("fill(cls(), plain(parse(data)))", ", after building")
+_BUILT = "m = fill(cls(), plain(parse(data)))"
+# A message that is built field by field has no bytes, so these measure the encoder itself.
+BUILT_MESSAGES = [
+    Row("Serialize, after building", 1, "m.SerializeToString()", _BUILT),
+    Row("CopyFrom, after building", 1, "cls().CopyFrom(m)", _BUILT),
+    Row("MergeFrom, after building", 1, "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", _BUILT),
+    Row("==, after building", 1, "m == other", f"{_BUILT}; other = m; {_BUILT}"),
+]
 BINARY = [
     PARSE,
     READ,
     EDIT,
-    *WHOLE_MESSAGES,
     *BUILT_MESSAGES,
     Row("Build by constructor, serialize", 1.5, "cls(**values).SerializeToString()", _VALUES),
     Row("Build field by field, serialize", 1.5, "fill(cls(), values).SerializeToString()", _VALUES),
@@ -98,18 +93,53 @@ BINARY = [
     Row("Set a field", 1.5, "held.{field} = {value!r}", _HELD),
 ]
 _PY = {"peer": libraries.protobuf_py, "peer_name": "protobuf-py"}
+_JSON = "text = to_json(parse(data))"
+_TEXT = "text = to_text(parse(data))"
+_DICTS = "values = to_dict(parse(data))"
 FORMATS = [
-    Row("JSON out", 15, "to_json(m)", "m = parse(data)", peer_name="json_format"),
-    Row("JSON in", 15, "from_json(text)", _JSON, peer_name="json_format"),
-    Row("JSON out", 1, "to_json(m)", "m = parse(data)", **_PY),
-    Row("JSON in", 1, "from_json(text)", _JSON, **_PY),
-    Row("Text out", 10, "to_text(m)", "m = parse(data)", peer_name="text_format"),
-    Row("Text in", 10, "from_text(text)", "text = to_text(parse(data))", peer_name="text_format"),
+    Row("Bytes to JSON", 50, "to_json(parse(data))"),
+    Row("JSON to bytes", 35, "serialize(from_json(text))", _JSON),
+    Row("Bytes to JSON", 1, "to_json(parse(data))", **_PY),
+    Row("JSON to bytes", 1, "serialize(from_json(text))", _JSON, **_PY),
+    Row("Bytes to text", 50, "to_text(parse(data))"),
+    Row("Text to bytes", 35, "serialize(from_text(text))", _TEXT),
+    Row("Bytes to dicts, by MessageToDict", 9, "to_dict(parse(data))"),
+    Row("Bytes to dicts, by to_python", 9, "to_python(parse(data))", peer_name="MessageToDict"),
+    Row("Dicts to bytes", 25, "serialize(from_dict(values))", _DICTS),
+    Row("Bytes to sizes", 20, "sizes(parse(data))", peer_name="MessageToDict"),
+    Row("Parse, walk", 3, "walk(parse(data))", peer_name="MessageToDict"),
+]
+SCHEMAS = [
+    Row("Load a schema, make a message", 0.5, "load()()"),
     Row("Load a schema, make a message", 1.5, "load()()", **_PY),
 ]
-NOT_CANONICAL = [PARSE._replace(target=None), READ._replace(target=None), EDIT._replace(target=0.7)]
+NOT_CANONICAL = [
+    *(row._replace(target=None) for row in (PARSE, READ, FORMATS[0])),
+    EDIT._replace(target=1),
+]
 LARGE = [row._replace(target=None) for row in (PARSE, READ, EDIT, *BUILT_MESSAGES)]
 PURE = [
     row._replace(label=f"Pure engine: {row.label.lower()}", target=1.5, peer_name="pure Python")
-    for row in (PARSE, WHOLE_MESSAGES[0]._replace(label="Serialize"))
+    for row in (PARSE, BUILT_MESSAGES[0])
+]
+
+_EDIT_A_PIECE = "m = parse(data); m.pieces[100].score = 0.5; m.SerializeToString()"
+_STREAM = "stream = (encode_varint(len(data)) + data) * 2000"
+_STRUCT = "values = to_dict(parse(data))"
+# Each has workloads of its own.
+SINGLE_JOBS = [
+    (Row("Change one piece of a SentencePiece model", 1, _EDIT_A_PIECE), workloads.sentencepiece),
+    (EDIT._replace(label="Change a field beside a map of 65", target=1), workloads.with_long_map),
+    (Row("Read 170-byte delimited records", 4, "read_stream(stream)", _STREAM), workloads.record),
+    (Row("Struct.update", 1, "cls().update(values)", _STRUCT), workloads.structs),
+    (
+        Row(
+            "Pickle a small message",
+            1 / 8,
+            "pickled(m, data)",
+            "m = parse(data)",
+            peer_name="its bytes",
+        ),
+        workloads.record,
+    ),
 ]

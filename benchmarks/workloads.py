@@ -23,6 +23,7 @@ SCHEMA = """
       message Unit { string name = 1; }
       Unit unit = 1; repeated int64 counts = 2; repeated float levels = 3;
     }
+    message Batch { repeated Event events = 1; map<string, string> labels = 2; }
 """
 # For each type, a nested message and a field of it, for the rows that get or set one.
 _PLACES = {
@@ -31,6 +32,9 @@ _PLACES = {
     "sentencepiece.ModelProto": ("trainer_spec", "vocab_size", 1234),
     "google.protobuf.FileDescriptorSet": ("file[0].message_type[0]", "name", "Edited"),
     "Event": ("origin", "port", 8081),
+    "Batch": ("events[0].origin", "port", 8081),
+    "google.protobuf.Struct": ("", "", None),
+    "Wide": ("", "", None),
     "Series": ("unit", "name", "edited"),
     "perftools.profiles.Profile": ("period_type", "unit", 3),
     "tensorflow.SavedModel": ("meta_graphs[0].graph_def.node[0]", "name", "edited"),
@@ -92,17 +96,28 @@ def _from_onnx_wheel() -> list[Workload]:
     return [_embedded(name, "onnx.ModelProto", (folder / name).read_bytes()) for name in names]
 
 
+_EVENT = {
+    "id": 1_700_000_000_123,
+    "name": "checkout.completed",
+    "origin": {"host": "web-17.internal", "port": 8080},
+    "labels": {"region": "eu-west-1", "tier": "premium"},
+    "seconds": 0.25,
+}
+
+
+def _of_our_schema(
+    name: str, full_name: str, source: str = SCHEMA, /, **values: object
+) -> Workload:
+    pool = dynproto.load({"benchmark.proto": source})
+    data = pool.message_class(full_name)(**values).SerializeToString()
+    return Workload(name, descriptor_set(*pool.files), full_name, data)
+
+
 def _made_here() -> list[Workload]:
-    pool = dynproto.load({"benchmark.proto": SCHEMA})
-    schema, random = descriptor_set(*pool.files), Random(0)
-    event = pool.message_class("Event")(
-        id=1_700_000_000_123,
-        name="checkout.completed",
-        origin={"host": "web-17.internal", "port": 8080},
-        labels={"region": "eu-west-1", "tier": "premium"},
-        seconds=0.25,
-    )
-    series = pool.message_class("Series")(
+    random = Random(0)
+    series = _of_our_schema(
+        "packed numbers",
+        "Series",
         unit={"name": "requests"},
         counts=[random.getrandbits(random.choice((6, 13, 20, 40))) for _ in range(100_000)],
         levels=[random.gauss(0, 1) for _ in range(100_000)],
@@ -110,8 +125,8 @@ def _made_here() -> list[Workload]:
     every_file = descriptor_set(*dynproto.default_pool.files)
     return [
         _embedded("descriptor set", "google.protobuf.FileDescriptorSet", every_file),
-        Workload("map and oneof", schema, "Event", event.SerializeToString()),
-        Workload("packed numbers", schema, "Series", series.SerializeToString()),
+        _of_our_schema("map and oneof", "Event", **_EVENT),
+        series,
     ]
 
 
@@ -122,6 +137,42 @@ def canonical() -> list[Workload]:
 
 def not_canonical() -> list[Workload]:
     return _from_corpus("pprof", "tf-savedmodel")
+
+
+def sentencepiece() -> list[Workload]:
+    return _from_corpus("sentencepiece")
+
+
+def with_long_map() -> list[Workload]:
+    labels = {f"label-{index}": "value" for index in range(65)}
+    return [_of_our_schema("1,000 events", "Batch", events=[_EVENT] * 1000, labels=labels)]
+
+
+def record() -> list[Workload]:
+    labels = {
+        "region": "eu-west-1",
+        "tier": "premium",
+        "browser": "Firefox 140",
+        "path": "/cart/items",
+    }
+    values = {**_EVENT, "labels": labels, "name": "checkout.completed.by.returning.customer.abroad"}
+    return [_of_our_schema("170 bytes", "Event", **values)]
+
+
+def structs() -> list[Workload]:
+    struct = dynproto.default_pool.message_class("google.protobuf.Struct")
+    made = []
+    for name, values in (("one event", _EVENT), ("100 events", {"events": [_EVENT] * 100})):
+        message = struct()
+        message.update(values)
+        made.append(_embedded(name, "google.protobuf.Struct", message.SerializeToString()))
+    return made
+
+
+def wide() -> Workload:
+    fields = " ".join(f"int32 f{number} = {number};" for number in range(1, 501))
+    source = f'syntax = "proto3"; message Wide {{ {fields} }}'
+    return _of_our_schema("500 fields, one set", "Wide", source, f250=1)
 
 
 def large_model_path() -> Path:

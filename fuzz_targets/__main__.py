@@ -5,11 +5,13 @@ from pathlib import Path
 
 import atheris
 
+from fuzz_targets import all_targets
+
 # The binary parser is all native code, which brings its own coverage.
 with atheris.instrument_imports(
     include=["fuzz_targets" if sys.argv[1] == "binary" else "dynproto"]
 ):
-    from fuzz_targets.targets import TARGETS
+    TARGETS = all_targets()
 
 check, seeds = TARGETS[sys.argv[1]]
 for index, seed in enumerate(seeds()):
