@@ -10,7 +10,8 @@ from dynproto.schema._sources.omissions import Omissions
 from dynproto.wire import encode_record
 
 # Data chooses the names that are looked up, and each new one costs a search of the tree.
-MAX_SEARCHES = 1000
+# After this many, all the rest is loaded, and a server is asked no more.
+MAX_SEARCHES = 300
 
 _GAP = rb"(?:\s|//[^\n]*+|/\*(?s:.*?)\*/)"
 _PACKAGE = re.compile(rb"package%b++([\w.]++)%b*+;" % (_GAP, _GAP))

@@ -10,13 +10,17 @@ from dynproto._support.errors import SchemaError
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor._builtin_files import BUILTIN_FILES
 from dynproto.descriptor._fault import printable
-from dynproto.schema._sources.descriptor_shape import is_placeholder, payload
+from dynproto.descriptor._serialized.reader import read
+from dynproto.descriptor._serialized.records import FileOptions
+from dynproto.schema._sources.descriptor_shape import OPTIONS, is_placeholder, payload
 from dynproto.schema._sources.found_files import Found, Serialized, Standing, full_names, serialized
-from dynproto.wire import read_records
+from dynproto.wire import VARINT, encode_record, encode_tag, read_records
 from embedded_descriptors import FILES, bundled
 
 _PREFIX = "bundled:"
 _ALL = "all"
+_LITE_RUNTIME = 3
+_OPTIMIZE_FOR_SPEED = encode_record(OPTIONS, encode_tag(9, VARINT) + b"\x01")
 
 
 def from_bundle(group: str) -> list[Found]:
@@ -64,7 +68,14 @@ def is_stand_in(file: Serialized) -> bool:
 def _supplied(name: str) -> Serialized:
     data = BUILTIN_FILES.get(name)
     file = _by_name()[name] if data is None else serialized(data, "the files that ship with protoc")
+    if read(FileOptions, _options(file.data)).optimize_for == _LITE_RUNTIME:
+        # Otherwise only another file for the lite runtime could import it.
+        file = evolve(file, data=file.data + _OPTIMIZE_FOR_SPEED)
     return evolve(file, standing=Standing.SUPPLIED)
+
+
+def _options(data: bytes) -> bytes:
+    return b"".join(payload(data, each) for each in read_records(data) if each.number == OPTIONS)
 
 
 @cache

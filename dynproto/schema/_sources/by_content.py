@@ -77,8 +77,11 @@ def from_bytes(
     standing: Standing = Standing.NAMED,
 ) -> list[Found]:
     """Return what `data` holds, which must be something. `name` is for a file that has none."""
+    is_proto = looks_like_proto(data)
+    if is_proto and not data.startswith(b"\n"):
+        # No descriptor begins so, and a big tree has thousands of these.
+        return [Source(data, origin, name, place, standing)]
     with blaming(origin):
-        is_proto = looks_like_proto(data)
         # A descriptor with no name of its own is called after the file that holds it.
         files = _whole_descriptors(data, origin, proto_name := _as_proto_name(name))
         if not files and not is_proto:

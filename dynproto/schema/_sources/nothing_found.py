@@ -27,7 +27,7 @@ _TEXTS = (
         rb"#include <google/protobuf/message\.h>|#include \"google/protobuf/message\.h\"",
         "this is the header; give the .pb.cc beside it",
     ),
-    (rb"MessageLite|_impl_lite|message_lite\.h", _LITE),
+    (rb"GeneratedMessageLite|::MessageLite|message_lite\.h", _LITE),
     (rb"(?s)\A<\?php.*?Google\\Protobuf", "PHP keeps the descriptors in the folder GPBMetadata"),
     (rb"generated_pool\.build do", f"Ruby code before protoc 23 embeds none, so {_USE_SOURCE}"),
     (rb"protoc-gen-es v[01]\.", f"protobuf-es before version 2 embeds none, so {_USE_SOURCE}"),
@@ -46,7 +46,8 @@ def why_nothing(data: bytes) -> SchemaError:
     if is_class(data):
         hint = "only a file's outer class has one, so give the jar or folder"
         return SchemaError(
-            "found no descriptor in this class", hint=_LITE if b"MessageLite" in data else hint
+            "found no descriptor in this class",
+            hint=_LITE if b"GeneratedMessageLite" in data else hint,
         )
     if _PACKED.match(data):
         return SchemaError("found no descriptors in this compressed file", hint="unpack it first")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from dynproto._support.errors import SchemaError, SchemaWarning
-from dynproto.schema._sources.found_files import Standing
+from dynproto.schema._sources.found_files import Standing, last_part
 
 SkipInvalid = bool | Literal["found"]
 
@@ -54,7 +54,7 @@ class Omissions:
 
 def _warning(origin: str, error: SchemaError) -> SchemaWarning:
     located = copy.copy(error)
-    located.file = origin
+    located.file = origin if last_part(error.file) in origin else f"{origin}/{error.file}"
     warning = SchemaWarning(f"left out {located}")
     warning.error = error  # type: ignore[attr-defined]
     return warning

@@ -8,6 +8,7 @@ from typing import Any
 from dynproto._support.errors import Error, SchemaError
 from dynproto.descriptor import DescriptorPool, default_pool
 from dynproto.schema._sources.descriptor_shape import MAX_FILE_SIZE
+from dynproto.schema._sources.embedded import gzipped
 
 _BOM = rb"(?:\xef\xbb\xbf)?"
 _JSON_SET = re.compile(_BOM + rb'\s*+\{\s*+"file"\s*+:\s*+\[\s*+\{')
@@ -16,6 +17,11 @@ _TEXT_SET = re.compile(_BOM + rb"(?:\s|#[^\n]*+)*+file\s*+:?\s*+[{<]\s*+name\s*+
 _FILE_NAME = re.compile(rb'"name"\s*+:\s*+"[^"\n]{1,1024}\.proto"')
 _CONTENTS = re.compile(rb'"(?:syntax|package|message_?[tT]ype|enum_?[tT]ype)"\s*+:')
 _BASE64 = re.compile(_BOM + rb"\s*+([A-Za-z0-9+/\r\n]{8,}+)=*+\s*+\Z")
+# A buf image has a field of its own in each file.
+_SKIPPING = {
+    "json_format": {"ignore_unknown_fields": True},
+    "text_format": {"allow_unknown_field": True, "allow_unknown_extension": True},
+}
 
 
 def is_json_set(data: bytes) -> bool:
@@ -24,6 +30,8 @@ def is_json_set(data: bytes) -> bool:
 
 def to_binary(data: bytes) -> bytes | None:
     """Return the bytes that `data` spells, or None if it is in none of these forms."""
+    if data.startswith(gzipped.MAGIC):
+        data = gzipped.Inflater(_is_written_set).inflate(data, 0) or b""
     if _JSON_SET.match(data):
         return _parse("json_format", "FileDescriptorSet", data)
     if _JSON_FILE.match(data):
@@ -35,6 +43,10 @@ def to_binary(data: bytes) -> bytes | None:
         return binascii.a2b_base64(spelt[1] + b"==") if spelt else None
     except binascii.Error:
         return None
+
+
+def _is_written_set(head: bytes) -> bool:
+    return bool(_JSON_SET.match(head) or _TEXT_SET.match(head))
 
 
 def _parse(form: str, type_name: str, data: bytes) -> bytes:
@@ -71,9 +83,7 @@ def _read(form: str, type_name: str, data: bytes, pool: DescriptorPool) -> Any:
     descriptor = pool.type_for_url(f"google.protobuf.{type_name}")
     assert descriptor is not None
     message = descriptor.file.pool.message_class(descriptor.full_name)()
-    # A buf image has a field of its own in each file.
-    skipping = "ignore_unknown_fields" if form == "json_format" else "allow_unknown_field"
     try:
-        return import_module(f"dynproto.{form}").Parse(data, message, **{skipping: True})
+        return import_module(f"dynproto.{form}").Parse(data, message, **_SKIPPING[form])
     except Error as error:
         raise SchemaError(f"this is not a valid {type_name}: {error}") from None

@@ -137,11 +137,11 @@ def _is_finished(code: bytes, end: int, needs_closing: bool) -> bool:
 
 def _decode_head(code: bytes, start: int, end: int) -> bytes:
     """Decode the beginning of a run, even if its first literal is very long or never closed."""
-    if end == start:
-        return _unescape(code[start + 1 : start + _HEAD].partition(b"\n")[0])
-    head = _decode(code, start, min(end, start + _HEAD))
-    body = code[start + 1 : min(end, start + _HEAD)]
-    return head or (_from_base64(body) if body.startswith(b"C") else _unescape(body))
+    if head := _decode(code, start, min(end, start + _HEAD)):
+        return head
+    stop = start + _HEAD if end == start else min(end, start + _HEAD)
+    body = code[start + 1 : stop].partition(b"\n")[0]
+    return _from_base64(body) if body.startswith(b"C") else _unescape(body)
 
 
 def _decode(code: bytes, start: int, end: int) -> bytes:

@@ -1,6 +1,7 @@
 """Inflates gzipped descriptors, and refuses bombs before they fill memory."""
 
 import zlib
+from collections.abc import Callable
 
 from dynproto._support.errors import SchemaError
 from dynproto.schema._sources.descriptor_shape import MAX_FILE_SIZE, begins_like_descriptors
@@ -17,13 +18,14 @@ _GZIP_WINDOW = zlib.MAX_WBITS | 16
 class Inflater:
     """Inflates the streams of one source, whose output is limited in total."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_wanted: Callable[[bytes], bool] = begins_like_descriptors) -> None:
+        self._is_wanted = is_wanted
         self._read = 0
         self._written = 0
 
     def inflate(self, data: bytes, start: int) -> bytes | None:
-        """Return what the stream at `start` holds, or None unless it is whole and a descriptor."""
-        if not holds_descriptors(data, start):
+        """Return what the stream at `start` holds, or None unless it is whole and wanted."""
+        if not self._is_wanted(_head(data, start)):
             return None
         stream = zlib.decompressobj(_GZIP_WINDOW)
         parts = []
@@ -50,8 +52,11 @@ class Inflater:
 
 def holds_descriptors(data: bytes, start: int) -> bool:
     """Say whether a gzip stream begins at `start` and its first bytes are a descriptor's."""
+    return begins_like_descriptors(_head(data, start))
+
+
+def _head(data: bytes, start: int) -> bytes:
     try:
-        head = zlib.decompressobj(_GZIP_WINDOW).decompress(data[start : start + _CHUNK], _CHUNK)
+        return zlib.decompressobj(_GZIP_WINDOW).decompress(data[start : start + _CHUNK], _CHUNK)
     except zlib.error:
-        return False
-    return begins_like_descriptors(head)
+        return b""

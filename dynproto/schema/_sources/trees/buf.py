@@ -1,8 +1,10 @@
 """Reads buf.yaml and buf.work.yaml, which say what a tree's roots are and what is left out."""
 
 import os
+import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +14,8 @@ from dynproto.schema._sources.found_files import blaming
 from dynproto.schema._sources.trees.tree import Tree
 
 CONFIGURATIONS = ("buf.work.yaml", "buf.yaml")
-MAX_CONFIGURATION_SIZE = 2**20
+MAX_CONFIGURATION_SIZE = 2**18
+_DEEPEST = 50
 _VERSIONS = ("v1beta1", "v1", "v2")
 
 
@@ -38,6 +41,11 @@ class Workspace(NamedTuple):
     def roots(self) -> tuple[Path, ...]:
         return tuple(module.root for module in self.modules)
 
+    def reaches(self, folder: Path) -> bool:
+        """Say whether any of its files can be below this folder."""
+        starts = (each for module in self.modules for each in module.includes or [module.root])
+        return self.module_of(folder) is not None or any(s.is_relative_to(folder) for s in starts)
+
     def module_of(self, folder: Path) -> Module | None:
         holders = (module for module in self.modules if module.holds(folder))
         return max(holders, key=lambda module: len(module.root.parts), default=None)
@@ -54,14 +62,14 @@ def workspace_in(tree: Tree, folder: Path) -> Workspace | None:
 
 
 def workspace_around(tree: Tree, folder: Path) -> Workspace | None:
-    """Return the widest workspace that has this folder in one of its modules, as buf finds it."""
+    """Return the widest workspace with files in this folder, looking upwards as buf does."""
     around = None
     for above in (folder, *folder.parents):
         try:
             workspace = workspace_in(tree, above)
         except (SchemaError, OSError):  # It is not what the user asked to load.
             workspace = None
-        if workspace is not None and workspace.module_of(folder) is not None:
+        if workspace is not None and workspace.reaches(folder):
             around = workspace
         if os.path.lexists(above / ".git"):
             break
@@ -85,11 +93,16 @@ def _modules(tree: Tree, folder: Path) -> Iterator[Module]:
 
 def _settings(tree: Tree, path: Path) -> dict[str, Any]:
     if tree.size(path) > MAX_CONFIGURATION_SIZE:
-        raise SchemaError(f"it may have at most {MAX_CONFIGURATION_SIZE >> 20} MiB")
+        raise SchemaError(f"it may have at most {MAX_CONFIGURATION_SIZE >> 10} KiB")
+    text = tree.read(path, MAX_CONFIGURATION_SIZE)
+    # PyYAML takes time by the square of the depth of brackets.
+    steps = (1 if bracket in b"[{" else -1 for bracket in re.findall(rb"[][{}]", text))
+    if max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0) > _DEEPEST:
+        raise SchemaError("its YAML is nested too deeply")
     yaml = import_module("yaml")
     try:
         # This loader makes nothing but strings, lists and dicts, so a folder may be called 2024.
-        loaded = yaml.load(tree.read(path, MAX_CONFIGURATION_SIZE), yaml.BaseLoader)
+        loaded = yaml.load(text, yaml.BaseLoader)
     except RecursionError:
         raise SchemaError("its YAML is nested too deeply") from None
     except yaml.YAMLError as error:
