@@ -4,7 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from threading import RLock
+from threading import Lock
 from typing import Any, NamedTuple
 
 from confluent_kafka.schema_registry.error import SchemaRegistryError
@@ -14,18 +14,17 @@ from dynproto import DecodeError, Descriptor, FileDescriptor, SchemaError, wire
 from dynproto.kafka._errors import RegistryError
 
 HEADER_NAMES = {"key": "__key_schema_id", "value": "__value_schema_id"}
-# Asks for a descriptor in base64. Some registries give source text all the same.
-SERIALIZED = "serialized"
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
-_NOT_FOUND = 404
+_NOT_FOUND, _SERVER_ERROR = 404, 500
 _MOST_REFERENCES = 10_000
 
 
 class Registered(NamedTuple):
-    """A schema's own file, and whether it came as source text."""
+    """A schema's own file, whether it came as source text, and whether it has data rules."""
 
     file: FileDescriptor
-    is_text: bool
+    is_text: bool = False
+    has_rules: bool = False
 
     def type_at(self, indexes: Sequence[int]) -> Descriptor | None:
         # Text does not show the types of map entries, so those who read it do not count them.
@@ -68,37 +67,54 @@ class Schemas:
         if not callable(getattr(client, "get_schema", None)):
             raise TypeError(f"expected a SchemaRegistryClient, got {type(client).__name__}")
         self._client = client
-        self._lock = RLock()
-        self._fetched: dict[object, Any] = {}
+        self._lock = Lock()
+        self._fetched: dict[tuple[str, str | None], Any] = {}
         self._loaded: dict[int | str, Registered] = {}
+        self._refused: dict[int | str, str] = {}
+        # Confluent's deserializer expects descriptors in the cache of a client that it shares.
+        self._format: str | None = "serialized"
 
     def get(self, key: int | str) -> Registered:
         """Return the schema that has this id or GUID."""
-        fetch = self._client.get_schema if isinstance(key, int) else self._client.get_schema_by_guid
         with self._lock:
-            if key not in self._loaded:
-                schema = self._fetch(key, f"schema {key}", lambda: fetch(key, fmt=SERIALIZED))
-                self._loaded[key] = self.load(schema, key)
+            if key not in self._loaded and key not in self._refused:
+                try:
+                    self._loaded[key] = self._in_either_format(key)
+                except (SchemaError, DecodeError) as error:
+                    if isinstance(error, RegistryError):
+                        raise
+                    self._refused[key] = f"schema {key} does not load: {error}"
+            if key in self._refused:
+                raise RegistryError(self._refused[key])
             return self._loaded[key]
 
-    def load(self, schema: Any, key: int | str) -> Registered:
+    def _in_either_format(self, key: int | str) -> Registered:
+        """Karapace 3 fails to serialize a schema with references, and garbles one with a map."""
+        try:
+            return self._load(key, self._format)
+        except (SchemaRegistryError, SchemaError, DecodeError) as error:
+            is_final = isinstance(error, RegistryError) or self._format is None
+            if is_final or getattr(error, "http_status_code", _SERVER_ERROR) != _SERVER_ERROR:
+                raise
+        self._client.clear_caches()
+        found, self._format = self._load(key, None), None
+        return found
+
+    def _load(self, key: int | str, fmt: str | None) -> Registered:
+        fetch = self._client.get_schema if isinstance(key, int) else self._client.get_schema_by_guid
+        schema = self._fetch(f"schema {key}", fetch, key, fmt=fmt)
         if schema.schema_type != "PROTOBUF":
             raise RegistryError(f"schema {key} is {schema.schema_type or 'AVRO'}, not PROTOBUF")
-        if getattr(getattr(schema, "rule_set", None), "encoding_rules", None):
-            raise RegistryError(
-                f"schema {key} has encoding rules, which only Confluent's code runs"
-            )
-        content = _content(schema)
-        files = self._references(schema)
-        try:
-            name = _own_name(content)
-            name = name if name and name not in files else f"schema-{key}.proto"
-            file = dynproto.load({**files, name: content}).FindFileByName(name)
-        except (SchemaError, DecodeError) as error:
-            raise RegistryError(f"schema {key} does not load: {error}") from error
-        return Registered(file, isinstance(content, str))
+        rules = schema.rule_set
+        if getattr(rules, "encoding_rules", None):
+            raise RegistryError(f"schema {key} has encoding rules, which need Confluent's code")
+        content, files = _content(schema), self._references(schema, fmt)
+        name = _own_name(content)
+        name = name if name and name not in files else f"schema-{key}.proto"
+        file = dynproto.load({**files, name: content}).FindFileByName(name)
+        return Registered(file, isinstance(content, str), bool(rules and rules.domain_rules))
 
-    def _references(self, schema: Any) -> dict[str, str | bytes]:
+    def _references(self, schema: Any, fmt: str | None) -> dict[str, str | bytes]:
         files: dict[str, str | bytes] = {}
         waiting = list(schema.references or ())
         # Where two versions share a name, the nearer reference wins.
@@ -107,24 +123,19 @@ class Schemas:
                 continue
             if len(files) >= _MOST_REFERENCES:
                 raise RegistryError(f"a schema has more than {_MOST_REFERENCES} references")
-            found = self._version(reference.subject, reference.version)
-            files[reference.name] = _content(found)
-            waiting += found.references or ()
+            subject, version = reference.subject, reference.version
+            what = f"version {version} of {subject!r}, which a schema refers to"
+            # Old values may need a version that has since been deleted.
+            found = self._fetch(what, self._client.get_version, subject, version, True, fmt=fmt)
+            files[reference.name] = _content(found.schema)
+            waiting += found.schema.references or ()
         return files
 
-    def _version(self, subject: str, version: int) -> Any:
-        # Old values may need a version that has since been deleted.
-        return self._fetch(
-            (subject, version),
-            f"version {version} of {subject!r}, which a schema refers to",
-            lambda: self._client.get_version(subject, version, True, SERIALIZED).schema,
-        )
-
-    def _fetch(self, key: object, what: str, fetch: Callable[[], Any]) -> Any:
-        with self._lock, asking_for(what):
-            if key not in self._fetched:
-                self._fetched[key] = fetch()
-            return self._fetched[key]
+    def _fetch(self, what: str, fetch: Callable[..., Any], *arguments: Any, fmt: str | None) -> Any:
+        if (what, fmt) not in self._fetched:
+            with asking_for(what):
+                self._fetched[what, fmt] = fetch(*arguments, fmt=fmt)
+        return self._fetched[what, fmt]
 
 
 def _content(schema: Any) -> str | bytes:

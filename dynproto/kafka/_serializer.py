@@ -1,7 +1,9 @@
 """From a message to a Kafka key or value."""
 
+import time
 from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -10,10 +12,12 @@ from confluent_kafka.schema_registry import Schema, SchemaReference
 from dynproto import Descriptor, DynamicMessage, FileDescriptor, wire
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto.kafka._errors import RegistryError
-from dynproto.kafka._schemas import HEADER_NAMES, SERIALIZED, Registered, Schemas, asking_for
+from dynproto.kafka._schemas import HEADER_NAMES, Registered, Schemas, asking_for
 
 # Every registry has these files.
 _BUILT_IN = ("confluent/", "google/protobuf/", "google/type/")
+# A registry may take a moment to find what it has just accepted.
+_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)
 
 
 class Serializer:
@@ -71,11 +75,11 @@ class Serializer:
     def _header(self, descriptor: Descriptor, subject: str) -> bytes:
         if self._use_latest:
             with asking_for(f"subject {subject!r}"):
-                entry = self._client.get_latest_version(subject, fmt=SERIALIZED)
+                entry = self._client.get_latest_version(subject)
             indexes = self._indexes_in(entry, descriptor.full_name)
         else:
             entry = self._enter(subject, descriptor.file)
-            indexes = Registered(descriptor.file, is_text=False).indexes_of(descriptor)
+            indexes = Registered(descriptor.file).indexes_of(descriptor)
         if self._id_in_header and not entry.guid:
             raise RegistryError("the registry gives schemas no GUID, which id_in_header needs")
         key = entry.guid if self._id_in_header else entry.schema_id
@@ -83,10 +87,10 @@ class Serializer:
 
     def _indexes_in(self, entry: Any, name: str) -> list[int]:
         place = f"version {entry.version} of {entry.subject!r}"
+        registered = self._schemas.get(entry.schema_id)
         # Such a rule may be the one that encrypts a field.
-        if getattr(entry.schema.rule_set, "domain_rules", None):
+        if registered.has_rules:
             raise RegistryError(f"{place} has rules, which only Confluent's code runs")
-        registered = self._schemas.load(entry.schema, entry.schema_id)
         found = registered.file.pool.type_for_url(f"/{name}")
         if found is None or found.file is not registered.file:
             raise RegistryError(f"{place} does not define {name}")
@@ -101,16 +105,25 @@ class Serializer:
                 waiting += graph[each]
         for each in TopologicalSorter(graph).static_order():
             if each not in self._references:
-                version = self._entry(each.name, each).version
+                version = self._entry(each.name, each, "version").version
                 self._references[each] = SchemaReference(each.name, each.name, version)
-        return self._entry(subject, file)
+        return self._entry(subject, file, "guid" if self._id_in_header else "schema_id")
 
-    def _entry(self, subject: str, file: FileDescriptor) -> Any:
+    def _entry(self, subject: str, file: FileDescriptor, needed: str) -> Any:
+        """`needed` is the attribute that is wanted, which registering may not tell."""
         references = [self._references[each] for each in _imports(file)]
         schema = Schema(b64encode(file.serialized_pb).decode(), "PROTOBUF", references)
         if self._auto_register:
-            self._client.register_schema(subject, schema)
-        # Only a look-up is sure to tell the version and the GUID.
+            entry = self._client.register_schema_full_response(subject, schema)
+            if getattr(entry, needed):
+                return entry
+            for pause in _PAUSES:
+                with suppress(RegistryError):
+                    return self._look_up(subject, file, schema)
+                time.sleep(pause)
+        return self._look_up(subject, file, schema)
+
+    def _look_up(self, subject: str, file: FileDescriptor, schema: Schema) -> Any:
         with asking_for(f"{file.name} as it is here under the subject {subject!r}"):
             return self._client.lookup_schema(subject, schema)
 

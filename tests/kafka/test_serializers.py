@@ -1,11 +1,13 @@
 from collections import Counter
 
+import attrs
 import pytest
 from confluent_kafka import DeserializingConsumer, Producer, TopicPartition
 from confluent_kafka.schema_registry import (
     Schema,
     SchemaReference,
     SchemaRegistryClient,
+    SchemaRegistryError,
     header_schema_id_serializer,
     record_subject_name_strategy,
 )
@@ -162,3 +164,27 @@ def test_a_value_of_another_type_than_the_wanted_one_is_refused(client):
     value = kafka.Serializer(client)(OURS[1], context())
     with pytest.raises(kafka.BadValueError, match=r"the value is a shop\.Till"):
         kafka.Deserializer(client, type(OURS[0]))(value)
+
+
+def test_a_registry_that_lags_and_cannot_serialize_references(client, monkeypatch):
+    register_fully, look_up = client.register_schema_full_response, client.lookup_schema
+    get_schema, misses = client.get_schema, [SchemaRegistryError(404, 40403, "not yet")]
+
+    def tell_only_the_id(*arguments):
+        return attrs.evolve(register_fully(*arguments), version=None, guid=None)
+
+    def lag(*arguments):
+        if misses:
+            raise misses.pop()
+        return look_up(*arguments)
+
+    def fail_to_serialize(schema_id, fmt):
+        if fmt:
+            raise SchemaRegistryError(500, 500, "Internal server error")
+        return get_schema(schema_id)
+
+    monkeypatch.setattr(client, "register_schema_full_response", tell_only_the_id)
+    monkeypatch.setattr(client, "lookup_schema", lag)
+    monkeypatch.setattr(client, "get_schema", fail_to_serialize)
+    assert kafka.Deserializer(client)(kafka.Serializer(client)(OURS[0], context())) == THEIRS[0]
+    assert misses == []
