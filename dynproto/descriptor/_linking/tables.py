@@ -1,13 +1,16 @@
 """The look-up tables of a pool, and the drafts in which additions wait until they are valid."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from dynproto._support.errors import SchemaWarning
 from dynproto.descriptor._base import Symbol
 from dynproto.descriptor._descriptors import Descriptor, FileDescriptor
 from dynproto.descriptor._field import FieldDescriptor
+
+_Result = TypeVar("_Result")
 
 
 class Tables:
@@ -22,6 +25,8 @@ class Tables:
         # Custom options whose number another had taken. They can be named, but are not parsed.
         self.shadowed: dict[tuple[Descriptor, int], FieldDescriptor] = {}
         self.newest_edition = 0
+        # What validation has worked out about a message that other files extend.
+        self.extendees: dict[tuple[object, Descriptor], Any] = {}
         self.placeholders: dict[tuple[type[Symbol], str], Symbol] = {}
 
 
@@ -47,6 +52,16 @@ class Draft(Tables):
         key = (message, number)
         return self.extensions.get(key) or self.published.extensions.get(key)
 
+    def of_extendee(
+        self, work_out: Callable[[Descriptor], _Result], message: Descriptor
+    ) -> _Result:
+        """Return `work_out(message)`, which is called once however many files extend it."""
+        key = (work_out, message)
+        found = self.extendees.get(key) or self.published.extendees.get(key)
+        if found is None:
+            found = self.extendees[key] = work_out(message)
+        return found
+
     def is_contested(self, message: Descriptor, number: int) -> bool:
         return (message, number) in self.shadowed or (message, number) in self.published.shadowed
 
@@ -67,6 +82,7 @@ class Draft(Tables):
 
     def publish(self) -> None:
         self.published.newest_edition = max(self.newest_edition, self.published.newest_edition)
+        self.published.extendees.update(self.extendees)
         self.published.shadowed.update(self.shadowed)
         self.published.placeholders.update(self.placeholders)
         self.published.packages.update(self.packages)

@@ -20,4 +20,4 @@ def validate(declared: Declarations, is_strict: bool) -> None:
         check_enum(enum)
     for message in declared.messages:
         check_message(message)
-    check_extensions(declared.extensions)
+    check_extensions(declared)

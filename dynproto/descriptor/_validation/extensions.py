@@ -1,7 +1,5 @@
 """protoc's rules for extensions, and for the declarations that a message may demand of them."""
 
-from collections.abc import Sequence
-
 from dynproto.descriptor._constants import (
     EDITION_PROTO3,
     OPTIONS_TYPES,
@@ -11,7 +9,7 @@ from dynproto.descriptor._constants import (
 from dynproto.descriptor._descriptors import Descriptor
 from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._field import FieldDescriptor
-from dynproto.descriptor._linking.declaring import is_name
+from dynproto.descriptor._linking.declaring import Declarations, is_name
 from dynproto.descriptor._names import json_name_of
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import (
@@ -26,15 +24,11 @@ from dynproto.descriptor._validation.ranges import Spans, half_open
 _MUST_BE_DECLARED, _UNVERIFIED = 0, 1
 
 
-def check_extensions(extensions: Sequence[FieldDescriptor]) -> None:
-    extendees: dict[Descriptor, _Extendee] = {}
-    for extension in extensions:
+def check_extensions(declared: Declarations) -> None:
+    for extension in declared.extensions:
         check_field(extension, extension.file._edition)
         _check_form(extension)
-        message = extension.containing_type
-        if message not in extendees:
-            extendees[message] = _Extendee(message)
-        extendees[message].admit(extension)
+        declared.draft.of_extendee(_Extendee, extension.containing_type).admit(extension)
 
 
 def _check_form(extension: FieldDescriptor) -> None:

@@ -26,12 +26,13 @@ def check_meaning(declared: Declarations) -> None:
         _check_enum(enum)
     for message in declared.messages:
         _check_message(message)
-    ranges: dict[Descriptor, Spans] = {}
     for extension in declared.extensions:
-        extendee = extension.containing_type
-        if extendee not in ranges:
-            ranges[extendee] = Spans(half_open(extendee._record.extension_range, "extension"))
-        _check_extension(extension, ranges[extendee])
+        ranges = declared.draft.of_extendee(_extension_ranges, extension.containing_type)
+        _check_extension(extension, ranges)
+
+
+def _extension_ranges(message: Descriptor) -> Spans:
+    return Spans(half_open(message._record.extension_range, "extension"))
 
 
 def _check_enum(enum: EnumDescriptor) -> None:

@@ -77,7 +77,13 @@ def _sets(element: Element, feature: str) -> bool:
 
 def _lends_hidden_types(file: FileDescriptor) -> bool:
     """Say whether another file uses a type of this one that its edition hides by default."""
-    others = (each for each in file.pool.files if each is not file and each.dependencies)
+    lenders = {file}
+    others = []
+    for each in file.pool.files:
+        if not lenders.isdisjoint(each.dependencies):
+            others.append(each)
+            if not lenders.isdisjoint(each.public_dependencies):
+                lenders.add(each)
     for trail in (trail for other in others for trail in _trails((other,))):
         for used in _used_types(trail[-1]):
             is_hidden = used.containing_type is not None or file._edition >= EDITION_2026
