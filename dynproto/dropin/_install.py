@@ -9,12 +9,12 @@ from types import ModuleType
 from typing import Any
 
 from dynproto._support.errors import Error
+from dynproto.dropin._errors import join_errors
 
 # The backend's interface is private to Google's package, so each series has to be tested.
 SERIES = ("5.29", "6.33", "7.37")
 
 _BACKEND = "google._upb._message"
-_CHOOSER = "google.protobuf.internal.api_implementation"
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup")
 
 
@@ -32,9 +32,9 @@ def install() -> None:
     """
     if _Finder in sys.meta_path:
         return
-    if _CHOOSER in sys.modules or _BACKEND in sys.modules:
+    if any(name in sys.modules for name in (_BACKEND, *_AMENDED)):
         raise InstallError(
-            "google.protobuf is already imported, and has chosen its backend; call "
+            "google.protobuf is already imported, so it is too late; call "
             "dynproto.dropin.install() before every import that uses protobuf, or start the "
             "program with `dynproto run`"
         )
@@ -86,7 +86,8 @@ _REPLACED: dict[str, Callable[[ModuleType], None]] = {
     _BACKEND: _fill_backend,
 }
 _AMENDED: dict[str, Callable[[ModuleType], None]] = {
-    _CHOOSER: _choose_backend,
+    "google.protobuf.internal.api_implementation": _choose_backend,
+    "google.protobuf.message": join_errors,
     "google.protobuf.json_format": _speed_up,
     "google.protobuf.text_format": _speed_up,
 }

@@ -39,6 +39,17 @@ def test_install_inside_run():
     assert python("-c", f"{REPORT}; {INSTALL}", on_dynproto=True).returncode == 0
 
 
+def test_an_exception_that_is_imported_first_is_the_one_that_is_raised():
+    code = (
+        "from google.protobuf.message import DecodeError;"
+        "from google.protobuf.empty_pb2 import Empty; import unittest;"
+        "caught = unittest.TestCase().assertRaises(DecodeError)\n"
+        "with caught: Empty.FromString(b'x')\n"
+        "print(type(caught.exception) is DecodeError, caught.exception.offset)"
+    )
+    assert python("-c", code, on_dynproto=True).stdout == "True 0\n"
+
+
 def test_too_late():
     import google.protobuf.empty_pb2  # noqa: F401, PLC0415
 

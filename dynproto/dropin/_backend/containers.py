@@ -9,6 +9,7 @@ import warnings
 from typing import Any
 
 from dynproto import FieldDescriptor
+from dynproto.dropin._backend.naming import name_as_upb
 from dynproto.dropin._google import MAJOR_VERSION
 from dynproto.reflection._fields.maps import Map
 from dynproto.reflection._fields.repeated import Repeated, RepeatedMessages, RepeatedScalars
@@ -134,6 +135,12 @@ class MessageMapContainer(_UpbMap):
         if MAJOR_VERSION == 5:
             return self[key]
         raise NotImplementedError("Set message map value directly is not supported.")
+
+
+name_as_upb(RepeatedScalarContainer)
+name_as_upb(RepeatedCompositeContainer)
+name_as_upb(ScalarMapContainer)
+name_as_upb(MessageMapContainer)
 
 
 def container_class(field: Any) -> Any:

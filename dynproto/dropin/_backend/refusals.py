@@ -9,26 +9,7 @@ import dynproto
 from dynproto import FieldDescriptor as Field
 from dynproto.dropin import _google as google
 
-
-def _also_ours(name: str, ours: type[Exception], **data: object) -> Any:
-    """Put a subclass in the place of Google's exception, which dynproto's tools catch as well."""
-    theirs = getattr(google.message, name)
-    namespace = {
-        "__module__": theirs.__module__,
-        "__doc__": theirs.__doc__,
-        "__init__": Exception.__init__,
-        "__str__": Exception.__str__,
-        "__reduce__": lambda error: (type(error), error.args),
-        "reason": "",
-        "hint": "",
-    }
-    both = type(name, (theirs, ours), namespace | data)
-    setattr(google.message, name, both)
-    return both
-
-
-DecodeError = _also_ours("DecodeError", dynproto.DecodeError, offset=0, path="")
-EncodeError = _also_ours("EncodeError", dynproto.EncodeError, missing=())
+DecodeError, EncodeError = google.message.DecodeError, google.message.EncodeError
 
 
 def codec_error(message_type: dynproto.Descriptor, error: Any) -> Any:

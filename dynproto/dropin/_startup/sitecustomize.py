@@ -10,25 +10,22 @@ from importlib.util import find_spec, module_from_spec
 
 
 class _InstallOnFirstUse:
+    is_done = False
+
     @classmethod
     def find_spec(cls, name, path=None, target=None):  # type: ignore[no-untyped-def]
-        if not name.startswith(("google.protobuf.", "google._upb")):
+        if cls.is_done or not name.startswith(("google.protobuf.", "google._upb")):
             return None
         if find_spec("dynproto") is None:
-            _stand_down()
+            cls.is_done = True
             sys.stderr.write(f"dynproto run: {sys.executable} has no dynproto, and uses upb\n")
             return None
         from dynproto import dropin  # noqa: PLC0415
 
         # If this raises, so does every later import: the program must not go on without it.
         dropin.install()
-        _stand_down()
+        cls.is_done = True
         return find_spec(name)
-
-
-def _stand_down() -> None:
-    # A new list, since the import that called us is going through the old one.
-    sys.meta_path = [finder for finder in sys.meta_path if finder is not _InstallOnFirstUse]
 
 
 def _run_the_one_that_this_hides() -> None:
