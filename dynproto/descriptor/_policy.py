@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dynproto._support.limits import DEFAULT_DEPTH
 
 if TYPE_CHECKING:
-    from dynproto.descriptor import Descriptor, DescriptorPool, FieldDescriptor
+    from dynproto.descriptor import Descriptor, DescriptorPool, FieldDescriptor, FileDescriptor
 
 _Class = TypeVar("_Class", bound=type)
 
@@ -49,6 +49,9 @@ class Policy:
     def edition_defaults(self, pool: "DescriptorPool", edition: int, usual: Any) -> Any:
         """Return the features that a file of this edition starts from."""
         return usual
+
+    def check_file(self, file: "FileDescriptor") -> None:
+        """Raise SchemaError for a file that is linked and valid, to keep it out of its pool."""
 
     def options_pool(self, pool: "DescriptorPool") -> "DescriptorPool":
         """Return the pool whose `descriptor.proto` and extensions `GetOptions` reads with."""
