@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeASCII
-from libc.math cimport INFINITY, copysign, fabs, floor, isfinite, log10, rint, signbit
+from libc.math cimport INFINITY, copysign, fabs, isfinite, rint, signbit
 from libc.string cimport memcpy, memset
 
 include "doubles.pxi"
@@ -142,9 +142,15 @@ cdef Decimal float32_decimal(double size) noexcept:
     """Return the digits of `shortest_float32`, or zero if double arithmetic cannot find them."""
     cdef double scaled, digits
     cdef int places, first
+    cdef uint64_t bits = 0
     if size == 0 or not isfinite(size):
         return Decimal(0, 0)
-    first = 5 - <int>floor(log10(size))
+    # By the binary exponent, this many places give six or seven digits.
+    memcpy(&bits, &size, sizeof(bits))
+    first = 5 - ((<int>(bits >> FRACTION_BITS) - 1023) * 1262611 >> 22)
+    if abs(first) > LAST_EXACT_POWER:
+        return Decimal(0, 0)
+    first -= shift_point(size, first) >= 1e6
     for places in range(first, first + 4):
         if not -LAST_EXACT_POWER <= places <= LAST_EXACT_POWER:
             break
@@ -168,11 +174,15 @@ cdef char* write_decimal(char* out, Decimal number) noexcept:
     cdef char[UINT64_DIGITS] buffer
     cdef char* digits = &buffer[0] + UINT64_DIGITS
     cdef int count = 0, point
+    cdef unsigned pair = 0
     while number.digits:
-        digits -= 1
-        digits[0] = c"0" + number.digits % 10
-        number.digits //= 10
-        count += 1
+        pair = number.digits % 100
+        digits -= 2
+        digits[0], digits[1] = c"0" + pair // 10, c"0" + pair % 10
+        number.digits //= 100
+        count += 2
+    count -= pair < 10
+    digits += pair < 10
     point = count + number.power
     while digits[count - 1] == c"0":
         count -= 1

@@ -1,17 +1,17 @@
-# UTF-8 that is written into a str's own memory, so that ASCII text needs no copy at the end.
+# Valid UTF-8 that is written into a str's own memory, so that ASCII text needs no copy at the end.
 #
 # Nothing is stored without a `reserve` of at least its size just before. Each gives SLACK bytes
 # more, so that short pieces can be written with stores of a fixed size.
 
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_XDECREF
-from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 
 cdef extern from "Python.h":
     PyObject* PyUnicode_New(Py_ssize_t size, uint32_t largest) except NULL
+    object new_text "PyUnicode_New"(Py_ssize_t size, uint32_t largest)
     char* text_of "(char*)PyUnicode_DATA"(PyObject* text)
     int PyUnicode_Resize(PyObject** text, Py_ssize_t size) except -1
     const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
@@ -65,9 +65,70 @@ cdef inline void release_buffer(Buffer* buffer) noexcept:
 cdef object take_text(Buffer* buffer):
     """Return what was written. The buffer must be started again."""
     if buffer.has_high_bytes:
-        return PyUnicode_DecodeUTF8(buffer.start, buffer.at - buffer.start, NULL)
+        return decode(<const uint8_t*>buffer.start, <const uint8_t*>buffer.at)
     PyUnicode_Resize(&buffer.text, buffer.at - buffer.start)
     return <object>buffer.text
+
+
+ctypedef fused Character:
+    uint8_t
+    uint16_t
+    uint32_t
+
+
+cdef object decode(const uint8_t* start, const uint8_t* end):
+    """Decode valid UTF-8. Python's own decoder would start again each time that it has to widen."""
+    cdef const uint8_t* at = start
+    cdef Py_ssize_t count = end - start
+    cdef uint8_t lead = 0
+    while at < end:
+        if end - at >= 8 and not load_word(at) & HIGH_BITS:
+            at += 8
+            continue
+        for _ in range(min(end - at, 8)):
+            count -= at[0] & 0xC0 == 0x80
+            lead = max(lead, at[0])
+            at += 1
+    if lead < 0xC4:
+        text = new_text(count, 0x7F if lead < 0x80 else 0xFF)
+        widen(<uint8_t*>text_of(<PyObject*>text), start, end)
+    elif lead < 0xF0:
+        text = new_text(count, 0xFFFF)
+        widen(<uint16_t*>text_of(<PyObject*>text), start, end)
+    else:
+        text = new_text(count, 0x10FFFF)
+        widen(<uint32_t*>text_of(<PyObject*>text), start, end)
+    return text
+
+
+cdef void widen(Character* out, const uint8_t* at, const uint8_t* end) noexcept:
+    cdef uint8_t eight[8]
+    cdef int index, size
+    while at < end:
+        if end - at >= 8 and not load_word(at) & HIGH_BITS:
+            memcpy(eight, at, 8)
+            for index in range(8):
+                out[index] = eight[index]
+            out += 8
+            at += 8
+            continue
+        while at < end and at[0] < 0x80:
+            out[0] = at[0]
+            out += 1
+            at += 1
+        while at < end and at[0] >= 0x80:
+            size = 2 if at[0] < 0xE0 else 3 if at[0] < 0xF0 else 4
+            out[0] = <Character>code_point(at, size)
+            out += 1
+            at += size
+
+
+cdef inline uint32_t code_point(const uint8_t* text, int size) noexcept:
+    cdef uint32_t code = text[0] if size == 1 else text[0] & (0x7F >> size)
+    cdef int index
+    for index in range(1, size):
+        code = code << 6 | text[index] & 0x3F
+    return code
 
 
 cdef inline char* reserve(Buffer* buffer, Py_ssize_t size) except NULL:

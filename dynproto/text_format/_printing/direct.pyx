@@ -103,14 +103,16 @@ cdef class Printer:
 
     cdef bint take_style(self, style) except -1:
         """Return False for a style that is not written here."""
+        if not isinstance(style, tuple):
+            raise TypeError("expected a Style")
         self.style = style
         (
             self.as_utf8, self.as_one_line, self.has_short_lists, self.is_pointy,
             self.has_index_order, self.has_numbers, _, indent, self.has_unknown, self.has_colon,
             self.limit, formatter, float_format, double_format, self.for_display, _,
             self.shortens, self.shown_depth,
-        ) = style
-        self.pad = len(" " * indent)
+        ) = <tuple>style
+        self.pad = len(" " * indent) if indent else 0
         self.step, self.line_end = (0, c" ") if self.as_one_line else (2, c"\n")
         return not formatter and float_format is None and double_format is None
 

@@ -3,7 +3,6 @@
 # `open` returns what its `close` needs.
 
 cdef extern from "Python.h":
-    object new_text "PyUnicode_New"(Py_ssize_t size, uint32_t largest)
     object PyUnicode_FromOrdinal(int code)
     bint PyUnicode_IS_ASCII(object text)
     int PyDict_SetItem(object entries, object key, object value) except -1

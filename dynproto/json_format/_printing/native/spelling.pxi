@@ -57,10 +57,7 @@ cdef int escape(Buffer* out, const uint8_t* text, const uint8_t* end, bint ensur
 
 
 cdef inline char* put_code_point(char* at, const uint8_t* text, int size) noexcept:
-    cdef uint32_t code = text[0] if size == 1 else text[0] & (0x7F >> size)
-    cdef int index
-    for index in range(1, size):
-        code = code << 6 | text[index] & 0x3F
+    cdef uint32_t code = code_point(text, size)
     if code < 0x10000:
         return put_unit(at, code)
     return put_unit(put_unit(at, 0xD800 + ((code - 0x10000) >> 10)), 0xDC00 + (code & 0x3FF))
