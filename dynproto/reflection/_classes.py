@@ -36,6 +36,12 @@ class MessageClass(_TakesDescriptor):
         return f"<class '{cls.DESCRIPTOR.full_name}'>"  # type: ignore[attr-defined]
 
 
+def _set_class(message: Any, cls: Any) -> None:
+    if getattr(cls, "_layout_", None) is not message._layout_:
+        raise TypeError(f"a {message.DESCRIPTOR.full_name} cannot become another type")
+    vars(object)["__class__"].__set__(message, cls)
+
+
 class DynamicMessage(Message, metaclass=_TakesDescriptor):
     """A message of any type: `DynamicMessage(descriptor, **fields)` makes one.
 
@@ -46,6 +52,7 @@ class DynamicMessage(Message, metaclass=_TakesDescriptor):
     __module__ = "dynproto"
     __slots__ = ()
     DESCRIPTOR: ClassVar[Descriptor]
+    __class__ = property(type, _set_class)  # type: ignore[assignment]
 
     if TYPE_CHECKING:
 
@@ -85,33 +92,32 @@ def GetMessageClass(descriptor: Descriptor) -> type[Any]:
     layout = layout_of(descriptor)
     if layout.cls is None:
         with building_lock:
-            layout.cls = layout.cls or _make_class(layout)
+            if layout.cls is None:
+                _give_class(layout)
     cls: type[Any] = layout.cls
     return cls
 
 
-def _make_class(layout: Layout) -> type:
+def _give_class(layout: Layout) -> None:
     layout.update()
     descriptor = layout.descriptor
     machinery = {"__slots__": (), "DESCRIPTOR": descriptor, "_layout_": layout}
     if layout.policy.make_class is not None:
-        made: type = layout.policy.make_class(descriptor, _members(layout), machinery)
-        layout.convert_python = getattr(made, "_assign_python", None)
-        finish_class(made)
-        return made
-    mixin = mixin_for(descriptor)
-    bases = (mixin, DynamicMessage) if mixin else (DynamicMessage,)
-    layout.convert_python = getattr(mixin, "_assign_python", None)
-    namespace = {
-        name: member
-        for name, member in _members(layout).items()
-        if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
-    }
-    namespace.update(machinery)
-    cls = MessageClass(descriptor.name, bases, namespace)
-    finish_class(cls)
-    publish(cls)
-    return cls
+        cls = converting = layout.policy.make_class(descriptor, _members(layout), machinery)
+    else:
+        converting = mixin = mixin_for(descriptor)
+        namespace = {
+            name: member
+            for name, member in _members(layout).items()
+            if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
+        }
+        bases = (mixin, DynamicMessage) if mixin else (DynamicMessage,)
+        cls = MessageClass(descriptor.name, bases, namespace | machinery)
+        publish(cls)
+    # A finalizer that ran meanwhile may have used this type, and so have got here first.
+    if layout.cls is None:
+        layout.convert_python = getattr(converting, "_assign_python", None)
+        finish_class(layout, cls)
 
 
 _METHODS = frozenset(["DESCRIPTOR", *(name for name in vars(Message) if name[0] != "_")])

@@ -1,22 +1,28 @@
 cimport cython
 
 from dynproto.reflection._storage.layout cimport Field, Layout
-from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, Node, new_container
+from dynproto.reflection._storage.store cimport (
+    ContainerStore,
+    MessageStore,
+    Node,
+    new_container,
+    new_message,
+)
 
 
 @cython.locals(copy=MessageStore, target=MessageStore, original=MessageStore, field=Field)
 cpdef MessageStore clone(MessageStore source)
 
 
-@cython.locals(copy=ContainerStore, field=Field)
+@cython.locals(copy=ContainerStore)
 cpdef ContainerStore clone_container(ContainerStore source)
 
 
-cdef MessageStore _promise_copy(MessageStore original, list pending)
+cpdef MessageStore _promise_copy(list pending, MessageStore original)
 
 
 @cython.locals(field=Field)
-cdef _copy_items(ContainerStore target, ContainerStore original, list pending)
+cdef _add_items(ContainerStore target, ContainerStore source, convert)
 
 
 cdef _copy_unknown(MessageStore target, MessageStore source)
@@ -28,9 +34,6 @@ cpdef MessageStore copy_as(Layout layout, source)
 
 @cython.locals(target=MessageStore, source=MessageStore, child=MessageStore, field=Field)
 cpdef absorb(MessageStore root, MessageStore private)
-
-
-cdef _move_items(ContainerStore target, ContainerStore source)
 
 
 cpdef swap(MessageStore left, MessageStore right)

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 from weakref import ref
 
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.store import ContainerStore, MessageStore, Node, new_container
+from dynproto.reflection._storage.store import (
+    ContainerStore,
+    MessageStore,
+    Node,
+    new_container,
+    new_message,
+)
 
 
 def clone(source: MessageStore) -> MessageStore:
@@ -16,49 +23,44 @@ def clone(source: MessageStore) -> MessageStore:
     if copy is not None:
         return copy
     pending: list[tuple[MessageStore, MessageStore]] = []
-    copy = _promise_copy(source, pending)
+    promise = partial(_promise_copy, pending)
+    copy = promise(source)
     while pending:
         target, original = pending.pop()
         for field, value in original._listed_():
             if field.is_container:
-                _copy_items(target._get_(field), value, pending)
+                _add_items(target._get_(field), value, promise)
             else:
-                target._put_(field, _promise_copy(value, pending) if field.is_message else value)
+                target._put_(field, promise(value) if field.is_message else value)
         _copy_unknown(target, original)
     return copy
 
 
 def clone_container(source: ContainerStore) -> ContainerStore:
     """Return a deep copy that belongs to no message."""
-    field = source._field
-    copy = new_container(field)
-    if field.is_map:
-        for key, value in list(source._items.items()):
-            copy._enter_(key, clone(value) if field.value.is_message else value)
-    elif field.is_message:
-        for value in source._items:
-            copy._push_(clone(value))
-    else:
-        copy._items.extend(source._items)
+    copy = new_container(source._field)
+    _add_items(copy, source, clone)
     return copy
 
 
-def _promise_copy(original: MessageStore, pending: list[Any]) -> MessageStore:
-    copy = original._layout_.new_message()
+def _promise_copy(pending: list[Any], original: MessageStore) -> MessageStore:
+    copy = new_message(original._layout_)
     pending.append((copy, original))
     return copy
 
 
-def _copy_items(target: ContainerStore, original: ContainerStore, pending: list[Any]) -> None:
-    field = target._field
+def _add_items(target: ContainerStore, source: ContainerStore, convert: Any) -> None:
+    """Add another container's items, each message as `convert` returns it, or else as it is."""
+    field, items = target._field, source._all_()
     if field.is_map:
-        for key, value in original._items.items():
-            target._enter_(key, _promise_copy(value, pending) if field.value.is_message else value)
+        converts = convert is not None and field.value.is_message
+        for key, value in list(items.items()):
+            target._enter_(key, convert(value) if converts else value)
     elif field.is_message:
-        for value in original._items:
-            target._push_(_promise_copy(value, pending))
+        for value in items[:]:
+            target._push_(value if convert is None else convert(value))
     else:
-        target._items.extend(original._items)
+        target._splice_(target._length_(), target._length_(), items[:])
 
 
 def _copy_unknown(target: MessageStore, source: MessageStore) -> None:
@@ -87,13 +89,15 @@ def copy_as(layout: Layout, source: Any) -> MessageStore | None:
         data = ours._encode_(False, DEPTH_CEILING, False)
     else:
         data = source.SerializePartialToString()
-    copy = layout.new_message()
+    copy = new_message(layout)
     copy._merge_bytes_(data or b"", DEPTH_CEILING, False)
     return copy
 
 
 def absorb(root: MessageStore, private: MessageStore) -> None:
     """Merge in a message of the same layout that nobody else holds, and use it up."""
+    if private is root or private._parent_() is not None:
+        raise ValueError("only a private message can be used up")
     root._touch_()
     if root._is_blank_():
         root._exchange_(private)
@@ -108,7 +112,7 @@ def absorb(root: MessageStore, private: MessageStore) -> None:
             if held is None:
                 target._put_(field, value)
             elif field.is_container:
-                _move_items(held, value)
+                _add_items(held, value, None)
             else:
                 child: MessageStore = held
                 child._touch_()
@@ -116,21 +120,12 @@ def absorb(root: MessageStore, private: MessageStore) -> None:
         _copy_unknown(target, source)
 
 
-def _move_items(target: ContainerStore, source: ContainerStore) -> None:
-    if target._field.is_map:
-        for key, value in source._items.items():
-            target._enter_(key, value)
-    elif target._field.is_message:
-        for value in source._items:
-            target._push_(value)
-    else:
-        target._items.extend(source._items)
-
-
 def swap(left: MessageStore, right: MessageStore) -> None:
     """Exchange the content of two messages of one layout, and make both present."""
     if left is right:
         return
+    if left._layout_ is not right._layout_:
+        raise TypeError("only messages of one type can be swapped")
     if _is_inside(left, right) or _is_inside(right, left):
         raise ValueError("cannot swap a message with its own ancestor or descendant")
     left._touch_()
@@ -151,7 +146,7 @@ def _is_inside(node: Node, ancestor: Node) -> bool:
 
 def _take_unset_children(message: MessageStore) -> list[tuple[Field, MessageStore]]:
     taken = []
-    for field in message._layout_.fields:
+    for field in message._stored_():
         if field.is_message and not field.is_list:
             child = message._peek_(field)
             if child is not None and child._is_unset_():
@@ -169,7 +164,7 @@ def _give_back(owner: MessageStore, field: Field, child: MessageStore) -> None:
     if arrived is None:
         owner._keep_unset_(field, child)
         return
-    content = field.child.new_message()
+    content = new_message(field.child)
     content._exchange_(arrived)
     survivor = ref(arrived)
     owner._drop_(field)

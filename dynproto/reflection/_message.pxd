@@ -19,8 +19,8 @@ cdef bytes _immutable(serialized)
 cdef Field _field_for(MessageStore message, key)
 
 
-@cython.locals(field=Field)
-cdef Field _chosen(MessageStore message, tuple members)
+@cython.locals(twin=MessageStore)
+cdef bint _is_twin(MessageStore message, other) except -1
 
 
 cdef bint _has(MessageStore message, Field field) except -1

@@ -48,11 +48,11 @@ def _field_for(message: MessageStore, key: Any) -> Field:
     return find_field(message._layout_, key) if field is None else field
 
 
-def _chosen(message: MessageStore, members: tuple[Field, ...]) -> Field | None:
-    for field in members:
-        if message._present_(field) is not None:
-            return field
-    return None
+def _is_twin(message: MessageStore, other: Any) -> bool:
+    if not isinstance(other, MessageStore):
+        return False
+    twin = other
+    return twin._layout_ is message._layout_
 
 
 def _has(message: MessageStore, field: Field) -> bool:
@@ -66,7 +66,9 @@ def _copy_of(message: MessageStore, other: Any, method: str) -> MessageStore:
     copy = copy_as(message._layout_, other)
     if copy is None:
         expected = message._layout_.descriptor.full_name
-        raise TypeError(f"{method} takes a {expected}, not {_type_name(other)}")
+        error = TypeError(f"{method} takes a {expected}, not {_type_name(other)}")
+        message._layout_.policy.refused_source(method, message, other, error)
+        raise error
     return copy
 
 
@@ -101,7 +103,7 @@ class Message(MessageStore):
             field_name = self._layout_.policy.field_key(field_name)
         members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
         if members is not None:
-            return _chosen(self, members) is not None
+            return self._chosen_(members) is not None
         return _has(self, _field_for(self, field_name))
 
     def ClearField(self, field_name: FieldKey) -> None:
@@ -109,7 +111,7 @@ class Message(MessageStore):
         if type(field_name) is not str:
             field_name = self._layout_.policy.field_key(field_name)
         members = self._layout_.oneofs.get(field_name) if isinstance(field_name, str) else None
-        field = _field_for(self, field_name) if members is None else _chosen(self, members)
+        field = _field_for(self, field_name) if members is None else self._chosen_(members)
         self._touch_()
         if field is not None:
             self._drop_(field)
@@ -119,7 +121,7 @@ class Message(MessageStore):
         if type(oneof_group) is not str:
             oneof_group = self._layout_.policy.field_key(oneof_group)
         members = self._layout_.oneofs.get(oneof_group) or find_oneof(self._layout_, oneof_group)
-        field = _chosen(self, members)
+        field = self._chosen_(members)
         return None if field is None else field.name
 
     def ListFields(self) -> list[tuple[FieldDescriptor, Any]]:
@@ -155,7 +157,8 @@ class Message(MessageStore):
 
     def MergeFrom(self, other_msg: Any) -> None:
         """Overwrite scalars, merge children, append to lists and replace map entries by key."""
-        absorb(self, _copy_of(self, other_msg, "MergeFrom"))
+        if self._is_blank_() or not _is_twin(self, other_msg) or not self._quick_absorb_(other_msg):
+            absorb(self, _copy_of(self, other_msg, "MergeFrom"))
 
     def CopyFrom(self, other_msg: Any) -> None:
         """Replace the content with a copy of a message of the same full name."""
@@ -166,7 +169,7 @@ class Message(MessageStore):
 
     def Swap(self, other: Self) -> None:
         """Exchange content with a message of the same descriptor, copying nothing."""
-        if not isinstance(other, MessageStore) or other._layout_ is not self._layout_:
+        if not _is_twin(self, other):
             name = self._layout_.descriptor.full_name
             raise TypeError(f"Swap takes a {name} of the same pool, not this {_type_name(other)}")
         swap(self, other)
@@ -222,11 +225,9 @@ class Message(MessageStore):
     def __contains__(self, field_name: FieldKey) -> bool:
         return self.HasField(field_name)
 
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, MessageStore):
-            twin: MessageStore = other
-            if twin._layout_ is self._layout_:
-                return twin is self or self._equals_(twin)
+    def __eq__(self, other: Any) -> bool:
+        if _is_twin(self, other):
+            return other is self or self._equals_(other)
         if not is_foreign_twin(self._layout_, other):
             return NotImplemented
         try:

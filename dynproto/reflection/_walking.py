@@ -14,7 +14,7 @@ _Path = tuple[Any, Field, Any] | None
 
 def _children(message: MessageStore, path: _Path) -> list[tuple[MessageStore, _Path]]:
     children: list[tuple[MessageStore, _Path]] = []
-    for field in message._layout_.fields:
+    for field in message._stored_():
         if not (field.value.is_message if field.is_map else field.is_message):
             continue
         value = message._present_(field)
@@ -22,7 +22,8 @@ def _children(message: MessageStore, path: _Path) -> list[tuple[MessageStore, _P
             continue
         if field.is_container:
             container: ContainerStore = value
-            places = container._items.items() if field.is_map else enumerate(container._items)
+            items = container._all_()
+            places = list(items.items() if field.is_map else enumerate(items))
             children += [(child, (path, field, place)) for place, child in places]
         else:
             children.append((value, (path, field, None)))

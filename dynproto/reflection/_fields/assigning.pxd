@@ -21,7 +21,7 @@ cpdef pairs_of(Field field, values)
 
 
 @cython.locals(layout=Layout, field=Field)
-cpdef _fill(MessageStore message, dict values, int depth)
+cdef _fill(MessageStore message, dict values, int depth, list waiting)
 
 
 cdef bint _is_nested(MessageStore message, Field field) except -1
@@ -31,8 +31,8 @@ cdef bint _takes_none(Field field) except -1
 
 
 @cython.locals(container=ContainerStore)
-cpdef _node_from(Field field, value, int depth)
+cdef _node_from(Field field, value, int depth, list waiting)
 
 
 @cython.locals(message=MessageStore, layout=Layout)
-cpdef MessageStore _message_from(Field field, value, int depth)
+cdef MessageStore _message_from(Field field, value, int depth, list waiting)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dynproto._support.limits import DEPTH_CEILING, too_deep, with_headroom
+from dynproto._support.limits import DEPTH_CEILING, too_deep
 from dynproto.reflection._copying import copy_as
 from dynproto.reflection._fields.lookup import find_bracketed
 from dynproto.reflection._fields.numpy_arrays import numbers_from_array
@@ -18,14 +18,14 @@ from dynproto.reflection._storage.store import (
     new_message,
 )
 
+# Dicts are read by recursion to this depth, and from there on through a list of those that wait.
+_DEEPEST_RECURSION = 8
+_Waiting = list[tuple[MessageStore, dict[str, Any], int]] | None
+
 
 def fill(message: MessageStore, values: dict[str, Any]) -> None:
     """Set a new message's fields from constructor keywords. None leaves a field unset."""
-    try:
-        _fill(message, values, 0)
-    except RecursionError:
-        message._clear_(False)
-        with_headroom(_fill, message, values, 0)
+    _fill(message, values, 0, None)
 
 
 def assign(message: MessageStore, field: Field, value: Any) -> None:
@@ -33,20 +33,14 @@ def assign(message: MessageStore, field: Field, value: Any) -> None:
     if not field.is_container and not field.is_message:
         message._set_(field, value)
     elif value is None or value is not message._peek_(field):
-        try:
-            node = _node_from(field, value, 0)
-        except RecursionError:
-            node = with_headroom(_node_from, field, value, 0)
+        node = _node_from(field, value, 0, None)
         message._touch_()
         message._put_(field, node)
 
 
 def message_from(field: Field, value: Any) -> MessageStore:
     """Return a new message for a field, from a message or from a Python value such as a dict."""
-    try:
-        return _message_from(field, value, 0)
-    except RecursionError:
-        return with_headroom(_message_from, field, value, 0)
+    return _message_from(field, value, 0, None)
 
 
 def scalars_from(container: ContainerStore, values: Iterable[Any]) -> Any:
@@ -55,7 +49,7 @@ def scalars_from(container: ContainerStore, values: Iterable[Any]) -> Any:
         if isinstance(values, ContainerStore):
             other = values
             if other._field is container._field:
-                return other._items[:]
+                return other._all_()[:]
         numbers = numbers_from_array(container._field, values)
         if numbers is not None:
             return numbers
@@ -73,7 +67,7 @@ def pairs_of(field: Field, values: Any) -> Any:
     return pairs
 
 
-def _fill(message: MessageStore, values: dict[str, Any], depth: int) -> None:
+def _fill(message: MessageStore, values: dict[str, Any], depth: int, waiting: _Waiting) -> None:
     layout: Layout = message._layout_
     for name, value in values.items():
         field = layout.by_name.get(name)
@@ -84,7 +78,7 @@ def _fill(message: MessageStore, values: dict[str, Any], depth: int) -> None:
         if not field.is_container and not field.is_message:
             message._set_(field, value)
         elif depth or not _is_nested(message, field) or not message._quick_fill_(field, value):
-            message._put_(field, _node_from(field, value, depth))
+            message._put_(field, _node_from(field, value, depth, waiting))
 
 
 def _is_nested(message: MessageStore, field: Field) -> bool:
@@ -101,9 +95,9 @@ def _takes_none(field: Field) -> bool:
     )
 
 
-def _node_from(field: Field, value: Any, depth: int) -> Any:
+def _node_from(field: Field, value: Any, depth: int, waiting: _Waiting) -> Any:
     if not field.is_container:
-        return _message_from(field, value, depth)
+        return _message_from(field, value, depth, waiting)
     if isinstance(value, str) or (isinstance(value, bytes) and field.empty_array is None):
         refusal = wrong_type(field, "a mapping" if field.is_map else "a list of values", value)
         value = field.descriptor.file.pool._policy.refused_value(field.descriptor, value, refusal)
@@ -112,7 +106,7 @@ def _node_from(field: Field, value: Any, depth: int) -> Any:
         for key, item in pairs_of(field, value):
             container._enter_(
                 container._check_(field.key, key),
-                _message_from(field.value, item, depth)
+                _message_from(field.value, item, depth, waiting)
                 if field.value.is_message
                 else container._check_(field.value, item),
             )
@@ -120,13 +114,13 @@ def _node_from(field: Field, value: Any, depth: int) -> Any:
         raise wrong_type(field, "a list of values", value)
     elif field.is_message:
         for item in value:
-            container._push_(_message_from(field, item, depth))
+            container._push_(_message_from(field, item, depth, waiting))
     else:
-        container._items = scalars_from(container, value)
+        container._splice_(0, 0, scalars_from(container, value))
     return container
 
 
-def _message_from(field: Field, value: Any, depth: int) -> MessageStore:
+def _message_from(field: Field, value: Any, depth: int, waiting: _Waiting) -> MessageStore:
     if depth >= DEPTH_CEILING:
         raise ValueError(f"{field.descriptor.full_name}: {too_deep(DEPTH_CEILING)}")
     message = None if type(value) is dict else copy_as(field.child, value)
@@ -141,5 +135,14 @@ def _message_from(field: Field, value: Any, depth: int) -> MessageStore:
         if not isinstance(value, Mapping):
             raise wrong_type(field, f"a {field.child.descriptor.full_name} or a dict", value)
         value = dict(value)
-    _fill(message, value, depth + 1)
+    if waiting is not None:
+        # An iterator may hand out the same dict again, with other values.
+        waiting.append((message, dict(value), depth + 1))
+    elif depth < _DEEPEST_RECURSION:
+        _fill(message, value, depth + 1, None)
+    else:
+        waiting = [(message, value, depth + 1)]
+        while waiting:
+            inner, value, depth = waiting.pop()
+            _fill(inner, value, depth, waiting)
     return message

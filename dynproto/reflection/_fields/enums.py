@@ -42,6 +42,13 @@ class EnumType:
             raise AttributeError(self._has_no(name))
         return self.Value(name)
 
+    def __or__(self, other: Any) -> Any:
+        """In an annotation, an enum stands for its numbers."""
+        return int | (int if isinstance(other, EnumType) else other)
+
+    def __ror__(self, other: Any) -> Any:
+        return other | int
+
     def __reduce__(self) -> tuple[Any, ...]:
         return EnumType, (self.DESCRIPTOR,)
 

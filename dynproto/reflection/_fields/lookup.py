@@ -50,13 +50,12 @@ def find_extension(layout: Layout, key: object) -> Field:
     return find_field(layout, key)
 
 
-def find_bracketed(layout: Layout, name: object) -> Field:
+def find_bracketed(layout: Layout, name: str) -> Field:
     """Return the extension that a constructor's keyword names as "[pkg.name]"."""
     layout.update()
-    for field in layout.fields:
-        if field.is_extension and name == f"[{field.descriptor.full_name}]":
-            return field
-    raise no_such_field(layout, name)
+    if name not in layout.by_bracketed_name:
+        raise no_such_field(layout, name)
+    return layout.by_bracketed_name[name]
 
 
 def find_oneof(layout: Layout, name: str) -> tuple[Field, ...]:

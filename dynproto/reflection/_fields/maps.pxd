@@ -1,7 +1,7 @@
 cimport cython
 
 from dynproto.reflection._storage.layout cimport Field
-from dynproto.reflection._storage.store cimport ContainerStore
+from dynproto.reflection._storage.store cimport ContainerStore, new_message
 
 
 cdef class Map(ContainerStore):
@@ -9,5 +9,3 @@ cdef class Map(ContainerStore):
 
     @cython.locals(field=Field)
     cdef _accept(self, value)
-
-    cdef _remove(self, key)

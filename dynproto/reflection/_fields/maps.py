@@ -7,7 +7,7 @@ from typing import Any
 
 from dynproto.reflection._copying import clone_container
 from dynproto.reflection._fields.assigning import message_from, pairs_of
-from dynproto.reflection._storage.store import ContainerStore
+from dynproto.reflection._storage.store import ContainerStore, new_message
 
 _NOT_GIVEN: Any = object()
 
@@ -19,7 +19,7 @@ class Map(ContainerStore):
 
     def _key(self, key: Any) -> Any:
         # A proto2 key that is not UTF-8 reads as bytes, and can be looked up as such.
-        if type(key) is bytes and key in self._items:
+        if type(key) is bytes and key in self._all_():
             return key
         return self._check_(self._field.key, key)
 
@@ -27,31 +27,24 @@ class Map(ContainerStore):
         field = self._field.value
         return message_from(field, value) if field.is_message else self._check_(field, value)
 
-    def _remove(self, key: Any) -> Any:
-        value = self._items.pop(key)
-        self._touch_()
-        if self._field.value.is_message:
-            self._disown_(value)
-        return value
-
     def __len__(self) -> int:
-        return len(self._items)
+        return self._length_()
 
     def __iter__(self) -> Any:
-        return iter(self._items)
+        return iter(self._all_())
 
     def __contains__(self, key: object) -> bool:
         try:
-            return self._key(key) in self._items
+            return self._key(key) in self._all_()
         except (TypeError, ValueError):
             return False
 
     def __getitem__(self, key: Any) -> Any:
         key = self._key(key)
-        value = self._items.get(key)
+        value = self._all_().get(key)
         if value is None:
             field = self._field.value
-            value = field.child.new_message() if field.is_message else field.default
+            value = new_message(field.child) if field.is_message else field.default
             self._touch_()
             self._enter_(key, value)
         return value
@@ -62,43 +55,43 @@ class Map(ContainerStore):
         self._enter_(key, value)
 
     def __delitem__(self, key: Any) -> None:
-        self._remove(self._key(key))
+        self._remove_(self._key(key))
 
     def __eq__(self, other: object) -> bool:
         if other is self:
             return True
         if isinstance(other, Mapping):
-            return bool(self._items == dict(other.items()))
+            return bool(self._all_() == dict(other.items()))
         return NotImplemented
 
     def __repr__(self) -> str:
-        return repr(self._items)
+        return repr(self._all_())
 
     def __deepcopy__(self, memo: object = None) -> Any:
         return clone_container(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle as a plain dict, since a container means nothing without its message."""
-        return dict, (list(self._items.items()),)
+        return dict, (list(self._all_().items()),)
 
     def keys(self) -> Any:
-        return self._items.keys()
+        return self._all_().keys()
 
     def values(self) -> Any:
-        return self._items.values()
+        return self._all_().values()
 
     def items(self) -> Any:
-        return self._items.items()
+        return self._all_().items()
 
     def get(self, key: Any, default: Any = None) -> Any:
         """Return the value for a key, without adding it."""
-        return self._items.get(self._key(key), default)
+        return self._all_().get(self._key(key), default)
 
     def get_or_create(self, key: Any) -> Any:
         return self[key]
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
-        if self._key(key) not in self._items:
+        if self._key(key) not in self._all_():
             if default is None:
                 raise ValueError(f"{self._field.descriptor.full_name}: setdefault needs a value")
             self[key] = default
@@ -106,13 +99,13 @@ class Map(ContainerStore):
 
     def pop(self, key: Any, default: Any = _NOT_GIVEN) -> Any:
         key = self._key(key)
-        return self._remove(key) if default is _NOT_GIVEN or key in self._items else default
+        return self._remove_(key) if default is _NOT_GIVEN or key in self._all_() else default
 
     def popitem(self) -> tuple[Any, Any]:
-        if not self._items:
+        if not self._all_():
             raise KeyError("the map is empty")
-        key = next(reversed(self._items))
-        return key, self._remove(key)
+        key = next(reversed(self._all_()))
+        return key, self._remove_(key)
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         pairs = [*pairs_of(self._field, other), *named.items()]
@@ -127,8 +120,8 @@ class Map(ContainerStore):
 
     def clear(self) -> None:
         self._touch_()
-        for key in list(self._items):
-            self._remove(key)
+        for key in list(self._all_()):
+            self._remove_(key)
 
     def GetEntryClass(self) -> Any:
         return type(self._field.child.new_message())

@@ -5,7 +5,10 @@ from dynproto.reflection._storage.store cimport ContainerStore, new_message
 cdef class Repeated(ContainerStore):
     cdef _accept(self, value)
     cdef _accept_all(self, values)
-    cdef _changed(self, removed, added)
+    cdef _sequence_of(self, list stored)
+    cdef _position(self, index)
+    cdef _range(self, bounds)
+    cdef _set_slice(self, bounds, accepted)
 
 
 cdef class RepeatedScalars(Repeated):

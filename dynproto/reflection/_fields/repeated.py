@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterable
+from operator import attrgetter
+from operator import index as as_index
+from sys import maxsize
 from typing import Any
 
 from dynproto.reflection._copying import clone_container
 from dynproto.reflection._fields.assigning import fill, message_from, scalars_from
 from dynproto.reflection._fields.numpy_arrays import to_array
 from dynproto.reflection._storage.store import ContainerStore, new_message
+
+_slice_parts = attrgetter("start", "stop", "step")
 
 
 class Repeated(ContainerStore):
@@ -24,41 +29,80 @@ class Repeated(ContainerStore):
     def _accept_all(self, values: Iterable[Any]) -> Any:
         raise NotImplementedError
 
-    def _changed(self, removed: Any, added: Any) -> None:
-        self._touch_()
-        if self._field.is_message:
-            for message in removed:
-                self._disown_(message)
-            for message in added:
-                self._adopt_(message)
+    def _sequence_of(self, stored: list[Any]) -> Any:
+        """Return values that are already checked as `_splice_` takes them."""
+        empty = self._field.empty_array
+        return stored if empty is None else array(empty.typecode, stored)
+
+    def _position(self, index: Any) -> Any:
+        """Return an index as one from the start. `__index__` is asked once, and first."""
+        position = as_index(index)
+        length = self._length_()
+        if not -length <= position < length:
+            raise IndexError("list index out of range")
+        return position + length if position < 0 else position
+
+    def _range(self, bounds: slice) -> Any:
+        parts = [None if part is None else as_index(part) for part in _slice_parts(bounds)]
+        return range(self._length_())[parts[0] : parts[1] : parts[2]]
+
+    def _set_slice(self, bounds: slice, accepted: Any) -> None:
+        """Replace a slice, or with None delete it."""
+        places = self._range(bounds)
+        if places.step == 1:
+            self._splice_(places.start, max(places.start, places.stop), accepted)
+            return
+        items = self._all_()[:]
+        bounds = slice(places.start, places.stop if places.stop >= 0 else None, places.step)
+        if accepted is None:
+            del items[bounds if places else slice(0)]
+        elif len(accepted) != len(places):
+            raise ValueError(
+                f"attempt to assign sequence of size {len(accepted)} "
+                f"to extended slice of size {len(places)}"
+            )
+        elif places:
+            items[bounds] = accepted
+        self._splice_(0, maxsize, items)
 
     def __len__(self) -> int:
-        return len(self._items)
+        return self._length_()
 
     def __iter__(self) -> Any:
-        return iter(self._items)
+        return self._iterate_(False)
 
     def __reversed__(self) -> Any:
-        return reversed(self._items)
+        return self._iterate_(True)
 
     def __contains__(self, value: object) -> bool:
-        return value in self._items
+        return value in (self._iterate_(False) if self._field.is_message else self._all_())
 
     def __getitem__(self, index: Any) -> Any:
-        found = self._items[index]
-        return list(found) if isinstance(index, slice) else found
+        if type(index) is int:
+            try:
+                return self._at_(index)
+            except OverflowError:
+                raise IndexError("list index out of range") from None
+        if not isinstance(index, slice):
+            return self._at_(self._position(index))
+        if self._field.is_message:
+            return [self._at_(position) for position in self._range(index)]
+        return list(self._all_()[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        is_slice = isinstance(index, slice)
-        accepted = self._accept_all(value) if is_slice else self._accept(value)
-        removed = self._items[index]
-        self._items[index] = accepted
-        self._changed(removed if is_slice else [removed], accepted if is_slice else [accepted])
+        if isinstance(index, slice):
+            self._set_slice(index, self._accept_all(value))
+        else:
+            accepted = self._sequence_of([self._accept(value)])
+            position = self._position(index)
+            self._splice_(position, position + 1, accepted)
 
     def __delitem__(self, index: Any) -> None:
-        removed = self._items[index]
-        del self._items[index]
-        self._changed(removed if isinstance(index, slice) else [removed], ())
+        if isinstance(index, slice):
+            self._set_slice(index, None)
+        else:
+            position = self._position(index)
+            self._splice_(position, position + 1, None)
 
     def __iadd__(self, values: Iterable[Any]) -> Any:
         self.extend(values)
@@ -86,51 +130,47 @@ class Repeated(ContainerStore):
         self._push_(accepted)
 
     def extend(self, values: Iterable[Any]) -> None:
-        accepted = self._accept_all(values)
-        self._items.extend(accepted)
-        self._changed((), accepted)
+        self._splice_(maxsize, maxsize, self._accept_all(values))
 
     def MergeFrom(self, other: Iterable[Any]) -> None:
         self.extend(other)
 
     def insert(self, index: int, value: Any) -> None:
-        accepted = self._accept(value)
-        self._items.insert(index, accepted)
-        self._changed((), [accepted])
+        accepted = self._sequence_of([self._accept(value)])
+        position = self._range(slice(as_index(index), None)).start
+        self._splice_(position, position, accepted)
 
     def pop(self, index: int = -1) -> Any:
-        value = self._items.pop(index)
-        self._changed([value], ())
+        position = self._position(index)
+        value = self._at_(position)
+        self._splice_(position, position + 1, None)
         return value
 
     def remove(self, value: Any) -> None:
-        del self[self._items.index(value)]
+        del self[self._all_().index(value)]
 
     def clear(self) -> None:
-        if self._items:
-            del self[:]
+        if self._length_():
+            self._splice_(0, maxsize, None)
 
     def index(self, value: Any, *bounds: int) -> int:
-        position: int = self._items.index(value, *bounds)
+        position: int = self._all_().index(value, *bounds)
         return position
 
     def count(self, value: Any) -> int:
-        total: int = self._items.count(value)
+        total: int = self._all_().count(value)
         return total
 
     def reverse(self) -> None:
-        self._items.reverse()
-        self._touch_()
+        self._splice_(0, maxsize, self._all_()[::-1])
 
     def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
-        before = list(self._items)
+        before = list(self._all_())
         after = sorted(before, key=key, reverse=reverse)
-        if self._field.is_message and list(map(id, before)) != list(map(id, self._items)):
+        if self._field.is_message and list(map(id, before)) != list(map(id, self._all_())):
             raise ValueError("the repeated field changed during the sort")
-        empty = self._field.empty_array
-        self._items[:] = after if empty is None else array(empty.typecode, after)
         if after:
-            self._touch_()
+            self._splice_(0, maxsize, self._sequence_of(after))
 
 
 class RepeatedScalars(Repeated):
@@ -145,7 +185,7 @@ class RepeatedScalars(Repeated):
         return scalars_from(self, values)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return to_array(self._field, self._items, dtype, copy)
+        return to_array(self._field, self._all_(), dtype, copy)
 
 
 class RepeatedMessages(Repeated):

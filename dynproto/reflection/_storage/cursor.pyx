@@ -9,13 +9,12 @@ from libc.stdlib cimport free, malloc, qsort, realloc
 from libc.string cimport memcmp, memset
 
 from dynproto.reflection._storage.layout cimport Field
-from dynproto.reflection._storage.store cimport Span, new_message
+from dynproto.reflection._storage.store cimport CANONICAL, Span, accept_span, message_over, snapshot
 
 from os import urandom
 from struct import pack
 from weakref import WeakKeyDictionary
 
-from dynproto._support.errors import DecodeError
 from dynproto._support.float32 import pack_float32
 from dynproto.descriptor import FieldDescriptor
 from dynproto.wire import encode_tag, encode_varint
@@ -29,43 +28,6 @@ include "native_cursor/shapes.pxi"
 include "native_cursor/levels.pxi"
 include "native_cursor/maps.pxi"
 include "native_cursor/objects.pxi"
-
-
-cdef enum:
-    CANONICAL = 1
-
-
-cdef object snapshot(MessageStore message, Span* span):
-    if message._span_.buffer == NULL:
-        message = message._quick_copy_()
-    if message is None:
-        return None
-    if message._span_.buffer == NULL:
-        span[0] = Span(NULL, <const uint8_t*>b"", 0, 0, 0, 0)
-        return b""
-    span[0] = message._span_
-    return <object>span.buffer
-
-
-cdef MessageStore message_over(Layout layout, Span span):
-    cdef MessageStore message = new_message(layout)
-    if span.size:
-        Py_INCREF(<object>span.buffer)
-        message._span_ = span
-    return message
-
-
-cdef bint accept_span(Layout layout, Span* span, int depth_limit) except -1:
-    cdef MessageStore message = new_message(layout)
-    try:
-        message._merge_bytes_((<const char*>span.start)[:span.size], depth_limit, False)
-    except DecodeError:
-        return False
-    span.epoch, span.facts = message._span_.epoch, message._span_.facts
-    return True
-
-
-from cpython.ref cimport Py_INCREF
 
 
 cdef object start_reading(Reader* reader, MessageStore message, Value* value):

@@ -9,7 +9,6 @@ from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import MAX_MESSAGE_SIZE, too_deep
 from dynproto.descriptor import FieldDescriptor
 from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.message_set import ITEM, read_item
 
 _MOST_PATHS_SHOWN = 20
 
@@ -104,9 +103,9 @@ def _levels_around(layout: Layout, data: bytes, offset: int) -> list[_Level]:
 
 def _enter(level: _Level, data: bytes, token: wire.Record, offset: int) -> tuple[_Level, int]:
     """Return the level inside a record, and where its first record starts."""
-    if level.layout and level.layout.is_message_set and (token.number, token.wire_type) == ITEM:
+    if level.layout and level.layout.is_message_set and token[:2] == wire.MESSAGE_SET_ITEM:
         try:
-            number, payload = read_item(
+            number, payload = wire.read_item(
                 data, wire.read_record(data, token.start, level.end, len(data))
             )
         except DecodeError:  # The fault is in the item itself, so it is walked as a group.

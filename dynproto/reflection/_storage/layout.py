@@ -7,7 +7,7 @@ from array import array
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from dynproto.descriptor import Descriptor, FieldDescriptor, _hooks
+from dynproto.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, _hooks
 
 if TYPE_CHECKING:
     from dynproto.reflection._storage.store import MessageStore
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 building_lock = RLock()
 # Containers are built on these tables, so the class maker supplies their types.
 container_classes: dict[str, type[Any]] = {}
+
+_number_of = attrgetter("number")
 
 _EMPTY_ARRAYS: dict[int, array[Any]] = {
     FieldDescriptor.CPPTYPE_INT32: array("i"),
@@ -36,7 +38,9 @@ class Field:
     fields are `key` and `value`. A list of numbers is kept in an array like `empty_array`.
     """
 
-    def __init__(self, descriptor: FieldDescriptor, slot: int, epoch: int) -> None:
+    def __init__(self, layout: Layout, descriptor: FieldDescriptor, slot: int, epoch: int) -> None:
+        _refuse_second_init(self)
+        self.layout = layout
         self.descriptor = descriptor
         self.name = descriptor.name
         self.number = descriptor.number
@@ -52,15 +56,16 @@ class Field:
         self.is_message = descriptor.message_type is not None and not self.is_map
         self.is_packed = descriptor.is_packed
         self.is_required = descriptor.is_required
-        self.has_presence = descriptor.has_presence
+        # An entry's key and value are written even when they are zero.
+        self.has_presence = descriptor.has_presence or layout.is_entry
         self.checks_utf8 = descriptor.checks_utf8
         self.default = None if self.is_container else descriptor.default_value
         self.empty_array = _EMPTY_ARRAYS.get(descriptor.cpp_type) if self.is_list else None
-        # The other members of its oneof.
-        self.rivals: tuple[Field, ...] = ()
+        # The members of its oneof, itself among them, if there are several.
+        self.oneof: tuple[Field, ...] = ()
         self.closed_numbers: frozenset[int] | None = None
         if descriptor.enum_type is not None and descriptor._is_closed_enum:
-            self.closed_numbers = frozenset(descriptor.enum_type.values_by_number)
+            self.closed_numbers, self.ascending_numbers = _numbers_of(descriptor.enum_type)
         self.child: Any = None
         self.key: Any = None
         self.value: Any = None
@@ -69,12 +74,13 @@ class Field:
         if self.is_container:
             policy = descriptor.file.pool._policy
             self.container_class = policy.container_class(descriptor, self.container_class)
+            self.alone = (self,)  # The arguments that make its container.
 
     def _link(self, message_type: Descriptor | None) -> None:
         if message_type is not None and self.is_map:
             self.child = Layout(message_type, is_entry=True)
             self.child.update()
-            self.key, self.value = self.child.fields
+            self.key, self.value = self.child.declared
             self.container_class = container_classes["map"]
             return
         if message_type is not None:
@@ -87,6 +93,7 @@ class Layout:
     """The fields of one message type, extensions included. It is empty until `update`."""
 
     def __init__(self, descriptor: Descriptor, *, is_entry: bool = False) -> None:
+        _refuse_second_init(self)
         self.descriptor = descriptor
         self.is_entry = is_entry
         self.is_extendable = descriptor.is_extendable
@@ -95,11 +102,13 @@ class Layout:
         self.policy = descriptor.file.pool._policy
         self.write_depth = self.policy.write_depth
         self.epoch = -1
-        # In order of number. A new tuple replaces it when extensions arrive.
-        self.fields: tuple[Field, ...] = ()
+        self.declared: tuple[Field, ...] = ()  # in order of number, which is that of their slots
+        self.extensions: list[Field] = []  # in order of arrival
+        self._fields: tuple[Field, ...] = ()
         self.required: tuple[Field, ...] = ()
         self.by_name: dict[str, Field] = {}
         self.by_number: dict[int, Field] = {}
+        self.by_bracketed_name: dict[str, Field] = {}
         self.oneofs: dict[str, tuple[Field, ...]] = {}
         self.cls: Any = None
         # For a well-known type, what fills a new message from a datetime, a dict or the like.
@@ -107,6 +116,13 @@ class Layout:
         # Each codec's own form of this table.
         self.table: Any = None
         self.format_tables: dict[str, Any] = {}
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        """Fields and extensions in order of number. It is a new tuple once extensions arrive."""
+        if len(self._fields) != len(self.declared) + len(self.extensions):
+            self._fields = tuple(sorted([*self.declared, *self.extensions], key=_number_of))
+        return self._fields
 
     def update(self) -> None:
         """Take in the declared fields, and the extensions that the pool has by now."""
@@ -126,30 +142,46 @@ class Layout:
         if self.epoch < 0:
             self._declare()
         if self.is_extendable:
-            for index in range(max(self.epoch, 0), epoch):
+            for index in range(self.epoch, epoch):
                 extension = self.pool_extensions[index]
-                if extension.containing_type is self.descriptor:
-                    field = Field(extension, len(self.by_number), index + 1)
-                    self.by_number.setdefault(field.number, field)
-        if len(self.fields) != len(self.by_number):
-            self.fields = tuple(sorted(self.by_number.values(), key=attrgetter("number")))
-        self.epoch = epoch
+                is_ours = extension.containing_type is self.descriptor
+                if is_ours and extension.number not in self.by_number:
+                    field = Field(self, extension, len(self.by_number), index + 1)
+                    if self.by_number.setdefault(field.number, field) is field:
+                        self.extensions.append(field)
+                        self.by_bracketed_name[f"[{extension.full_name}]"] = field
+        self.epoch = max(self.epoch, epoch)
 
     def _declare(self) -> None:
-        declared = sorted(self.descriptor.fields, key=attrgetter("number"))
-        fields = [Field(descriptor, slot, 0) for slot, descriptor in enumerate(declared)]
-        self.by_name = {field.name: field for field in fields}
-        self.by_number = {field.number: field for field in fields}
-        self.required = tuple([field for field in fields if field.is_required])
+        declared = sorted(self.descriptor.fields, key=_number_of)
+        fields = [Field(self, descriptor, slot, 0) for slot, descriptor in enumerate(declared)]
+        by_number = {each.number: each for each in fields}
+        oneofs = {}
         for oneof in self.descriptor.oneofs:
-            members = tuple([self.by_number[member.number] for member in oneof.fields])
-            self.oneofs[oneof.name] = members
-            for index, field in enumerate(members):
-                field.rivals = members[:index] + members[index + 1 :]
-        if self.is_entry:
-            # An entry's key and value are written even when they are zero.
-            for field in fields:
-                field.has_presence = True
+            members = oneofs[oneof.name] = tuple([by_number[each.number] for each in oneof.fields])
+            for field in members if len(members) > 1 else ():
+                field.oneof = members
+        required = tuple([each for each in fields if each.is_required])
+        by_name, in_order = {each.name: each for each in fields}, tuple(fields)
+        # A finalizer that ran meanwhile may have used this type, and so have got here first.
+        if self.epoch < 0:
+            self.by_name, self.by_number, self.oneofs = by_name, by_number, oneofs
+            self.declared = self._fields = in_order
+            self.required, self.epoch = required, 0
+
+
+def _refuse_second_init(table: Field | Layout) -> None:
+    """The native engine points into its tables."""
+    if getattr(table, "descriptor", None) is not None:
+        raise TypeError("a table is made once")
+
+
+def _numbers_of(enum: EnumDescriptor) -> tuple[frozenset[int], array[int]]:
+    """Return an enum's numbers as a set and in ascending order, for all its fields to share."""
+    tables: dict[Any, Any] = enum.file.pool._layouts
+    if enum not in tables:
+        tables[enum] = frozenset(enum.values_by_number), array("i", sorted(enum.values_by_number))
+    return tables[enum]  # type: ignore[no-any-return]
 
 
 def layout_of(descriptor: Descriptor) -> Layout:

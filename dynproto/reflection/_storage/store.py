@@ -11,7 +11,7 @@ Each node knows its owner without keeping it alive. A message that was only read
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar
 from weakref import ref
 
@@ -33,11 +33,8 @@ class Node:
         """Return the message or container that holds this node, or None."""
         return None if self._owner_ is None else self._owner_()
 
-    def _adopt_(self, child: Node) -> None:
-        child._owner_ = ref(self)
-
     def _disown_(self, child: Node) -> None:
-        """Must be called for each node that leaves this one."""
+        """Must be called for each node that leaves this one. Only this module does so."""
         if child._parent_() is self:
             child._owner_ = None
 
@@ -47,7 +44,11 @@ class Node:
 
 
 class ContainerStore(Node):
-    """`_items` is a dict for a map, an array for numbers, and otherwise a list."""
+    """Its items are a dict for a map, an array for numbers, and otherwise a list.
+
+    Only `_splice_`, `_remove_`, `_push_` and `_enter_` change them, so the native engine hears of
+    every change. There an element of a list of messages may not be an object until it is asked for.
+    """
 
     __slots__ = ("_field", "_items")
     _field: Field
@@ -56,11 +57,50 @@ class ContainerStore(Node):
     def __init__(self) -> None:
         raise TypeError("a container comes from a message's field")
 
+    def _length_(self) -> int:
+        return len(self._items)
+
+    def _at_(self, index: int) -> Any:
+        """Return an item of a list, or raise IndexError."""
+        return self._items[index]
+
+    def _iterate_(self, backwards: bool) -> Iterator[Any]:
+        return reversed(self._items) if backwards else iter(self._items)
+
+    def _all_(self) -> Any:
+        """Return the items, only to be read."""
+        return self._items
+
     def _touch_(self) -> None:
-        """Make the owner present. Must be called whenever `_items` is changed directly."""
+        """Make the owner present."""
         owner = self._parent_()
         if owner is not None and owner._unset_:
             owner._touch_()
+
+    def _splice_(self, start: int, stop: int, accepted: Any) -> None:
+        """Replace a range of a list, whose bounds may be past its end, and make the owner present.
+
+        `accepted` is None, or a new sequence of the items' type that is used up. It holds checked
+        scalars, or messages that have no owner or come from the range.
+        """
+        self._touch_()
+        if self._field.is_message:
+            for message in self._items[start:stop]:
+                self._disown_(message)
+            for message in accepted or ():
+                message._owner_ = ref(self)
+        if accepted is None:
+            del self._items[start:stop]
+        else:
+            self._items[start:stop] = accepted
+
+    def _remove_(self, key: Any) -> Any:
+        """Take an entry from a map and return its value, or raise KeyError."""
+        value = self._items.pop(key)
+        self._touch_()
+        if self._field.value.is_message:
+            self._disown_(value)
+        return value
 
     def _push_(self, value: Any) -> None:
         """Append a checked scalar, or a message that has no owner, to a list. Touches nothing."""
@@ -134,10 +174,23 @@ class MessageStore(Node):
         value._owner_ = ref(self)
         return self._values_.setdefault(field.number, value)
 
+    def _chosen_(self, members: tuple[Field, ...]) -> Field | None:
+        """Return the member of a oneof that is present."""
+        if len(members) > len(self._values_) + 1:
+            members = tuple([field for field in self._stored_() if field.oneof is members])
+        for field in members:
+            if field.number in self._values_ and self._present_(field) is not None:
+                return field
+        return None
+
+    def _stored_(self) -> list[Field]:
+        """Return the fields for which `_peek_` finds something, in order of number."""
+        by_number = self._layout_.by_number
+        return [by_number[number] for number in sorted(self._values_)]
+
     def _listed_(self) -> list[tuple[Field, Any]]:
         """Return the present fields and their values, in order of number."""
-        by_number = self._layout_.by_number
-        fields = [by_number[number] for number in sorted(self._values_)]
+        fields = self._stored_()
         return [(field, value) for field in fields if (value := self._present_(field)) is not None]
 
     def _described_(self) -> list[tuple[FieldDescriptor, Any]]:
@@ -145,8 +198,8 @@ class MessageStore(Node):
 
     def _put_(self, field: Field, value: Any) -> None:
         """Store a checked scalar, or take over a message or container, and unset its rivals."""
-        if field.rivals:
-            self._drop_rivals_(field)
+        if field.oneof:
+            self._drop_rival_(field)
         if field.is_container or field.is_message:
             if field.number in self._values_:
                 self._drop_(field)
@@ -177,10 +230,10 @@ class MessageStore(Node):
             if isinstance(value, MessageStore):
                 value._unset_ = None
 
-    def _drop_rivals_(self, field: Field) -> None:
-        for rival in field.rivals:
-            if rival.number in self._values_ and self._present_(rival) is not None:
-                self._drop_(rival)
+    def _drop_rival_(self, field: Field) -> None:
+        rival = self._chosen_(field.oneof)
+        if rival is not None and rival is not field:
+            self._drop_(rival)
 
     def _clear_(self, keep_unset: bool) -> None:
         """Drop everything or, with `keep_unset`, everything that is present."""
@@ -194,10 +247,11 @@ class MessageStore(Node):
         """Make this message and its ancestors present."""
         message = self
         while message is not None and (field := message._unset_):
+            parent = message._parent_()
+            if parent is not None and field.oneof:
+                parent._drop_rival_(field)
             message._unset_ = None
-            message = message._parent_()
-            if message is not None:
-                message._drop_rivals_(field)
+            message = parent
 
     def _exchange_(self, other: MessageStore) -> None:
         """Swap all that is stored with a message of the same layout that it does not overlap."""
@@ -230,7 +284,7 @@ class MessageStore(Node):
             self._exchange_(parsed)
         else:
             # Bytes say more than the message parsed from them: a zero among them overwrites.
-            merge_valid(self, data, depth_limit)
+            merge_valid(self, data, depth_limit, self._layout_)
 
     def _encode_(self, deterministic: bool, depth_limit: int, complete: bool) -> bytes | None:
         """Serialize. With `complete`, return None if a required field may be missing."""
@@ -248,7 +302,7 @@ class MessageStore(Node):
         return None
 
     def _quick_absorb_(self, other: MessageStore) -> bool:
-        """Merge in a message that nobody else holds, if the engine has a faster way."""
+        """Merge in a copy of a message of the same layout, if the engine has a faster way."""
         return False
 
     def _quick_fill_(self, field: Field, value: object) -> bool:
@@ -275,8 +329,17 @@ def new_container(field: Field) -> ContainerStore:
     return container
 
 
-def finish_class(cls: type) -> None:
-    """Let the engine adapt a new message class, before it has any instance."""
+def parse_part(layout: Layout, data: bytes, start: int, end: int, depth_limit: int) -> MessageStore:
+    """Parse `data[start:end]` as a new message, which does not keep the rest alive."""
+    if not 0 <= start <= end <= len(data):
+        raise ValueError(f"{start} to {end} is no message's place in {len(data)} bytes")
+    message: MessageStore = decode(layout, data[start:end], depth_limit)
+    return message
+
+
+def finish_class(layout: Layout, cls: type) -> None:
+    """Make a new class the layout's own. The engine may adapt it, as it has no instance yet."""
+    layout.cls = cls
 
 
 def make_accessor(

@@ -7,7 +7,6 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from dynproto import wire
-from dynproto.reflection._storage.message_set import ITEM, read_item
 
 
 class UnknownField(NamedTuple):
@@ -30,9 +29,9 @@ class UnknownFields:
         while position < len(data):
             token = wire.read_token(data, position, len(data))
             position = token.end
-            if is_message_set and len(groups) == 1 and (token.number, token.wire_type) == ITEM:
+            if is_message_set and len(groups) == 1 and token[:2] == wire.MESSAGE_SET_ITEM:
                 item = wire.read_record(data, token.start, len(data), len(data))
-                number, payload = read_item(data, item)
+                number, payload = wire.read_item(data, item)
                 if payload is not None:
                     token, position = payload._replace(number=number), item.end
             if token.wire_type == wire.END_GROUP:

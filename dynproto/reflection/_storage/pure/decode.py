@@ -6,10 +6,8 @@ from typing import Any
 
 from dynproto import wire
 from dynproto._support.errors import DecodeError
-from dynproto._support.limits import headroom, with_headroom
 from dynproto.reflection._storage.faults import decode_error
 from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.message_set import ITEM, read_item
 from dynproto.reflection._storage.pure.scalars import little_endian, reader_for
 from dynproto.wire import FIXED32, LENGTH_DELIMITED, START_GROUP, VARINT, read_varint
 
@@ -24,60 +22,73 @@ class _FaultError(Exception):
 
 def decode(layout: Layout, data: bytes, depth_limit: int) -> Any:
     """Return a new message, or raise DecodeError."""
+    message = layout.new_message()
     try:
-        return with_headroom(_read_new, layout, data, depth_limit)
+        merge_valid(message, data, depth_limit, layout)
     except _FaultError as fault:
         raise decode_error(layout, data, fault.args[0], depth_limit) from None
-
-
-def merge_valid(message: Any, data: bytes, depth_limit: int) -> None:
-    """Merge in bytes that `decode` accepted."""
-    with headroom:
-        _read_fields(message, message._layout_, data, 0, len(data), depth_limit)
-
-
-def _read_new(layout: Layout, data: bytes, depth_limit: int) -> Any:
-    message = layout.new_message()
-    _read_fields(message, layout, data, 0, len(data), depth_limit)
     return message
 
 
-def _read_fields(
-    message: Any, layout: Layout, data: bytes, position: int, end: int, room: int, end_tag: int = -1
-) -> int:
-    """Read up to `end` or, in a group, past `end_tag`. `room` is how many levels may follow."""
+def merge_valid(message: Any, data: bytes, room: int, layout: Layout) -> None:  # noqa: C901
+    """Merge in bytes that `decode` accepted. `room` is how many levels may follow.
+
+    It is one loop, because a call for each record or level would slow the whole engine.
+    """
+    # For each level around this one: what to go back to, and the record that left it.
+    outer: list[tuple[Any, ...]] = []
     rules = _rules_of(layout)
+    position, end, end_tag, start = 0, len(data), -1, 0
     try:
-        while position < end:
-            start = position
-            tag = data[position]
-            position += 1
-            if tag > 0x7F:
-                tag, position = _read_prefix(data, start, end)
-            if tag not in rules:
-                if tag == end_tag:
-                    return position
-                position = _read_unknown(message, layout, data, start, end, room)
-                continue
-            field, store = rules[tag]
-            wire_type = tag & 7
-            if wire_type == VARINT:
-                raw, position = read_varint(data, position, end)
-                is_unknown = store(message, raw)
-            elif wire_type == START_GROUP:
-                position = _read_group(message, field, data, start, position, end, room)
+        while True:
+            if position < end:
+                start = position
+                tag = data[position]
+                position += 1
+                if tag > 0x7F:
+                    tag, position = _read_prefix(data, start, end)
+            elif end_tag >= 0:
+                raise _FaultError(outer[-1][-2])
+            elif outer:
+                tag = end_tag
+            else:
+                return
+            if tag in rules:
+                field, store = rules[tag]
+                if tag & 7 == VARINT:
+                    raw, position = read_varint(data, position, end)
+                    if store(message, raw):
+                        message._add_unknown_(data[start:position])
+                    continue
+                if tag & 7 == START_GROUP:
+                    payload, inner_end, inner_end_tag = position, end, tag + 1
+                else:
+                    payload, position = _find_payload(tag & 7, data, position, end)
+                    if store is not None:
+                        store(message, data[payload:position])
+                        continue
+                    inner_end, inner_end_tag = position, -1
+            elif tag == end_tag:
+                inner, was_group = message, end_tag >= 0
+                message, layout, rules, end, end_tag, field, start, after = outer.pop()
+                room += 1
+                position = position if was_group else after
+                if field.is_map and not _take_entry(message, field, inner):
+                    message._add_unknown_(data[start:position])
                 continue
             else:
-                payload, position = _find_payload(wire_type, data, position, end)
-                if store is None:
-                    is_unknown = _read_child(message, field, data, payload, position, room)
-                else:
-                    is_unknown = store(message, data[payload:position])
-            if is_unknown:
-                message._add_unknown_(data[start:position])
+                position, field, item = _read_unknown(message, layout, data, start, end, room)
+                if item is None:
+                    continue
+                payload, inner_end, inner_end_tag = item.payload_start, item.end, -1
+            if not room:
+                raise _FaultError(start)
+            outer.append((message, layout, rules, end, end_tag, field, start, position))
+            message, layout = _child_for(message, field), field.child
+            rules, position, end, end_tag = _rules_of(layout), payload, inner_end, inner_end_tag
+            room -= 1
     except (DecodeError, ValueError):
         raise _FaultError(start) from None
-    return position if end_tag < 0 else -1
 
 
 def _read_prefix(data: bytes, start: int, end: int) -> tuple[int, int]:
@@ -100,80 +111,57 @@ def _find_payload(wire_type: int, data: bytes, position: int, end: int) -> tuple
 
 
 def _child_for(message: Any, field: Field) -> Any:
-    """Return the present child that the next record of a message field merges into."""
-    if field.is_list:
-        child = field.child.new_message()
-        message._get_(field)._push_(child)
-    else:
+    """Return the present child, or the new entry, that a field's next record merges into."""
+    if not field.is_container:
         child = message._get_(field)
         child._touch_()
+        return child
+    child = field.child.new_message()
+    if field.is_list:
+        message._get_(field)._push_(child)
     return child
 
 
-def _read_child(message: Any, field: Field, data: bytes, start: int, end: int, room: int) -> bool:
-    if not room:
-        raise ValueError("too deep")
-    if field.is_map:
-        return _read_entry(message, field, data, start, end, room)
-    _read_fields(_child_for(message, field), field.child, data, start, end, room - 1)
-    return False
-
-
-def _read_group(
-    message: Any, field: Field, data: bytes, start: int, position: int, end: int, room: int
-) -> int:
-    if room:
-        end_tag = field.number << 3 | wire.END_GROUP
-        child = _child_for(message, field)
-        position = _read_fields(child, field.child, data, position, end, room - 1, end_tag)
-    if not room or position < 0:
-        raise _FaultError(start)
-    return position
-
-
-def _read_entry(message: Any, field: Field, data: bytes, start: int, end: int, room: int) -> bool:
-    """Read a map entry. One that holds an unknown field is an unknown field as a whole."""
-    entry = field.child.new_message()
-    _read_fields(entry, field.child, data, start, end, room - 1)
+def _take_entry(message: Any, field: Field, entry: Any) -> bool:
+    """False means that it holds an unknown field, and so is an unknown field as a whole."""
     if entry._unknown_bytes_:
-        return True
+        return False
     value = entry._get_(field.value)
     if field.value.is_message:
         entry._drop_(field.value)
     message._get_(field)._enter_(entry._get_(field.key), value)
-    return False
+    return True
 
 
 def _read_unknown(
     message: Any, layout: Layout, data: bytes, start: int, end: int, room: int
-) -> int:
+) -> tuple[int, Any, wire.Record | None]:
+    """Return where the record ends and, for a known MessageSet item, its field and payload."""
     try:
         record = wire.read_record(data, start, end, room)
     except DecodeError as error:
         raise _FaultError(error.offset) from None
-    if layout.is_message_set and (record.number, record.wire_type) == ITEM:
-        number, payload = read_item(data, record)
+    if layout.is_message_set and (record.number, record.wire_type) == wire.MESSAGE_SET_ITEM:
+        number, payload = wire.read_item(data, record)
         if payload is not None and number in layout.by_number:
-            field = layout.by_number[number]
-            _read_child(message, field, data, payload.payload_start, payload.end, room)
-            return record.end
+            return record.end, layout.by_number[number], payload
     message._add_unknown_(data[start : record.end])
-    return record.end
+    return record.end, None, None
 
 
 def _rules_of(layout: Layout) -> dict[int, tuple[Field, Any]]:
     """Return the field and the store for each tag; messages and maps have no store."""
     rules: dict[int, tuple[Field, Any]]
-    epoch, rules = layout.table or (-1, {})
+    epoch, known, rules = layout.table or (-1, -1, {})
     if epoch != len(layout.pool_extensions):
         layout.update()
-        epoch, rules = layout.epoch, {}
-        for field in layout.fields:
+        epoch, arrived = layout.epoch, layout.extensions[max(known, 0) :]
+        for field in [*layout.declared, *arrived] if known < 0 else arrived:
             store = _scalar_store(field) if field.child is None else None
             rules[field.number << 3 | field.wire_type] = field, store
             if field.is_list and field.child is None and field.wire_type != LENGTH_DELIMITED:
                 rules[field.number << 3 | LENGTH_DELIMITED] = field, _packed_store(field)
-        layout.table = epoch, rules
+        layout.table = epoch, max(known, 0) + len(arrived), rules
     return rules
 
 
@@ -199,7 +187,7 @@ def _scalar_store(field: Field) -> _Store:
 
     if field.is_list:
         return store_float_element if field.wire_type == FIXED32 else store
-    return store_plain if field.has_presence and not field.rivals and declared is None else store
+    return store_plain if field.has_presence and not field.oneof and declared is None else store
 
 
 def _packed_store(field: Field) -> _Store:

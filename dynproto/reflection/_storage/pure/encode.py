@@ -1,13 +1,12 @@
 """The binary encoder of the pure engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from dynproto import wire
-from dynproto._support.limits import MAX_MESSAGE_SIZE, with_headroom
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.reflection._storage.faults import too_deep_to_encode, too_large_to_encode
 from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.message_set import item_framing
 from dynproto.reflection._storage.pure.scalars import little_endian, writer_for
 from dynproto.reflection._storage.scalar_checks import sorted_keys
 from dynproto.wire import LENGTH_DELIMITED, VARINT, encode_tag, encode_varint
@@ -22,35 +21,45 @@ class _Output(bytearray):
     is_complete: bool
 
 
+# Where a writer would recurse, it yields the child and how many levels may follow that.
+_Children = Iterator[tuple[Any, int]]
 # Appends a field's records, given its stored value and how many levels may follow.
-_Write = Callable[[_Output, Any, int], None]
+_Write = Callable[[_Output, Any, int], _Children | None]
 
 
 def encode(message: Any, deterministic: bool, depth_limit: int, complete: bool) -> bytes | None:
-    output = with_headroom(_write_root, message, deterministic, depth_limit)
+    output = _write_root(message, deterministic, depth_limit)
     if len(output) > MAX_MESSAGE_SIZE:
         raise too_large_to_encode(len(output))
     return None if complete and not output.is_complete else bytes(output)
 
 
 def encoded_size(message: Any, depth_limit: int) -> int:
-    return len(with_headroom(_write_root, message, False, depth_limit))
+    return len(_write_root(message, False, depth_limit))
 
 
 def _write_root(message: Any, deterministic: bool, depth_limit: int) -> _Output:
     output = _Output()
     output.deterministic, output.depth_limit, output.is_complete = deterministic, depth_limit, True
-    _write_message(output, message, depth_limit)
+    stack = [_write_message(output, message, depth_limit)]
+    while stack:
+        for child, room in stack[-1]:
+            stack.append(_write_message(output, child, room))
+            break
+        else:
+            stack.pop()
     return output
 
 
-def _write_message(output: _Output, message: Any, room: int) -> None:
+def _write_message(output: _Output, message: Any, room: int) -> _Children:
     if room < 0:
         raise too_deep_to_encode(output.depth_limit)
     layout, values = message._layout_, message._values_
     writers = layout.format_tables.get("binary") or _writers_of(layout)
     for number in sorted(values):
-        writers[number](output, values[number], room)
+        children = writers[number](output, values[number], room)
+        if children is not None:
+            yield from children
     for field in layout.required:
         if field.number not in values or (field.is_message and values[field.number]._unset_):
             output.is_complete = False
@@ -103,33 +112,29 @@ def _message_writer(field: Field, in_message_set: bool) -> _Write:
     opening, closing = encode_tag(field.number, field.wire_type), b""
     has_length = field.wire_type == LENGTH_DELIMITED
     if in_message_set:
-        opening, closing = item_framing(field.number)
+        opening, closing = wire.item_framing(field.number)
     elif not has_length:
         closing = encode_tag(field.number, wire.END_GROUP)
     if has_length:
         opening += b"\0"
 
-    def write(output: _Output, child: Any, room: int) -> None:
-        if not child._unset_:
+    def write(output: _Output, value: Any, room: int) -> _Children:
+        for child in value._items if field.is_list else () if value._unset_ else (value,):
             output += opening
             start = len(output)
-            _write_message(output, child, room - 1)
+            yield child, room - 1
             if has_length:
                 _insert_length(output, start)
             output += closing
 
-    def write_all(output: _Output, children: Any, room: int) -> None:
-        for child in children._items:
-            write(output, child, room)
-
-    return write_all if field.is_list else write
+    return write
 
 
 def _map_writer(field: Field) -> _Write:
     opening = encode_tag(field.number, LENGTH_DELIMITED) + b"\0"
     write_key, write_value = _writer(field.key), _writer(field.value)
 
-    def write(output: _Output, container: Any, room: int) -> None:
+    def write(output: _Output, container: Any, room: int) -> _Children:
         entries = container._items
         if entries and not room:
             raise too_deep_to_encode(output.depth_limit)
@@ -137,7 +142,7 @@ def _map_writer(field: Field) -> _Write:
             output += opening
             start = len(output)
             write_key(output, key, room - 1)
-            write_value(output, entries[key], room - 1)
+            yield from write_value(output, entries[key], room - 1) or ()
             _insert_length(output, start)
 
     return write

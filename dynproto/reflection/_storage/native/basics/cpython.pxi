@@ -4,24 +4,29 @@ cdef extern from "Python.h":
     bint likely(bint condition)
     bint unlikely(bint condition)
 
+    ctypedef int (*Visit "visitproc")(PyObject*, void*) noexcept
+
     ctypedef struct TypeObject "PyTypeObject":
+        Py_ssize_t tp_basicsize
+        Py_ssize_t tp_dictoffset
+        int (*tp_traverse)(PyObject*, Visit, void*) noexcept
         unsigned long tp_flags
         Py_ssize_t tp_weaklistoffset
         void (*tp_free)(void*) noexcept
         void (*tp_dealloc)(PyObject*) noexcept
 
     unsigned long Py_TPFLAGS_HAVE_GC
-    unsigned long Py_TPFLAGS_LONG_SUBCLASS
-    unsigned long Py_TPFLAGS_BYTES_SUBCLASS
-    unsigned long Py_TPFLAGS_UNICODE_SUBCLASS
 
+    bint PyType_Check(object value)
+    bint PyType_IsSubtype(TypeObject* cls, TypeObject* base)
     TypeObject* Py_TYPE(PyObject* value)
     Py_ssize_t Py_REFCNT(PyObject* value)
     Py_ssize_t Py_SIZE(PyObject* value)
     void Py_INCREF(PyObject* value)
     void Py_XINCREF(PyObject* value)
     void Py_XDECREF(PyObject* value)
-    void PyObject_Free(void* memory) noexcept
+    bint PyObject_GC_IsTracked(PyObject* value)
+    void PyObject_GC_Track(PyObject* value)
     void PyObject_ClearWeakRefs(PyObject* value)
     void PyObject_GC_UnTrack(PyObject* value)
     PyObject* _PyType_Lookup(TypeObject* cls, object name)
@@ -51,6 +56,7 @@ cdef extern from "Python.h":
     object PyUnicode_DecodeUTF8(const char* data, Py_ssize_t size, const char* errors)
 
     PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index)
+    void PyList_SET_ITEM(PyObject* items, Py_ssize_t index, PyObject* value)
     PyObject* PyTuple_GET_ITEM(PyObject* items, Py_ssize_t index)
     bint PyDict_Next(PyObject* entries, Py_ssize_t* position, PyObject** key, PyObject** value)
     Py_ssize_t PyDict_Size(PyObject* entries)
@@ -58,6 +64,7 @@ cdef extern from "Python.h":
 
 cdef extern from *:
     const uint64_t HIGH_BITS "UINT64_C(0x8080808080808080)"
+    const uint64_t GOLDEN "UINT64_C(0x9E3779B97F4A7C15)"
     const uint64_t LOW_BITS "UINT64_C(0x0101010101010101)"
 
 
@@ -73,10 +80,29 @@ cdef extern from *:
 
 cdef extern from *:
     """
-    #define instantiate(cls, arguments) \\
-        ((PyTypeObject*)(cls))->tp_new((PyTypeObject*)(cls), (arguments), NULL)
+    /* Call the `__new__` of `base`. */
+    #define instantiate(base, cls, arguments) \\
+        ((PyTypeObject*)(base))->tp_new((PyTypeObject*)(cls), (arguments), NULL)
     """
-    object instantiate(object cls, tuple arguments)
+    object instantiate(object base, object cls, tuple arguments)
+
+
+cdef extern from *:
+    """
+    /* Cython keeps the table of an object's C methods just after its head. */
+    #define methods_of(instance) (*(void**)((PyObject*)(instance) + 1))
+
+    static inline PyObject* allocate_untracked(PyObject* cls, size_t size, void* methods) {
+        PyObject* instance = PyObject_GC_New(PyObject, (PyTypeObject*)cls);
+        if (instance != NULL) {
+            memset(instance + 1, 0, size - sizeof(PyObject));
+            methods_of(instance) = methods;
+        }
+        return instance;
+    }
+    """
+    void* methods_of(PyObject* instance)
+    object allocate_untracked(object cls, size_t size, void* methods)
 
 
 cdef extern from *:

@@ -62,6 +62,23 @@ cdef inline const uint8_t* read_varint_checked(
     return NULL
 
 
+cdef inline uint8_t* put_varint(uint8_t* p, uint64_t raw) noexcept:
+    """Write before `p`, where the caller has reserved room, and return the new start."""
+    cdef int size = 2, index
+    if likely(raw < 0x80):
+        p -= 1
+        p[0] = <uint8_t>raw
+        return p
+    while size < MAX_VARINT_BYTES and raw >> 7 * size:
+        size += 1
+    p -= size
+    for index in range(size - 1):
+        p[index] = <uint8_t>(raw | 0x80)
+        raw >>= 7
+    p[size - 1] = <uint8_t>raw
+    return p
+
+
 # What follows checks no bounds, so it is only for bytes that the scan accepted.
 
 cdef inline const uint8_t* read_varint(const uint8_t* p, uint64_t* raw) noexcept:

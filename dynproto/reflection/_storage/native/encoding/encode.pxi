@@ -4,6 +4,8 @@
 # slots and lengths are read afresh after each one.
 
 cdef inline int enter_level(Writer* writer, int room) except -1:
+    if unlikely(is_within(writer.reserve)):
+        raise EncodeError(OUT_OF_STACK)
     if unlikely(room < writer.least_room):
         if room < 0:
             raise too_deep_to_encode(writer.depth_limit)
@@ -18,21 +20,8 @@ cdef inline int write_message(
     if message._span_.buffer != NULL and (
         not is_opened(message) or can_copy(&message._span_, writer.deterministic, room)
     ):
-        return write_span(writer, table, message._span_, <object>message._span_.buffer, room)
+        return write_span(writer, table, message._span_, room)
     return write_body(writer, table, message, room)
-
-
-cdef inline int32_t previous_filled(Table* table, Body* body, int32_t index) noexcept:
-    """Return the last rule before `index` whose slot holds something, or -1."""
-    if likely(table.is_in_slot_order):
-        index = min(index, body.capacity) - 1
-        while index >= 0 and body.slots[index] == NULL:
-            index -= 1
-        return index
-    index -= 1
-    while index >= 0 and slot_of(body, table.rules[index].slot) == NULL:
-        index -= 1
-    return index
 
 
 cdef int write_body(Writer* writer, Table* table, MessageStore message, int room) except -1:
@@ -41,6 +30,7 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
     cdef Rule* rule
     cdef PyObject* value
     cdef uint64_t seen = 0
+    cdef uint32_t last_number = UINT32_MAX
     if writer.finished > LARGE_WALK:
         prefetch_values(body)
     if unlikely(body.unknown != NULL):
@@ -49,27 +39,51 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
         )
         if message._layout_.is_extendable and body.unknown_epoch != writer.epoch:
             writer.is_of_one_epoch = False
-    while (index := previous_filled(table, body, index)) >= 0:
-        rule = &table.rules[index]
-        value = body.slots[rule.slot]
+    while True:
+        # Even a reader can add slots to a sparse body, so there only a number keeps its place.
+        if unlikely(body.fields != NULL):
+            index = sparse_index(body, last_number)
+        index = min(index, body.capacity) - 1
+        while index >= 0 and body.slots[index] == NULL:
+            index -= 1
+        if index < 0:
+            break
+        value = body.slots[index]
+        if likely(body.fields == NULL):
+            rule = &table.rules[index]
+        else:
+            rule = <Rule*>(<Field>body.fields[index]).rule
+            if unlikely(rule == NULL):
+                rule_of(<Field>body.fields[index])
+                continue
+            if rule.epoch > writer.epoch:
+                writer.is_of_one_epoch = False
+        last_number = rule.number
         if rule.is_number:
             write_number(writer, rule, raw_from_number(rule.kind, value))
         elif unlikely(is_deferred(value)):
-            write_span(writer, table, (<Deferred>value).span, <object>value, room)
-        elif rule.is_container:
-            write_container(writer, rule, <ContainerStore>value, room)
-        elif rule.kind != TYPE_MESSAGE and rule.kind != TYPE_GROUP:
+            write_span(writer, table, (<Deferred>value).span, room)
+        elif rule.is_text:
             write_scalar(writer, rule, value)
         elif (<Node>value)._unset_ != NULL:
             continue
-        elif unlikely(table.is_message_set):
-            write_item(writer, rule, <MessageStore>value, room)
         else:
-            write_child(writer, rule, <MessageStore>value, room)
+            write_node(writer, table, rule, value, room)
         seen |= rule.bit
     if unlikely(seen & table.expected != table.expected):
         writer.facts &= table.facts_otherwise
     return 0
+
+
+cdef inline int write_node(
+    Writer* writer, Table* table, Rule* rule, PyObject* value, int room
+) except -1:
+    node = <object>value
+    if rule.is_container:
+        return write_container(writer, table, rule, <ContainerStore>node, room)
+    if unlikely(table.is_message_set):
+        return write_item(writer, rule, <MessageStore>node, room)
+    return write_child(writer, rule, <MessageStore>node, room)
 
 
 cdef inline int write_scalar(Writer* writer, Rule* rule, PyObject* value) except -1:
@@ -114,28 +128,62 @@ cdef int write_item(Writer* writer, Rule* rule, MessageStore child, int room) ex
     return write_varint(writer, ITEM_START)
 
 
-cdef int write_container(Writer* writer, Rule* rule, ContainerStore container, int room) except -1:
-    items = container._items
-    if rule.actions[LENGTH_DELIMITED] == AS_ENTRY:
-        return write_map(writer, rule, <dict>items, room)
-    cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
+cdef int write_container(
+    Writer* writer, Table* table, Rule* rule, ContainerStore container, int room
+) except -1:
+    cdef PyObject* items = <PyObject*>container._items
+    if rule.action == AS_ENTRY:
+        entries = container._items
+        return write_map(writer, rule, <dict>entries, room)
+    if container._holds_messages:
+        return write_elements(writer, table, rule, container, room)
+    # Writing scalars runs no Python.
+    cdef Py_ssize_t index = Py_SIZE(items)
     cdef uint64_t mark = written(writer)
-    cdef PyObject* child
     if not index:
         return 0
-    if container._field.is_message:
-        while index:
-            if writer.finished > LARGE_WALK:
-                prefetch_elements(<PyObject*>items, index - 1, -1)
-            child = PyList_GET_ITEM(<PyObject*>items, index - 1)
-            write_child(writer, rule, <MessageStore>child, room)
-            index = min(index - 1, Py_SIZE(<PyObject*>items))
-    elif container._field.empty_array is not None:
-        write_array(writer, rule, (<array.array>items).data.as_voidptr, index)
-    else:
+    if PyList_CheckExact(items):
         for index in reversed(range(index)):
-            write_scalar(writer, rule, PyList_GET_ITEM(<PyObject*>items, index))
+            write_scalar(writer, rule, PyList_GET_ITEM(items, index))
+    else:
+        write_array(writer, rule, (<array.array>items).data.as_voidptr, index)
     return write_header(writer, rule.tag, written(writer) - mark) if rule.is_packed else 0
+
+
+cdef inline int write_elements(
+    Writer* writer, Table* table, Rule* rule, ContainerStore container, int room
+) except -1:
+    items = container._items
+    cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
+    while index:
+        if container._unmade == NULL and writer.finished > LARGE_WALK:
+            prefetch_elements(<PyObject*>items, index - 1, -1)
+        element = <object>PyList_GET_ITEM(<PyObject*>items, index - 1)
+        if likely(element is not None):
+            write_child(writer, rule, <MessageStore>element, room)
+            index -= 1
+        else:
+            index = write_unmade(writer, table, container, index - 1, room)
+        index = min(index, Py_SIZE(<PyObject*>items))
+    return 0
+
+
+cdef Py_ssize_t write_unmade(
+    Writer* writer, Table* table, ContainerStore container, Py_ssize_t last, int room
+) except -1:
+    """Write the unmade elements that lie side by side up to `last`, and return the first."""
+    cdef Unmade* unmade = unmade_of(container)
+    cdef Place* places = unmade.places
+    cdef PyObject* items = <PyObject*>container._items
+    cdef Py_ssize_t first = last
+    while (
+        first
+        and PyList_GET_ITEM(items, first - 1) == <PyObject*>None
+        and places[first - 1].end == places[first].start
+    ):
+        first -= 1
+    write_span(writer, table, records_at(unmade, first, last), room)
+    return first
 
 
 cdef int write_array(Writer* writer, Rule* rule, void* elements, Py_ssize_t count) except -1:
@@ -168,7 +216,9 @@ cdef int write_map(Writer* writer, Rule* rule, dict entries, int room) except -1
         writer.facts &= ~SORTED
         if writer.deterministic:
             for each in reversed(sorted_keys(entries)):
-                write_entry(writer, rule, each, entries[each], room)
+                held = entries.get(each)
+                if held is not None:
+                    write_entry(writer, rule, each, held, room)
             return 0
     # A dict can only be walked forwards, so first note where each entry is.
     for _ in range(len(entries)):
@@ -178,7 +228,8 @@ cdef int write_map(Writer* writer, Rule* rule, dict entries, int room) except -1
         writer.scratch.size -= sizeof(position)
         position = (<Py_ssize_t*>(writer.scratch.items + writer.scratch.size))[0]
         if PyDict_Next(<PyObject*>entries, &position, &key, &value):
-            write_entry(writer, rule, <object>key, <object>value, room)
+            each, held = <object>key, <object>value
+            write_entry(writer, rule, each, held, room)
     return 0
 
 

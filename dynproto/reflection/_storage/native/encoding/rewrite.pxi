@@ -1,45 +1,77 @@
 # Encoding a span that was never opened, in the cheapest way that gives the encoder's own bytes:
 # copy it, else rewrite it record by record, else open it.
 
+cdef enum:
+    MOST_SORTED_BY_INSERTION = 12
+
+
+# A record, or adjacent records of one field that can be copied as they are.
 cdef struct Noted:
     const uint8_t* start
+    const uint8_t* copied_end  # NULL if it is to be rewritten
     Rule* rule
 
 
+cdef inline bint may_copy_parts(Span* span, bint deterministic, int room) noexcept:
+    return span.height <= room and (not deterministic or span.facts & SORTED)
+
+
 cdef inline bint can_copy(Span* span, bint deterministic, int room) noexcept:
-    cdef int needed = CANONICAL | SORTED if deterministic else CANONICAL
-    return span.facts & needed == needed and span.height <= room
+    return may_copy_parts(span, deterministic, room) and is_canonical(
+        span, span.start, span.start + span.size
+    )
 
 
-cdef inline int write_span(
-    Writer* writer, Table* table, Span span, object keeper, int room
-) except -1:
-    """`keeper` holds the buffer, in case another thread opens the span's message meanwhile."""
+cdef inline int write_span(Writer* writer, Table* table, Span span, int room) except -1:
     writer.facts &= span.facts | CANONICAL
     if span.epoch != writer.epoch:
         writer.is_of_one_epoch = False
-    if not can_copy(&span, writer.deterministic, room):
-        return write_changed(writer, table, &span, room)
+    if can_copy(&span, writer.deterministic, room):
+        return copy_out(writer, &span, span.start, span.start + span.size, room)
+    return write_changed(writer, table, span, room)
+
+
+cdef inline int copy_out(
+    Writer* writer, Span* span, const uint8_t* start, const uint8_t* end, int room
+) except -1:
     writer.least_room = min(writer.least_room, room - span.height)
-    return write_bytes(writer, span.start, span.size, span.buffer)
+    return write_bytes(writer, start, end - start, span.buffer)
 
 
-cdef int write_changed(Writer* writer, Table* table, Span* span, int room) except -1:
+cdef int write_changed(Writer* writer, Table* table, Span span, int room) except -1:
     cdef size_t base = writer.scratch.size
-    cdef bint is_simple = note_records(writer, table, span, base)
-    if is_simple:
-        rewrite_records(writer, span, base, room)
-    writer.scratch.size = base
-    if is_simple:
+    cdef const uint8_t* fault = NULL
+    cdef int initialized = span.facts & INITIALIZED
+    # Python may run, and drop whatever the span came from.
+    _buffer = <object>span.buffer
+    if not span.facts & (CANONICAL | MARKED):
+        _flawed = scan_span(<Layout>table.layout, &span, HIGHEST_SPAN, True, &fault)
+        span.facts |= initialized  # A run lacks the required fields of its message.
+        if can_copy(&span, writer.deterministic, room):
+            return copy_out(writer, &span, span.start, span.start + span.size, room)
+    if note_records(writer, table, &span, base, room):
+        rewrite_records(writer, &span, base, room)
+        writer.scratch.size = base
         return 0
-    # The facts may have been lost to some other part of the buffer.
-    cdef Layout layout = <Layout>table.layout
-    scan_span(layout, span, room)
-    if can_copy(span, writer.deterministic, room):
-        return write_span(writer, table, span[0], None, room)
-    cdef MessageStore opened = message_over(layout, span[0])
+    writer.scratch.size = base
+    return write_opened(writer, table, &span, room)
+
+
+cdef int write_opened(Writer* writer, Table* table, Span* span, int room) except -1:
+    cdef MessageStore opened = child_over(<Layout>table.layout, span[0])
+    cdef Body* body = &opened._body_
+    cdef unsigned initialized = writer.facts & INITIALIZED
+    cdef Field field
+    cdef int32_t index
     open_message(opened)
-    return write_body(writer, table, opened, room)
+    for index in range(body.capacity):
+        field = <Field>field_at(body, opened._layout_, index)
+        if field.is_map and body.slots[index] != NULL and is_deferred(body.slots[index]):
+            if not can_copy(&(<Deferred>body.slots[index]).span, writer.deterministic, room):
+                settle(body, <PyObject*>opened, field)
+    write_body(writer, table, opened, room)
+    writer.facts |= initialized
+    return 0
 
 
 cdef inline uint64_t rank_of(const Noted* noted) noexcept nogil:
@@ -54,41 +86,64 @@ cdef int compare_noted(const void* left, const void* right) noexcept nogil:
     return -1 if rank_of(first) < rank_of(second) else 1
 
 
-cdef bint note_records(Writer* writer, Table* table, Span* span, size_t base) except -1:
+cdef bint note_records(Writer* writer, Table* table, Span* span, size_t base, int room) except -1:
     """List a level's records in the encoder's order. False means that it has to be opened."""
     cdef const uint8_t* p = span.start
     cdef Record record
-    cdef Noted* noted
+    cdef Noted* noted = NULL
     cdef Rule* rule
-    cdef uint64_t seen = 0, last_rank = 0
-    cdef size_t count = 0, index
+    cdef uint64_t seen = 0
+    cdef size_t count = 0
+    cdef bint may_copy = may_copy_parts(span, writer.deterministic, room), is_copied
     cdef bint is_ordered = True
-    cdef int action
     if table.is_message_set:
         return False
     while p < span.start + span.size:
         p = read_record(p, &record)
         rule = find_rule(table, record.tag >> 3, span.epoch)
-        action = rule.actions[record.tag & 7]
-        if action == AS_UNKNOWN:
-            rule = &UNKNOWN_RULE
-        elif action == AS_ENTRY or seen & rule.rivals or has_undeclared(rule, &record):
+        if rule.actions[record.tag & 7] == AS_UNKNOWN:
+            rule, is_copied = &UNKNOWN_RULE, True
+        elif seen & rule.rivals or has_undeclared(rule, &record):
             return False
+        else:
+            is_copied = may_copy and not rule.is_packed and is_canonical(span, record.start, p)
+            if rule.action == AS_ENTRY and not is_copied:
+                return False
         seen |= rule.bit
+        if count and noted.rule == rule:
+            if not rule.is_container and rule != &UNKNOWN_RULE:
+                return False
+            if is_copied and noted.copied_end != NULL:
+                noted.copied_end = p
+                continue
         noted = <Noted*>push(&writer.scratch, sizeof(Noted))
-        noted[0] = Noted(record.start, rule)
-        if rank_of(noted) < last_rank + (not rule.is_container):
-            is_ordered = is_ordered and rule == &UNKNOWN_RULE
-        last_rank = rank_of(noted)
+        noted[0] = Noted(record.start, NULL, rule)
+        if is_copied:
+            noted.copied_end = p
+        is_ordered = is_ordered and (not count or rank_of(noted - 1) <= rank_of(noted))
         count += 1
-    if is_ordered:
-        return True
-    noted = <Noted*>(writer.scratch.items + base)
-    qsort(noted, count, sizeof(Noted), compare_noted)
+    return is_ordered or sort_noted(<Noted*>(writer.scratch.items + base), count)
+
+
+cdef bint sort_noted(Noted* noted, size_t count) noexcept:
+    """False means that a field comes twice that has to be merged."""
+    cdef size_t index, place
+    cdef Noted moving
+    cdef Rule* rule
+    if count > MOST_SORTED_BY_INSERTION:
+        qsort(noted, count, sizeof(Noted), compare_noted)
+    else:
+        for index in range(1, count):
+            moving, place = noted[index], index
+            while place and rank_of(&noted[place - 1]) > rank_of(&moving):
+                noted[place] = noted[place - 1]
+                place -= 1
+            noted[place] = moving
     for index in range(1, count):
         rule = noted[index].rule
-        if rule == noted[index - 1].rule and not rule.is_container and rule != &UNKNOWN_RULE:
-            return False
+        if rule == noted[index - 1].rule and rule != &UNKNOWN_RULE:
+            if not rule.is_container or rule.action == AS_ENTRY:
+                return False
     return True
 
 
@@ -110,8 +165,13 @@ cdef int rewrite_records(Writer* writer, Span* span, size_t base, int room) exce
     while offset > base:
         offset -= sizeof(Noted)
         noted = (<Noted*>(writer.scratch.items + offset))[0]
-        read_record(noted.start, &record)
-        rewrite_record(writer, noted.rule, span, &record, room)
+        if noted.rule == &UNKNOWN_RULE:
+            write_bytes(writer, noted.start, noted.copied_end - noted.start, span.buffer)
+        elif noted.copied_end != NULL:
+            copy_out(writer, span, noted.start, noted.copied_end, room)
+        else:
+            read_record(noted.start, &record)
+            rewrite_record(writer, noted.rule, span, &record, room)
         if offset > base and (<Noted*>(writer.scratch.items + offset) - 1).rule == noted.rule:
             continue
         if noted.rule.is_packed and written(writer) > mark:
@@ -126,14 +186,12 @@ cdef inline int rewrite_record(
     """Write a record, or of a packed field only its numbers."""
     cdef int action = rule.actions[record.tag & 7]
     cdef uint64_t mark, raw
-    if action == AS_UNKNOWN:
-        return write_bytes(writer, record.start, record.end - record.start, span.buffer)
     if action == AS_PACKED:
         return rewrite_packed(writer, rule, span, record)
     if action == AS_MESSAGE or action == AS_GROUP:
         mark = end_child(writer, rule)
         enter_level(writer, room - 1)
-        write_span(writer, child_table(rule, writer.epoch), inside(span, record), None, room - 1)
+        write_span(writer, child_table(rule, writer.epoch), inside(span, record), room - 1)
         return start_child(writer, rule, mark)
     raw = as_written(rule.kind, record.raw)
     if raw < rule.least:

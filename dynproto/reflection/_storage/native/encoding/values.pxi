@@ -1,7 +1,7 @@
 # Encoding a constructor's nested dicts and lists directly, so that their messages start as spans.
 #
 # Only exact built-in types with usual values are taken. False means "not taken", and leaves the
-# value and its errors to `_assigning`.
+# value and its errors to `assigning`.
 
 cdef enum:
     DEEPEST_VALUES = 100
@@ -15,7 +15,7 @@ cdef struct Given:
 cdef bytes encode_values(Layout layout, Field field, object value, Span* span):
     """Return a field's records and set `span` over them, or return None."""
     cdef Writer writer
-    cdef Rule* rule = search_rules(table_of(layout), field.number)
+    cdef Rule* rule = rule_of(field)
     start_writer(&writer, layout, False, DEEPEST_VALUES)
     try:
         if not write_given(&writer, rule, <PyObject*>value, DEEPEST_VALUES):
@@ -62,6 +62,7 @@ cdef inline bint write_given_item(Writer* writer, Rule* rule, PyObject* value, i
     if rule.kind == TYPE_MESSAGE or rule.kind == TYPE_GROUP:
         held = <object>value
         return write_given_message(writer, rule, held, room)
+    # A usual scalar is checked and written without running Python.
     scalar = usual_scalar(<Field>rule.field, <object>value)
     if scalar is None:
         return False
@@ -90,7 +91,7 @@ cdef bint write_given_message(Writer* writer, Rule* rule, object value, int room
     cdef Layout layout = (<Field>rule.field).child
     cdef size_t base = writer.scratch.size
     if not PyDict_CheckExact(<PyObject*>value):
-        if type(value) is not layout.cls:
+        if type(value) is not layout.cls or (<MessageStore>value)._layout_ is not layout:
             return False
         try:
             write_child(writer, rule, <MessageStore>value, room)
@@ -125,9 +126,9 @@ cdef inline bint note_given(Writer* writer, Table* table, PyObject* values) exce
     cdef Rule* rule
     while PyDict_Next(values, &position, &key, &value):
         key = PyDict_GetItem(by_name, key) if PyUnicode_CheckExact(key) else NULL
-        if key == NULL:
+        if key == NULL or type(<object>key) is not Field or (<Field>key).slot >= table.count:
             return False
-        rule = find_rule(table, (<Field>key).number, 0)
+        rule = &table.rules[(<Field>key).slot]
         if seen & rule.rivals:
             return False
         seen |= rule.bit

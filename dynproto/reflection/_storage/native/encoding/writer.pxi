@@ -16,12 +16,6 @@ cdef struct Piece:
     PyObject* keeper  # owned; it keeps `start` valid
 
 
-cdef struct Stack:
-    char* items
-    size_t size  # in bytes, as is capacity
-    size_t capacity
-
-
 cdef struct Writer:
     uint8_t* cursor  # the first byte written
     uint8_t* floor  # where the chunk starts
@@ -35,21 +29,10 @@ cdef struct Writer:
     int depth_limit
     int32_t epoch
     int least_room
+    Reserve reserve
     unsigned facts
     bint is_of_one_epoch
     uint8_t first_chunk[FIRST_CHUNK]
-
-
-cdef inline void* push(Stack* stack, size_t size) except NULL:
-    """Return room for an item. Earlier items may have moved."""
-    cdef void* items
-    if unlikely(stack.size + size > stack.capacity):
-        items = PyMem_Realloc(stack.items, 2 * stack.capacity + 16 * size)
-        if items == NULL:
-            raise MemoryError
-        stack.items, stack.capacity = <char*>items, 2 * stack.capacity + 16 * size
-    stack.size += size
-    return stack.items + stack.size - size
 
 
 cdef inline void start_writer(
@@ -61,6 +44,7 @@ cdef inline void start_writer(
     writer.pieces = writer.scratch = Stack(NULL, 0, 0)
     writer.deterministic, writer.epoch = deterministic, epoch_of(layout)
     writer.depth_limit = writer.least_room = depth_limit
+    writer.reserve = stack_reserve()
     writer.facts, writer.is_of_one_epoch = ALL_FACTS, True
 
 
@@ -108,23 +92,6 @@ cdef inline int reserve(Writer* writer, size_t size) except -1:
     if unlikely(<size_t>(writer.cursor - writer.floor) < size):
         return start_chunk(writer, size)
     return 0
-
-
-cdef inline uint8_t* put_varint(uint8_t* p, uint64_t raw) noexcept:
-    """Write before `p`, where the caller has reserved room, and return the new start."""
-    cdef int size = 2, index
-    if likely(raw < 0x80):
-        p -= 1
-        p[0] = <uint8_t>raw
-        return p
-    while size < MAX_VARINT_BYTES and raw >> 7 * size:
-        size += 1
-    p -= size
-    for index in range(size - 1):
-        p[index] = <uint8_t>(raw | 0x80)
-        raw >>= 7
-    p[size - 1] = <uint8_t>raw
-    return p
 
 
 cdef inline uint8_t* put_number(uint8_t* p, int wire_type, uint64_t raw) noexcept:

@@ -1,10 +1,5 @@
 # What a change does to a message and its ancestors: they lose their spans, and become present.
 
-cdef inline bint is_alive(PyObject* owner) noexcept:
-    """Freeing a deep chain is put off, so a dead owner may not have let go yet."""
-    return owner != NULL and Py_REFCNT(owner) != 0
-
-
 cdef inline int note_change(MessageStore message) except -1:
     """Call before changing a body."""
     if unlikely(not message._is_changed_):
@@ -19,7 +14,7 @@ cdef inline void note_change_above(PyObject* node) noexcept:
     """A node is reached only through opened messages, so their bodies hold all of their content."""
     node = (<Node>node)._owner_
     while is_alive(node):
-        if isinstance(<object>node, MessageStore):
+        if is_message(node):
             if (<MessageStore>node)._is_changed_:
                 return
             (<MessageStore>node)._is_changed_ = True
@@ -40,6 +35,6 @@ cdef int make_present(MessageStore message) except -1:
         field, parent = <Field>message._unset_, message._parent_()
         message._unset_ = NULL
         if parent is not None:
-            drop_rivals(&parent._body_, <PyObject*>parent, field)
+            drop_rival(&parent._body_, <PyObject*>parent, field)
         message = parent
     return 0

@@ -1,37 +1,67 @@
 # Making and freeing nodes.
 #
-# Content is a tree, so the collector has nothing to find in it. A message class is therefore taken
-# out of its care, which makes an instance much cheaper. A user's subclass is collected as usual.
+# Content is a tree, so a cycle can leave a node only for its class or its layout. The collector
+# therefore tracks only roots, and a root answers for all that can be reached through it alone.
+# That keeps the nodes of a large tree out of the young generations.
 
 cdef enum:
-    DEEPEST_FREED_AT_ONCE = 50
+    DEEPEST_FREED_AT_ONCE = 16
+    # What lies deeper counts as held from outside. The limit must be the same in every pass.
+    DEEPEST_TRAVERSED = 48
 
 cdef int levels_being_freed = 0
 # Messages that wait for the stack to unwind, linked through `_owner_`.
 cdef PyObject* waiting_to_be_freed = NULL
+cdef void* message_methods = NULL
 
 
-def finish_class(cls):
+def finish_class(Layout layout, cls):
+    global message_methods
     cdef TypeObject* message_type = <TypeObject*><PyObject*>cls
-    message_type.tp_flags &= ~Py_TPFLAGS_HAVE_GC
-    message_type.tp_free = PyObject_Free
+    if (
+        layout.cls is not None
+        or not PyType_Check(cls)
+        or not PyType_IsSubtype(message_type, MESSAGE_TYPE)
+        or message_type.tp_basicsize != MESSAGE_TYPE.tp_basicsize
+        or message_type.tp_dictoffset
+        or not message_type.tp_flags & Py_TPFLAGS_HAVE_GC
+    ):
+        raise TypeError("a layout has one class, a message's with empty __slots__")
     message_type.tp_dealloc = free_message
+    message_type.tp_traverse = traverse_root
+    sample = instantiate(MessageStore, cls, ())
+    message_methods = methods_of(<PyObject*>sample)
+    layout.cls = cls
+
+
+cdef inline MessageStore new_child(Layout layout):
+    """Return a message for the caller to give an owner. Making it can run Python."""
+    if unlikely(layout.cls is None):
+        layout.new_message()
+        if layout.cls is None:
+            raise TypeError("a message needs a class")
+    message = allocate_untracked(layout.cls, MESSAGE_TYPE.tp_basicsize, message_methods)
+    Py_INCREF(<PyObject*>layout)
+    (<PyObject**>&(<MessageStore>message)._span_ - 1)[0] = <PyObject*>layout  # `_layout_` is NULL.
+    return <MessageStore>message
 
 
 cpdef MessageStore new_message(Layout layout):
-    if unlikely(layout.cls is None):
-        return layout.new_message()
-    return <MessageStore>instantiate(layout.cls, ())
+    cdef MessageStore message = new_child(layout)
+    PyObject_GC_Track(<PyObject*>message)
+    return message
+
+
+cdef inline ContainerStore new_owned_container(Field field):
+    """Return a container for the caller to give an owner. Making it can run Python."""
+    return <ContainerStore>instantiate(field.container_class, field.container_class, field.alone)
 
 
 cpdef ContainerStore new_container(Field field):
-    cdef ContainerStore container = <ContainerStore>instantiate(field.container_class, ())
-    container._field = field
-    if field.is_map:
-        container._items = {}
-    else:
-        container._items = [] if field.empty_array is None else new_array(field, 0)
-        PyObject_GC_UnTrack(<PyObject*>container._items)
+    if not field.is_container:
+        raise TypeError(f"{field.name} is neither repeated nor a map")
+    cdef ContainerStore container = new_owned_container(field)
+    PyObject_GC_Track(<PyObject*>container)
     return container
 
 
@@ -39,11 +69,58 @@ cdef inline array.array new_array(Field field, Py_ssize_t count):
     return array.clone(<array.array>field.empty_array, count, False)
 
 
+cdef inline PyObject* next_message_in(PyObject* container, Py_ssize_t* position) noexcept:
+    """Step through the messages that a container holds as objects. NULL is the end."""
+    cdef PyObject* items = <PyObject*>(<ContainerStore>container)._items
+    cdef PyObject* message = NULL
+    if not (<ContainerStore>container)._holds_messages:
+        return NULL
+    if not PyList_CheckExact(items):
+        return message if PyDict_Next(items, position, NULL, &message) else NULL
+    while position[0] < Py_SIZE(items):
+        message = PyList_GET_ITEM(items, position[0])
+        position[0] += 1
+        if message != <PyObject*>None:
+            return message
+    return NULL
+
+
+cdef int traverse_root(PyObject* node, Visit visit, void* argument) noexcept:
+    return traverse(node, visit, argument, 0)
+
+
+cdef inline int traverse_child(PyObject* node, Visit visit, void* argument, int depth) noexcept:
+    if depth == DEEPEST_TRAVERSED or not is_held_once(node) or PyObject_GC_IsTracked(node):
+        return 0
+    return traverse(node, visit, argument, depth + 1)
+
+
+cdef int traverse(PyObject* node, Visit visit, void* argument, int depth) noexcept:
+    cdef Py_ssize_t index = 0
+    cdef PyObject* child
+    cdef Body* body
+    cdef int result
+    if not is_message(node):
+        result = visit(<PyObject*>(<ContainerStore>node)._field, argument)
+        if Py_REFCNT(<PyObject*>(<ContainerStore>node)._items) == 1:
+            while not result and (child := next_message_in(node, &index)) != NULL:
+                result = traverse_child(child, visit, argument, depth)
+        return result
+    body = &(<MessageStore>node)._body_
+    result = visit(<PyObject*>Py_TYPE(node), argument)
+    result = result or visit(<PyObject*>(<MessageStore>node)._layout_, argument)
+    while not result and index < body.capacity:
+        child = body.slots[index]
+        if child != NULL and is_node(child):
+            result = traverse_child(child, visit, argument, depth)
+        index += 1
+    return result
+
+
 cdef void free_message(PyObject* message) noexcept:
     global levels_being_freed, waiting_to_be_freed
-    if Py_TYPE(message).tp_flags & Py_TPFLAGS_HAVE_GC:
-        PyObject_GC_UnTrack(message)
-    if (<PyObject**>(<char*>message + Py_TYPE(message).tp_weaklistoffset))[0] != NULL:
+    PyObject_GC_UnTrack(message)
+    if has_weak_references(message):
         PyObject_ClearWeakRefs(message)
     if unlikely(levels_being_freed >= DEEPEST_FREED_AT_ONCE):
         (<Node>message)._owner_, waiting_to_be_freed = waiting_to_be_freed, message
@@ -58,6 +135,7 @@ cdef void free_message(PyObject* message) noexcept:
 
 
 cdef inline void destroy_message(PyObject* message) noexcept:
+    """It reads nothing of the layout, which the collector may have emptied."""
     cdef TypeObject* cls = Py_TYPE(message)
     cdef PyObject* layout = <PyObject*>(<MessageStore>message)._layout_
     release_body(&(<MessageStore>message)._body_, message)
@@ -65,3 +143,6 @@ cdef inline void destroy_message(PyObject* message) noexcept:
     cls.tp_free(message)
     Py_XDECREF(layout)
     Py_XDECREF(<PyObject*>cls)
+
+
+(<TypeObject*><PyObject*>ContainerStore).tp_traverse = traverse_root

@@ -19,7 +19,10 @@ cdef inline void prefetch_values(Body* body) noexcept:
 
 
 cdef inline void prefetch_elements(PyObject* messages, Py_ssize_t index, int step) noexcept:
-    """Fetch in three stages, each of which reads what the one before asked for."""
+    """Fetch in three stages, each of which reads what the one before asked for.
+
+    The list must have no unmade elements.
+    """
     cdef size_t size = Py_SIZE(messages)
     if <size_t>(index + 6 * step) < size:
         prefetch_object(PyList_GET_ITEM(messages, index + 6 * step))

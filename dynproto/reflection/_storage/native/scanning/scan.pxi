@@ -1,34 +1,85 @@
-# The one pass that validates untrusted bytes. It allocates nothing, and no read passes `end`
+# The one pass that validates untrusted bytes. It makes no objects, and no read passes `end`
 # by more than the one byte that always follows, if only the NUL that ends a bytes object.
 #
 # A function that returns NULL has either set `scan.fault` or raised.
 
 cdef enum:
-    # A larger map is taken for not canonical, rather than searched for a repeated key.
-    MOST_KEYS_COMPARED = 64
+    # A map's keys are compared in pairs up to this many, and then through a hash table.
+    MOST_KEYS_PAIRED = 16
+    # Keys that were made to collide are taken for repeated, which only loses a fact.
+    MOST_PROBES = 200
 
 
 cdef struct Scan:
     int32_t epoch
     int least_room
     unsigned facts
+    bint is_marking
+    Reserve reserve
     const uint8_t* fault  # the innermost faulty record
+    Span* span
+    uint64_t* marks  # NULL until the first flaw
 
 
 # What has been read of one message.
 cdef struct Level:
-    uint64_t seen
+    uint64_t seen  # since the last record that was out of place
+    uint64_t earlier
     uint32_t next_number  # the least that may follow, among the fields that share a bit
 
 
-cdef const uint8_t* scan_span(Layout layout, Span* span, int depth_limit) except? NULL:
-    """Fill in a span's facts and height. Return NULL, or else the first faulty record."""
-    cdef Scan scan = Scan(span.epoch, depth_limit, ALL_FACTS, NULL)
-    scan_message(&scan, table_of(layout), span.start, span.start + span.size, depth_limit)
-    if scan.fault == NULL:
-        span.facts = scan.facts
-        span.height = depth_limit - scan.least_room
-    return scan.fault
+cdef inline object scan_span(
+    Layout layout, Span* span, int depth_limit, bint is_marking, const uint8_t** fault
+):
+    """Fill in a span's facts and height, or else set `fault` to the first faulty record.
+
+    If it marks any flaws, the span gets a new buffer, which is returned for the caller to hold.
+    """
+    cdef Scan scan = Scan(
+        span.epoch, depth_limit, ALL_FACTS, is_marking, stack_reserve(), NULL, span, NULL
+    )
+    try:
+        scan_message(&scan, table_of(layout), span.start, span.start + span.size, depth_limit)
+        fault[0] = scan.fault
+        if scan.fault == NULL:
+            span.facts, span.height = scan.facts, depth_limit - scan.least_room
+            if scan.marks != NULL:
+                return keep_marks(&scan)
+        return None
+    finally:
+        if scan.marks != NULL:
+            PyMem_Free(scan.marks)
+
+
+cdef Flawed keep_marks(Scan* scan):
+    cdef Flawed flawed = Flawed.__new__(Flawed)
+    flawed.data, flawed.base = <bytes>bytes_of(scan.span), scan.span.start
+    flawed.marks, scan.marks = scan.marks, NULL
+    scan.span.buffer = <PyObject*>flawed
+    scan.span.facts |= MARKED
+    return flawed
+
+
+cdef void flaw(Scan* scan, const uint8_t* p) noexcept:
+    """Note that the byte at `p` is not canonical. flaws.pxi says which byte to choose."""
+    cdef size_t offset = p - scan.span.start
+    scan.facts &= ~CANONICAL
+    if scan.is_marking and scan.marks == NULL:
+        scan.marks = <uint64_t*>PyMem_Calloc(scan.span.size // 64 + 1, sizeof(uint64_t))
+        scan.is_marking = scan.marks != NULL
+    if scan.is_marking and offset < scan.span.size:
+        scan.marks[offset // 64] |= <uint64_t>1 << offset % 64
+
+
+cdef inline void finish_level(Scan* scan, Table* table, uint64_t seen, const uint8_t* end) noexcept:
+    if unlikely(seen & table.checked != table.expected):
+        scan.facts &= table.facts_otherwise
+        if not table.facts_otherwise & CANONICAL:
+            flaw(scan, end - 1)
+
+
+cdef int out_of_stack_to_read() except -1:
+    raise DecodeError(OUT_OF_STACK)
 
 
 cdef const uint8_t* fail(Scan* scan, const uint8_t* record) noexcept:
@@ -46,7 +97,7 @@ cdef inline const uint8_t* scan_prefix(
         return p + 1
     p = read_varint_checked(p, end, MAX_PREFIX_BYTES, value)
     if p != NULL and byte_before(p) == 0:
-        scan.facts &= ~CANONICAL
+        flaw(scan, p - 1)
     return p
 
 
@@ -57,11 +108,13 @@ cdef const uint8_t* scan_message(
 
     The loop itself takes only records that are valid and canonical. The rest go to `scan_record`.
     """
-    cdef Level level = Level(0, 0)
+    cdef Level level = Level(0, 0, 0)
     cdef uint64_t seen = 0
     cdef const uint8_t* after
     cdef uint32_t tag, byte
     cdef Rule* rule
+    if unlikely(is_within(scan.reserve)):
+        out_of_stack_to_read()
     while p < end:
         tag, byte, after = p[0], p[1], p + 2
         if unlikely(tag >= 0x80):
@@ -103,8 +156,7 @@ cdef const uint8_t* scan_message(
         if unlikely(p == NULL):
             return NULL
         seen = level.seen
-    if unlikely(seen & table.checked != table.expected):
-        scan.facts &= table.facts_otherwise
+    finish_level(scan, table, seen | level.earlier, end)
     return end
 
 
@@ -133,15 +185,16 @@ cdef const uint8_t* scan_group(
     Scan* scan, Table* table, const uint8_t* p, const uint8_t* end, int room, uint64_t end_tag
 ) except? NULL:
     """Read past `end_tag`. If there is none, the fault is for the caller to set."""
-    cdef Level level = Level(0, 0)
+    cdef Level level = Level(0, 0, 0)
     cdef const uint8_t* after
     cdef uint64_t tag = 0
+    if unlikely(is_within(scan.reserve)):
+        out_of_stack_to_read()
     scan.least_room = min(scan.least_room, room)
     while p != NULL and p < end:
         after = scan_prefix(scan, p, end, &tag)
         if after != NULL and tag == end_tag:
-            if level.seen & table.checked != table.expected:
-                scan.facts &= table.facts_otherwise
+            finish_level(scan, table, level.seen | level.earlier, p)
             return after
         p = scan_record(scan, table, &level, p, end, room)
     return NULL
@@ -161,8 +214,12 @@ cdef const uint8_t* scan_record(
         level.seen |= UNKNOWN_SEEN
         p = scan_unknown(scan, table, start, tag, p, end, room)
         return p if p != NULL else fail(scan, start)
-    if tag != rule.tag or level.seen & rule.forbidden or rule.number < level.next_number:
-        scan.facts &= ~CANONICAL
+    if tag != rule.tag:
+        flaw(scan, start + 1)
+    if level.seen & (rule.forbidden & ~SHARED_BIT | rule.rivals) or rule.number < level.next_number:
+        flaw(scan, start)
+        # Starting afresh lets the records that follow take the short way again.
+        level.seen, level.earlier = 0, level.earlier | level.seen
     level.next_number = rule.number + (not may_repeat(rule))
     if action == AS_ENTRY:
         p = scan_entries(scan, rule, start, end, room)
@@ -194,7 +251,7 @@ cdef inline const uint8_t* scan_payload(
     elif action == AS_UTF8 and not is_ascii(p, p + size) and not is_utf8(p, p + size):
         return NULL
     if verdict == VALID or size < rule.least:
-        scan.facts &= ~CANONICAL
+        flaw(scan, p - 1)
     if verdict == INVALID:
         return NULL
     return p + size
@@ -208,17 +265,17 @@ cdef inline const uint8_t* scan_number(
     if rule.wire_type == VARINT:
         after = read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
         if after != NULL and not is_as_written(rule, raw, p, after):
-            scan.facts &= ~CANONICAL
+            flaw(scan, p)
     elif end - p >= width_of(rule.wire_type):
         after = read_number(p, rule.wire_type, &raw)
     else:
         return NULL
     if rule.is_closed and not is_declared(rule, raw):
-        scan.facts &= ~CANONICAL
+        flaw(scan, p)
     else:
         level.seen |= rule.bit
     if raw < rule.least:
-        scan.facts &= ~CANONICAL
+        flaw(scan, p)
     return after
 
 
@@ -235,42 +292,78 @@ cdef const uint8_t* scan_entries(
     Scan* scan, Rule* rule, const uint8_t* p, const uint8_t* end, int room
 ) except? NULL:
     """Read all the adjacent entries of a map, which are not canonical if a key repeats."""
-    cdef uint32_t hashes[MOST_KEYS_COMPARED]
-    cdef Py_ssize_t count = 0, index
+    cdef Py_ssize_t count = 0
+    cdef const uint8_t* first = p
     cdef const uint8_t* start
     cdef uint64_t tag = 0, size = 0
     while True:
         start = p
         p = scan_prefix(scan, p, end, &tag)
         if p == NULL or tag != rule.tag:
-            return start
+            break
         p = scan_prefix(scan, p, end, &size)
         if p == NULL or size > <uint64_t>(end - p):
             return fail(scan, start)
         if scan_child(scan, rule, p, p + size, room) == NULL:
             return fail(scan, start)
-        if count:
-            scan.facts &= ~SORTED
-        if count == MOST_KEYS_COMPARED:
-            scan.facts &= ~CANONICAL
-        if scan.facts & CANONICAL:
-            hashes[count] = hash_key(p)
-            for index in range(count):
-                if hashes[index] == hashes[count]:
-                    scan.facts &= ~CANONICAL
         count += 1
         p += size
+    if count > 1:
+        scan.facts &= ~SORTED
+        if (scan.is_marking or scan.facts & CANONICAL) and may_repeat_a_key(first, count):
+            flaw(scan, first + 1)
+    return start
 
 
-cdef inline uint32_t hash_key(const uint8_t* p) noexcept:
-    """Hash the key of a canonical entry, which is its first record."""
-    cdef Record key
-    cdef uint64_t mixed = 0, odd = 0x9E3779B97F4A7C15ULL
+cdef bint may_repeat_a_key(const uint8_t* p, Py_ssize_t count) noexcept:
+    """Judge adjacent entries that are valid. The answer matters only if each is canonical."""
+    cdef uint64_t hashes[MOST_KEYS_PAIRED]
+    cdef Py_ssize_t index, other
+    if count > MOST_KEYS_PAIRED:
+        return may_repeat_among_many(p, count)
+    for index in range(count):
+        hashes[index] = hash_next_key(&p)
+        for other in range(index):
+            if hashes[other] == hashes[index]:
+                return True
+    return False
+
+
+cdef bint may_repeat_among_many(const uint8_t* p, Py_ssize_t count) noexcept:
+    cdef size_t room = 64, index
+    cdef uint64_t mixed
+    cdef int probes
+    while room < 2 * <size_t>count:
+        room *= 2
+    cdef uint64_t* hashes = <uint64_t*>PyMem_Calloc(room, sizeof(uint64_t))
+    while count and hashes != NULL:
+        mixed = hash_next_key(&p) | 1
+        index, probes = mixed >> 32 & room - 1, 0
+        while hashes[index] and hashes[index] != mixed and probes < MOST_PROBES:
+            index, probes = index + 1 & room - 1, probes + 1
+        if hashes[index]:
+            break
+        hashes[index] = mixed
+        count -= 1
+    PyMem_Free(hashes)
+    return count != 0
+
+
+cdef inline uint64_t hash_next_key(const uint8_t** cursor) noexcept:
+    """Pass over an entry, and hash its first record, which is the key if it is canonical."""
+    cdef Record entry, key
+    cdef uint64_t mixed = 0
+    read_token(cursor[0], &entry)
+    cursor[0] = entry.end
+    cdef const uint8_t* p = entry.payload
+    if p == entry.end:
+        return 0
     read_token(p, &key)
     while key.end - p > 8:
-        mixed = (mixed ^ mixed >> 32 ^ load64(p)) * odd
+        mixed = (mixed ^ mixed >> 32 ^ load64(p)) * GOLDEN
         p += 8
-    return ((mixed ^ mixed >> 32 ^ load_short(key.end, key.end - p)) * odd) >> 32
+    mixed = (mixed ^ mixed >> 32 ^ load_short(key.end, key.end - p)) * GOLDEN
+    return (mixed ^ mixed >> 32) * GOLDEN
 
 
 cdef const uint8_t* scan_unknown(

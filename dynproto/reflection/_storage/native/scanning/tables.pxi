@@ -1,4 +1,4 @@
-# A layout as C structs. A table never changes: when extensions arrive, a new one is made.
+# A layout as C structs. Extensions join a table as they arrive, and no rule ever moves.
 
 # FieldDescriptor.TYPE_*
 cdef enum:
@@ -21,13 +21,6 @@ cdef enum:
     TYPE_SINT32 = 17
     TYPE_SINT64 = 18
 
-# What is known of a span and all below it. A fact that is missing may still be true.
-cdef enum:
-    CANONICAL = 1  # the encoder would write these very bytes
-    INITIALIZED = 2  # no required field is missing
-    SORTED = 4  # no map has two entries, so `deterministic` changes nothing
-    ALL_FACTS = 7
-
 # How a record is read, given its field and its wire type.
 cdef enum:
     AS_UNKNOWN = 0
@@ -45,9 +38,10 @@ cdef enum:
 
 cdef enum:
     DENSE_NUMBERS = 256
-    # Each field has a bit, by its place in order of number. Those from this place on share one.
+    # Each field has a bit, by its slot. Extensions, and fields from this slot on, share one.
     SHARED_PLACE = 61
 
+cdef uint64_t SHARED_BIT = <uint64_t>1 << SHARED_PLACE
 cdef uint64_t NEVER_SEEN = <uint64_t>1 << 62
 cdef uint64_t UNKNOWN_SEEN = <uint64_t>1 << 63
 
@@ -64,6 +58,7 @@ cdef struct Rule:
     uint8_t kind
     uint8_t wire_type  # of one value
     uint8_t is_number  # and singular
+    uint8_t is_text  # or bytes, and singular
     uint8_t is_container
     uint8_t is_packed
     uint8_t is_closed
@@ -84,12 +79,14 @@ cdef struct Rule:
 cdef struct Table:
     Rule** by_tag  # for the low numbers, under the tag that the encoder writes
     Rule** dense  # by number, for the same
-    Rule* rules  # in order of number
+    Rule* rules  # of the declared fields, in order of number
+    Rule** extensions  # a hash table by number, at most half full
+    uint32_t extension_room
+    int32_t extension_count
     uint32_t dense_count
     int32_t count
     int32_t epoch
     uint8_t is_message_set
-    uint8_t is_in_slot_order
     # Unless `seen & checked == expected` at a message's end, only `facts_otherwise` hold.
     uint8_t facts_otherwise
     uint64_t checked
@@ -108,9 +105,12 @@ cdef class TableMemory:
     """Owns a table. Its layout keeps it for good, since outer calls and parents point into it."""
 
     cdef Table table
-    cdef list enum_numbers
 
     def __dealloc__(self):
+        cdef uint32_t index
+        for index in range(self.table.extension_room):
+            PyMem_Free(self.table.extensions[index])
+        PyMem_Free(self.table.extensions)
         PyMem_Free(self.table.by_tag)
         PyMem_Free(self.table.dense)
         PyMem_Free(self.table.rules)
@@ -133,6 +133,14 @@ cdef inline Table* child_table(Rule* rule, int32_t epoch) except NULL:
     return rule.child
 
 
+cdef inline Rule* rule_of(Field field) except NULL:
+    if unlikely(field.rule == NULL):
+        refresh_table(field.layout)
+        if field.rule == NULL:
+            raise TypeError("the field is not one of its layout's")
+    return <Rule*>field.rule
+
+
 cdef inline Rule* find_rule(Table* table, uint32_t number, int32_t epoch) noexcept:
     """Return the rule for a number, as it was known in an epoch."""
     cdef Rule* rule
@@ -143,17 +151,33 @@ cdef inline Rule* find_rule(Table* table, uint32_t number, int32_t epoch) noexce
     return rule if likely(rule.epoch <= epoch) else &UNKNOWN_RULE
 
 
-cdef Rule* search_rules(Table* table, uint32_t number) noexcept:
+cdef inline int32_t count_below(Table* table, uint32_t number) noexcept:
+    """Count the declared fields that have a lower number."""
     cdef int32_t low = 0, high = table.count, middle
     while low < high:
         middle = (low + high) // 2
-        if table.rules[middle].number == number:
-            return &table.rules[middle]
         if table.rules[middle].number < number:
             low = middle + 1
         else:
             high = middle
-    return &UNKNOWN_RULE
+    return low
+
+
+cdef inline Rule** extension_place(Rule** places, uint32_t room, uint32_t number) noexcept:
+    cdef uint32_t index = (number * GOLDEN) >> 32
+    while places[index & room - 1] != NULL and places[index & room - 1].number != number:
+        index += 1
+    return &places[index & room - 1]
+
+
+cdef Rule* search_rules(Table* table, uint32_t number) noexcept:
+    cdef int32_t index = count_below(table, number)
+    cdef Rule* rule = NULL
+    if index < table.count and table.rules[index].number == number:
+        return &table.rules[index]
+    if table.extension_room:
+        rule = extension_place(table.extensions, table.extension_room, number)[0]
+    return &UNKNOWN_RULE if rule == NULL else rule
 
 
 cdef inline bint is_declared(Rule* rule, uint64_t raw) noexcept:
@@ -172,41 +196,73 @@ cdef inline bint is_declared(Rule* rule, uint64_t raw) noexcept:
 
 
 cdef Table* refresh_table(Layout layout) except NULL:
+    cdef int32_t index
+    cdef TableMemory memory
     layout.update()
-    cdef int32_t epoch = layout.epoch if layout.is_extendable else INT32_MAX
-    cdef tuple fields = layout.fields
-    cdef TableMemory memory = layout.table
-    if memory is None or memory.table.count != len(fields):
-        memory = build_table(layout, fields)
-        layout.format_tables.setdefault("binary", []).append(memory)
-        layout.table = memory
-    memory.table.epoch = epoch
-    return &memory.table
+    if layout.table is None:
+        memory = build_table(layout)
+        # Building it can run Python, so another thread may have been faster.
+        if layout.table is None:
+            layout.table = memory
+            for index in range(memory.table.count):
+                (<Field>memory.table.rules[index].field).rule = &memory.table.rules[index]
+    cdef Table* table = &(<TableMemory>layout.table).table
+    while table.extension_count < len(layout.extensions):
+        add_extension(table, layout.extensions[table.extension_count])
+    table.epoch = layout.epoch if layout.is_extendable else INT32_MAX
+    return table
 
 
-cdef TableMemory build_table(Layout layout, tuple fields):
+cdef TableMemory build_table(Layout layout):
     cdef TableMemory memory = TableMemory()
     cdef Table* table = &memory.table
     cdef Py_ssize_t index
-    memory.enum_numbers = []
     table.layout = <PyObject*>layout
-    table.count = len(fields)
+    table.count = len(layout.declared)
+    table.epoch = -1
     table.is_message_set = layout.is_message_set
-    table.is_in_slot_order = True
     table.dense_count = 16  # Every tag of one byte.
     table.rules = <Rule*>allocate_zeroed(table.count * sizeof(Rule))
     for index in range(table.count):
-        describe_field(&table.rules[index], fields[index], memory)
-        table.is_in_slot_order &= table.rules[index].slot == index
+        describe_field(&table.rules[index], layout.declared[index])
         if table.dense_count <= table.rules[index].number < DENSE_NUMBERS:
             table.dense_count = table.rules[index].number + 1
     table.dense = <Rule**>allocate_zeroed(table.dense_count * sizeof(Rule*))
     for index in range(table.dense_count):
         table.dense[index] = search_rules(table, index)
-    assign_bits(table, fields)
+    assign_bits(table)
     set_expectations(table, layout)
     index_by_tag(table)
     return memory
+
+
+cdef int add_extension(Table* table, Field field) except -1:
+    """Runs no Python."""
+    if 2 * <uint32_t>table.extension_count >= table.extension_room:
+        rehash_extensions(table, max(2 * table.extension_room, 8))
+    cdef Rule* rule = <Rule*>allocate_zeroed(sizeof(Rule))
+    describe_field(rule, field)
+    cdef uint64_t next_bit = <uint64_t>1 << min(count_below(table, rule.number), SHARED_PLACE)
+    rule.bit, rule.forbidden = SHARED_BIT, ~(next_bit - 1)
+    extension_place(table.extensions, table.extension_room, rule.number)[0] = rule
+    field.rule = rule
+    if rule.number < table.dense_count:
+        table.dense[rule.number] = rule
+    table.extension_count += 1
+    return 0
+
+
+cdef int rehash_extensions(Table* table, uint32_t room) except -1:
+    cdef Rule** places = <Rule**>allocate_zeroed(room * sizeof(Rule*))
+    cdef Rule* rule
+    cdef uint32_t index
+    for index in range(table.extension_room):
+        rule = table.extensions[index]
+        if rule != NULL:
+            extension_place(places, room, rule.number)[0] = rule
+    PyMem_Free(table.extensions)
+    table.extensions, table.extension_room = places, room
+    return 0
 
 
 cdef void* allocate_zeroed(size_t size) except NULL:
@@ -216,13 +272,14 @@ cdef void* allocate_zeroed(size_t size) except NULL:
     return memory
 
 
-cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
+cdef int describe_field(Rule* rule, Field field) except -1:
     cdef array.array declared
     rule.field = <PyObject*>field
     rule.number, rule.slot, rule.epoch = field.number, field.slot, field.epoch
     rule.kind, rule.wire_type = field.kind, field.wire_type
     rule.is_container, rule.is_packed = field.is_container, field.is_packed
     rule.is_number = not field.is_container and field.wire_type in (VARINT, FIXED32, FIXED64)
+    rule.is_text = not field.is_container and field.kind in (TYPE_STRING, TYPE_BYTES)
     rule.child = &UNKNOWN_TABLE
     rule.tag = <uint64_t>rule.number << 3 | (LENGTH_DELIMITED if rule.is_packed else rule.wire_type)
     rule.least = not field.has_presence and not field.is_container
@@ -232,8 +289,7 @@ cdef int describe_field(Rule* rule, Field field, TableMemory memory) except -1:
     else:
         rule.most = 1 if rule.kind == TYPE_BOOL else UINT64_MAX
     if field.closed_numbers:
-        declared = array.array("i", sorted(field.closed_numbers))
-        memory.enum_numbers.append(declared)
+        declared = field.ascending_numbers
         rule.is_closed = True
         rule.declared, rule.declared_count = <int32_t*>declared.data.as_ints, len(declared)
     rule.actions[rule.wire_type] = action_for(field)
@@ -255,20 +311,33 @@ cdef int action_for(Field field) except -1:
     return AS_UTF8 if field.kind == TYPE_STRING and field.checks_utf8 else AS_BYTES
 
 
-cdef int assign_bits(Table* table, tuple fields) except -1:
+cdef int assign_bits(Table* table) except -1:
     """Where bits are shared, facts are lost but never wrong."""
-    cdef Field rival
+    cdef tuple members
     cdef Rule* rule
     cdef int index
     for index in range(table.count):
         table.rules[index].bit = <uint64_t>1 << min(index, SHARED_PLACE)
     for index in range(table.count):
+        members = (<Field>table.rules[index].field).oneof
+        if members and <PyObject*>members[0] == table.rules[index].field:
+            set_rivals(table, members)
+    for index in range(table.count):
         rule = &table.rules[index]
-        for rival in (<Field>fields[index]).rivals:
-            rule.rivals |= search_rules(table, rival.number).bit
         rule.forbidden = ~(rule.bit - 1) | rule.rivals
-        if index >= SHARED_PLACE or may_repeat(rule):
-            rule.forbidden = rule.forbidden & ~rule.bit | rule.rivals
+        if may_repeat(rule):
+            rule.forbidden &= ~rule.bit
+    return 0
+
+
+cdef int set_rivals(Table* table, tuple members) except -1:
+    cdef uint64_t once = 0, twice = 0
+    cdef Field member
+    for member in members:
+        twice |= once & table.rules[member.slot].bit
+        once |= table.rules[member.slot].bit
+    for member in members:
+        table.rules[member.slot].rivals = once & ~table.rules[member.slot].bit | twice
     return 0
 
 
@@ -278,15 +347,15 @@ cdef inline bint may_repeat(Rule* rule) noexcept:
 
 cdef int set_expectations(Table* table, Layout layout) except -1:
     cdef Field field
-    for field in layout.fields if layout.is_entry else layout.required:
-        table.expected |= search_rules(table, field.number).bit
+    for field in layout.declared if layout.is_entry else layout.required:
+        table.expected |= table.rules[field.slot].bit
     if table.expected >> SHARED_PLACE or layout.is_message_set:
         table.expected |= NEVER_SEEN
     table.checked = table.expected
     table.facts_otherwise = ALL_FACTS & ~(CANONICAL if layout.is_message_set else INITIALIZED)
     if layout.is_entry:
         # An entry with no value has an empty one, which the encoder writes.
-        field = layout.fields[1]
+        field = layout.declared[1]
         if not field.is_message or not has_required(field.child):
             table.facts_otherwise = ALL_FACTS
         table.facts_otherwise &= ~CANONICAL

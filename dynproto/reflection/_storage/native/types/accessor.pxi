@@ -7,6 +7,11 @@ cdef class Accessor:
     cdef Field field
     cdef object assign
 
+    def __cinit__(self, Layout layout, Field field, assign):
+        if field.layout is not layout:
+            raise TypeError("the field belongs to another type")
+        self.layout, self.field, self.assign = layout, field, assign
+
     cdef inline int expect_own(self, object message) except -1:
         """Slots are read unchecked, so they have to be those of this field's type."""
         if likely(type(message) is self.layout.cls) or isinstance(message, MessageStore):
@@ -31,7 +36,5 @@ cdef class Accessor:
         raise AttributeError(f"a field cannot be deleted; use ClearField({self.field.name!r})")
 
 
-def make_accessor(Layout layout not None, Field field not None, assign):
-    cdef Accessor accessor = Accessor.__new__(Accessor)
-    accessor.layout, accessor.field, accessor.assign = layout, field, assign
-    return accessor
+def make_accessor(layout, field, assign):
+    return Accessor(layout, field, assign)

@@ -2,7 +2,7 @@
 
 cdef enum:
     # Deeper pairs wait in a list, since a message built in Python can have any depth.
-    DEEPEST_COMPARED_AT_ONCE = 32
+    DEEPEST_COMPARED_AT_ONCE = 16
 
 
 cdef bint equal(MessageStore left, MessageStore right) except -1:
@@ -25,10 +25,7 @@ cdef inline bint same_span(Span* left, Span* right) noexcept:
 
 
 cdef bint same_message(MessageStore left, MessageStore right, list waiting, int depth) except -1:
-    cdef int32_t index
-    cdef PyObject* ours
-    cdef PyObject* theirs
-    cdef Rule* rule
+    """The caller holds both messages."""
     if same_span(&left._span_, &right._span_):
         return True
     if depth == DEEPEST_COMPARED_AT_ONCE:
@@ -36,29 +33,50 @@ cdef bint same_message(MessageStore left, MessageStore right, list waiting, int 
         return True
     open_message(left)
     open_message(right)
-    cdef Table* table = table_of(left._layout_)
     prefetch_values(&left._body_)
     prefetch_values(&right._body_)
-    for index in range(table.count):
-        rule = &table.rules[index]
-        ours, theirs = slot_of(&left._body_, rule.slot), slot_of(&right._body_, rule.slot)
-        if ours == theirs:
-            continue
-        if ours != NULL and theirs != NULL and not is_node(ours) and not is_node(theirs):
-            if not same_scalar(ours, theirs):
-                return False
-        elif not same_field(left, right, <Field>rule.field, waiting, depth + 1):
-            return False
+    if not same_values(left, right, waiting, depth + 1):
+        return False
     if left._body_.unknown == NULL and right._body_.unknown == NULL:
         return True
     return same_unknown(left._unknown_(), right._unknown_())
 
 
+cdef inline bint same_values(
+    MessageStore left, MessageStore right, list waiting, int depth
+) except -1:
+    cdef tuple declared = left._layout_.declared
+    cdef Py_ssize_t index, count = len(declared)
+    cdef PyObject* field
+    cdef PyObject* ours
+    cdef PyObject* theirs
+    if unlikely(left._body_.fields != NULL or right._body_.fields != NULL):
+        for each in {*stored_fields(left), *stored_fields(right)}:
+            if not same_field(left, right, each, waiting, depth):
+                return False
+        return True
+    for index in range(min(count, WIDEST_DENSE)):
+        field = PyTuple_GET_ITEM(<PyObject*>declared, index)
+        ours, theirs = slot_of(&left._body_, <Field>field), slot_of(&right._body_, <Field>field)
+        if ours == theirs:
+            continue
+        if is_scalar(ours) and is_scalar(theirs):
+            if not same_scalar(ours, theirs):
+                return False
+        elif not same_field(left, right, <Field>field, waiting, depth):
+            return False
+    return True
+
+
+cdef inline bint is_scalar(PyObject* value) noexcept:
+    return value != NULL and not is_node(value) and not is_deferred(value)
+
+
 cdef bint same_field(
     MessageStore left, MessageStore right, Field field, list waiting, int depth
 ) except -1:
-    cdef PyObject* first = slot_of(&left._body_, field.slot)
-    cdef PyObject* second = slot_of(&right._body_, field.slot)
+    cdef PyObject* first = slot_of(&left._body_, field)
+    cdef PyObject* second = slot_of(&right._body_, field)
     if first != NULL and second != NULL and is_deferred(first) and is_deferred(second):
         if same_span(&(<Deferred>first).span, &(<Deferred>second).span):
             return True
@@ -69,35 +87,47 @@ cdef bint same_field(
         return same_value(field, ours, theirs, waiting, depth)
     if count_of(<PyObject*>ours) != count_of(<PyObject*>theirs):
         return False
+    if field.is_message:
+        return same_elements(<ContainerStore>ours, <ContainerStore>theirs, waiting, depth)
     ours, theirs = (<ContainerStore>ours)._items, (<ContainerStore>theirs)._items
     if field.is_map:
         return same_entries(field.value, <dict>ours, <dict>theirs, waiting, depth)
     if field.empty_array is None:
-        return same_elements(field, <PyObject*>ours, <PyObject*>theirs, waiting, depth)
-    return not memcmp(
+        return same_scalars(<PyObject*>ours, <PyObject*>theirs)
+    return not Py_SIZE(<PyObject*>ours) or not memcmp(
         (<array.array>ours).data.as_voidptr,
         (<array.array>theirs).data.as_voidptr,
         Py_SIZE(<PyObject*>ours) * (8 if is_wide(field.kind) else 4),
     )
 
 
-cdef inline bint same_elements(
-    Field field, PyObject* left, PyObject* right, list waiting, int depth
-) except -1:
-    cdef Py_ssize_t index = 0
-    while index < min(Py_SIZE(left), Py_SIZE(right)):
-        if field.is_message:
-            prefetch_elements(left, index, 1)
-            prefetch_elements(right, index, 1)
-        if not same_value(
-            field,
-            <object>PyList_GET_ITEM(left, index),
-            <object>PyList_GET_ITEM(right, index),
-            waiting,
-            depth,
-        ):
+cdef inline bint same_scalars(PyObject* left, PyObject* right) noexcept:
+    cdef Py_ssize_t index
+    for index in range(Py_SIZE(left)):
+        if not same_scalar(PyList_GET_ITEM(left, index), PyList_GET_ITEM(right, index)):
             return False
-        index += 1
+    return True
+
+
+cdef inline bint same_elements(
+    ContainerStore left, ContainerStore right, list waiting, int depth
+) except -1:
+    cdef Py_ssize_t index
+    cdef Span first, second
+    for index in range(Py_SIZE(<PyObject*>left._items)):
+        if left._unmade == NULL and right._unmade == NULL:
+            prefetch_elements(<PyObject*>left._items, index, 1)
+            prefetch_elements(<PyObject*>right._items, index, 1)
+        elif is_unmade(left, index) and is_unmade(right, index):
+            first = records_at(unmade_of(left), index, index)
+            second = records_at(unmade_of(right), index, index)
+            if same_span(&first, &second):
+                continue
+        ours, theirs = element_at(left, index), element_at(right, index)
+        if ours is None or theirs is None:
+            return ours is theirs
+        if not same_message(<MessageStore>ours, <MessageStore>theirs, waiting, depth):
+            return False
     return True
 
 

@@ -1,27 +1,89 @@
 # ContainerStore, which store.py specifies.
 
-@cython.no_gc
+@cython.no_gc_clear
 cdef class ContainerStore(Node):
-    def __init__(self):
+    def __cinit__(self, Field field):
+        PyObject_GC_UnTrack(<PyObject*>self)
+        if type(self) is not field.container_class:
+            raise TypeError("a container comes from a message's field")
+        self._field = field
+        if field.is_map:
+            self._items = {}
+        else:
+            self._items = [] if field.empty_array is None else new_array(field, 0)
+            PyObject_GC_UnTrack(<PyObject*>self._items)
+        self._holds_messages = field.value.is_message if field.is_map else field.is_message
+
+    def __init__(self, *arguments):
         raise TypeError("a container comes from a message's field")
 
     def __dealloc__(self):
-        cdef PyObject* items = <PyObject*>self._items
-        cdef PyObject* child = NULL
-        cdef Py_ssize_t index = 0
-        if self._items is None:
-            return
-        if self._field.is_message:
-            for index in range(Py_SIZE(items)):
-                disown(<PyObject*>self, PyList_GET_ITEM(items, index))
-        elif self._field.is_map and self._field.value.is_message:
-            while PyDict_Next(items, &index, NULL, &child):
-                disown(<PyObject*>self, child)
+        cdef PyObject* child
+        cdef Py_ssize_t position = 0
+        while (child := next_message_in(<PyObject*>self, &position)) != NULL:
+            disown(<PyObject*>self, child)
+        forget_places(self)
+
+    cdef Py_ssize_t _length_(self) noexcept:
+        return count_of(<PyObject*>self)
+
+    cdef object _at_(self, Py_ssize_t index):
+        if self._unmade == NULL:
+            with cython.boundscheck(True), cython.wraparound(True):
+                return self._items[index]
+        if index < 0:
+            index += Py_SIZE(<PyObject*>self._items)
+        element = None if index < 0 else element_at(self, index)
+        if element is None:
+            raise IndexError("list index out of range")
+        return element
+
+    cdef object _iterate_(self, bint backwards):
+        if self._unmade == NULL:
+            items = self._items
+            return reversed(items) if backwards else iter(items)
+        cdef Elements elements = Elements.__new__(Elements)
+        elements.container, elements.step = self, -1 if backwards else 1
+        elements.index = self._length_() - 1 if backwards else 0
+        return elements
+
+    cdef object _all_(self):
+        return whole_items(self)
 
     cdef int _touch_(self) except -1:
-        if is_alive(self._owner_):
-            touch(<MessageStore>self._owner_)
+        cdef MessageStore owner = self._parent_()
+        return 0 if owner is None else touch(owner)
+
+    cdef int _splice_(self, Py_ssize_t start, Py_ssize_t stop, object accepted) except -1:
+        cdef list removed = None
+        if self._holds_messages:
+            removed, accepted = [], accepted or []
+        self._touch_()
+        # From here until the list is in order, no Python runs.
+        note_change_above(<PyObject*>self)
+        cdef Py_ssize_t size = Py_SIZE(<PyObject*>self._items)
+        start = min(max(start, 0), size)
+        stop = min(max(stop, start), size)
+        if removed is not None:
+            return splice_messages(self, start, stop, accepted, removed)
+        if accepted is None:
+            del self._items[start:stop]
+        elif not size and Py_REFCNT(<PyObject*>self._items) == 1:
+            PyObject_GC_UnTrack(<PyObject*>accepted)
+            self._items = accepted
+        else:
+            self._items[start:stop] = accepted
         return 0
+
+    cdef object _remove_(self, object key):
+        if key not in self._items:
+            raise KeyError(key)
+        self._touch_()
+        note_change_above(<PyObject*>self)
+        value = (<dict>self._items).pop(key)
+        if self._holds_messages:
+            disown(<PyObject*>self, <PyObject*>value)
+        return value
 
     cdef int _push_(self, object value) except -1:
         note_change_above(<PyObject*>self)
@@ -46,28 +108,3 @@ cdef class ContainerStore(Node):
                 number = checked(field, number)
             store_number(field.kind, numbers.data.as_voidptr, index, <PyObject*>number)
         return numbers
-
-
-cdef inline int append(ContainerStore container, object value) except -1:
-    cdef Field field = container._field
-    cdef Py_ssize_t index = Py_SIZE(<PyObject*>container._items)
-    if field.empty_array is not None:
-        store_number(field.kind, lengthen(container._items, 1), index, <PyObject*>value)
-        return 0
-    (<list>container._items).append(value)
-    if field.is_message:
-        (<Node>value)._owner_ = <PyObject*>container
-    return 0
-
-
-cdef int enter(ContainerStore container, object key, object value) except -1:
-    cdef dict entries = <dict>container._items
-    if not container._field.value.is_message:
-        entries[key] = value
-        return 0
-    replaced = entries.setdefault(key, value)
-    if replaced is not value:
-        entries[key] = value
-        disown(<PyObject*>container, <PyObject*>replaced)
-    (<Node>value)._owner_ = <PyObject*>container
-    return 0

@@ -1,17 +1,30 @@
 # MessageStore, which store.py specifies.
 
-cdef int DEEPEST = DEPTH_CEILING
+cdef inline int expect_field(MessageStore message, Field field) except -1:
+    """Slots are read unchecked, so a field has to be one of the message's own."""
+    if unlikely(field is None or field.layout is not message._layout_):
+        raise TypeError("the field belongs to another type")
+    return 0
+
+
+cdef inline int expect_twin(MessageStore message, MessageStore other) except -1:
+    if unlikely(other is None or other._layout_ is not message._layout_):
+        raise TypeError("the messages are of different types")
+    return 0
+
+
+cdef inline PyObject* opened_value(MessageStore message, Field field) except? NULL:
+    open_message(message)
+    return settled(&message._body_, <PyObject*>message, field)
 
 
 cdef inline object present_value(MessageStore message, Field field):
-    open_message(message)
-    cdef PyObject* value = settled(&message._body_, <PyObject*>message, field.slot)
+    cdef PyObject* value = opened_value(message, field)
     return <object>value if counts_as_present(field, value) else None
 
 
 cdef inline object read_field(MessageStore message, Field field):
-    open_message(message)
-    cdef PyObject* value = settled(&message._body_, <PyObject*>message, field.slot)
+    cdef PyObject* value = opened_value(message, field)
     if value != NULL:
         return <object>value
     if field.is_container:
@@ -20,11 +33,14 @@ cdef inline object read_field(MessageStore message, Field field):
 
 
 cdef MessageStore unset_child(MessageStore message, Field field):
-    child = new_message(field.child)
+    cdef MessageStore child = new_child(field.child)
     # Making it may have let another reader in.
-    if message._peek_(field) is None:
-        message._keep_unset_(field, child)
-    return message._peek_(field)
+    cdef PyObject* value = opened_value(message, field)
+    if value != NULL:
+        return <MessageStore>value
+    store_node(&message._body_, <PyObject*>message, field, child)
+    child._unset_ = <PyObject*>field
+    return child
 
 
 cdef inline int set_scalar(MessageStore message, Field field, object value) except -1:
@@ -35,23 +51,23 @@ cdef inline int set_scalar(MessageStore message, Field field, object value) exce
 
 cdef list list_fields(MessageStore message, bint by_descriptor):
     cdef list listed = []
-    cdef Py_ssize_t index
-    cdef PyObject* field
-    cdef PyObject* value
+    cdef Body* body = &message._body_
+    cdef int32_t index = 0
+    cdef Field field
     open_message(message)
-    cdef tuple fields = message._layout_.fields
-    for index in range(len(fields)):
-        field = PyTuple_GET_ITEM(<PyObject*>fields, index)
-        value = settled(&message._body_, <PyObject*>message, (<Field>field).slot)
-        if value != NULL and counts_as_present(<Field>field, value):
-            key = (<Field>field).descriptor if by_descriptor else <object>field
-            listed.append((key, <object>value))
+    while index < body.capacity:
+        if body.slots[index] == NULL:
+            index += 1
+            continue
+        field = <Field>field_at(body, message._layout_, index)
+        value = present_value(message, field)
+        if value is not None:
+            if not by_descriptor and field.is_list:
+                whole_items(<ContainerStore>value)
+            listed.append((field.descriptor if by_descriptor else field, value))
+        # Even a reader can add slots to a sparse body, so there only a number keeps its place.
+        index = index + 1 if body.fields == NULL else sparse_index(body, field.number + 1)
     return listed
-
-
-cdef inline Span span_over(bytes data, int32_t epoch, int height, int facts) noexcept:
-    cdef PyObject* buffer = <PyObject*>data
-    return Span(buffer, <uint8_t*>PyBytes_AS_STRING(buffer), Py_SIZE(buffer), epoch, height, facts)
 
 
 @cython.no_gc
@@ -61,6 +77,8 @@ cdef class MessageStore(Node):
         if layout == NULL or type(<object>layout) is not Layout:
             raise TypeError("a message needs a descriptor")
         self._layout_ = <Layout>layout
+        if unlikely(self._layout_.epoch < 0):
+            self._layout_.update()
 
     def __dealloc__(self):
         # Only for a class that `finish_class` has not seen.
@@ -71,22 +89,28 @@ cdef class MessageStore(Node):
         return self._unset_ != NULL
 
     cdef bint _is_blank_(self) noexcept:
-        cdef int32_t slot
-        for slot in range(self._body_.capacity):
-            if self._body_.slots[slot] != NULL:
-                return False
-        return self._span_.buffer == NULL and self._body_.unknown == NULL
+        return is_blank(self)
 
     cdef object _peek_(self, Field field):
-        open_message(self)
-        cdef PyObject* value = settled(&self._body_, <PyObject*>self, field.slot)
+        expect_field(self, field)
+        cdef PyObject* value = opened_value(self, field)
         return None if value == NULL else <object>value
 
     cdef object _present_(self, Field field):
+        expect_field(self, field)
         return present_value(self, field)
 
     cdef object _get_(self, Field field):
+        expect_field(self, field)
         return read_field(self, field)
+
+    cdef Field _chosen_(self, tuple members):
+        open_message(self)
+        cdef PyObject* field = chosen_member(&self._body_, members, NULL)
+        return None if field == NULL else <Field>field
+
+    cdef list _stored_(self):
+        return stored_fields(self)
 
     cdef list _listed_(self):
         return list_fields(self, False)
@@ -95,44 +119,50 @@ cdef class MessageStore(Node):
         return list_fields(self, True)
 
     cdef int _put_(self, Field field, object value) except -1:
+        expect_field(self, field)
         note_change(self)
-        if field.is_container or field.is_message:
-            return put_node(&self._body_, <PyObject*>self, field, <Node>value)
-        return put_scalar(&self._body_, <PyObject*>self, field, value)
+        if not field.is_container and not field.is_message:
+            return put_scalar(&self._body_, <PyObject*>self, field, value)
+        PyObject_GC_UnTrack(<PyObject*>value)
+        (<Node>value)._unset_ = NULL
+        return put_node(&self._body_, <PyObject*>self, field, <Node>value)
 
     cdef int _keep_unset_(self, Field field, MessageStore child) except -1:
+        expect_field(self, field)
         open_message(self)
-        store(&self._body_, <PyObject*>self, field.slot, child)
-        child._owner_, child._unset_ = <PyObject*>self, <PyObject*>field
-        return 0
+        PyObject_GC_UnTrack(<PyObject*>child)
+        child._unset_ = <PyObject*>field
+        return store_node(&self._body_, <PyObject*>self, field, child)
 
     cdef int _set_(self, Field field, object value) except -1:
+        expect_field(self, field)
         return set_scalar(self, field, value)
 
     cdef int _drop_(self, Field field) except -1:
+        expect_field(self, field)
         note_change(self)
-        empty_slot(&self._body_, <PyObject*>self, field.slot)
+        empty_slot(&self._body_, <PyObject*>self, field)
         return 0
 
     cdef int _clear_(self, bint keep_unset) except -1:
         cdef Field field
-        cdef PyObject* value
         release_span(&self._span_)
-        note_change(self)
+        self._is_changed_ = True
+        note_change_above(<PyObject*>self)
         if not keep_unset or self._body_.slots == NULL:
             release_body(&self._body_, <PyObject*>self)
             return 0
         drop_unknown(&self._body_)
-        for field in self._layout_.fields:
-            value = slot_of(&self._body_, field.slot)
-            if value != NULL and (is_deferred(value) or counts_as_present(field, value)):
-                empty_slot(&self._body_, <PyObject*>self, field.slot)
+        for field in stored_fields(self):
+            if counts_as_present(field, slot_of(&self._body_, field)):
+                self._drop_(field)
         return 0
 
     cdef int _touch_(self) except -1:
         return touch(self)
 
     cdef int _exchange_(self, MessageStore other) except -1:
+        expect_twin(self, other)
         self._span_, other._span_ = other._span_, self._span_
         self._body_, other._body_ = other._body_, self._body_
         self._is_changed_ = other._is_changed_ = False
@@ -159,27 +189,24 @@ cdef class MessageStore(Node):
         return 0
 
     cdef int _merge_bytes_(self, bytes data, int depth_limit, bint replace) except -1:
-        cdef Span span = span_over(data, epoch_of(self._layout_), 0, 0)
-        cdef const uint8_t* fault = scan_span(self._layout_, &span, depth_limit)
-        if fault != NULL:
-            raise decode_error(self._layout_, data, fault - span.start, depth_limit)
+        cdef Span span
+        _keeper = parse_span(self._layout_, data, depth_limit, &span)
         if replace:
             self._clear_(False)
         touch(self)
-        if not self._is_blank_():
+        if not is_blank(self):
             return merge_into(self, &span)
         release_body(&self._body_, <PyObject*>self)
-        if span.size:
-            Py_INCREF(span.buffer)
-            self._span_, self._is_changed_ = span, False
+        give_span(self, &span)
+        self._is_changed_ = False
         return 0
 
     cdef bytes _encode_(self, bint deterministic, int depth_limit, bint complete):
         cdef Writer writer
         cdef Span* span = &self._span_
-        if span.buffer != NULL and span.size == Py_SIZE(span.buffer):
+        if span.buffer != NULL and span.size == Py_SIZE(bytes_of(span)):
             if can_copy(span, deterministic, depth_limit):
-                return None if complete and not span.facts & INITIALIZED else <bytes>span.buffer
+                return None if complete and not span.facts & INITIALIZED else <bytes>bytes_of(span)
         start_writer(&writer, self._layout_, deterministic, depth_limit)
         try:
             write_message(&writer, table_of(self._layout_), self, depth_limit)
@@ -197,21 +224,26 @@ cdef class MessageStore(Node):
             release_writer(&writer)
 
     cdef bint _equals_(self, MessageStore other) except -1:
+        expect_twin(self, other)
         return equal(self, other)
 
     cdef MessageStore _quick_copy_(self):
-        return copy_encoded(self) if self._span_.buffer == NULL else copy_span(self)
+        return copy_message(self)
 
     cdef bint _quick_absorb_(self, MessageStore other) except -1:
+        cdef Span span
+        expect_twin(self, other)
+        keeper = copy_as_span(other, &span)
         # In other bytes a zero may be written out, and would overwrite.
-        if other._span_.buffer == NULL or not other._span_.facts & CANONICAL:
+        if keeper is None or not can_copy(&span, False, HIGHEST_SPAN):
             return False
         touch(self)
-        merge_into(self, &other._span_)
+        merge_into(self, &span)
         return True
 
     cdef bint _quick_fill_(self, Field field, object value) except -1:
         cdef Span span
+        expect_field(self, field)
         data = encode_values(self._layout_, field, value, &span)
         if data is not None:
             touch(self)
@@ -220,31 +252,3 @@ cdef class MessageStore(Node):
 
     cdef bint _is_known_complete_(self) noexcept:
         return self._span_.buffer != NULL and self._span_.facts & INITIALIZED
-
-
-cdef MessageStore copy_span(MessageStore message):
-    """Share the buffer, unless that would keep a much larger one alive."""
-    cdef Span span = message._span_
-    buffer = <object>span.buffer
-    if span.size < Py_SIZE(span.buffer) // 2:
-        buffer = read_bytes(span.start, span.start + span.size)
-        span = span_over(buffer, span.epoch, span.height, span.facts)
-    return message_over(message._layout_, span)
-
-
-cdef MessageStore copy_encoded(MessageStore message):
-    """Return a span of the message's encoding, or None if that would not open to the same."""
-    cdef Writer writer
-    start_writer(&writer, message._layout_, False, DEEPEST)
-    try:
-        write_message(&writer, table_of(message._layout_), message, DEEPEST)
-        if not writer.is_of_one_epoch:
-            return None
-        data = output_of(&writer)
-    except EncodeError:
-        return None
-    finally:
-        release_writer(&writer)
-    return message_over(
-        message._layout_, span_over(data, writer.epoch, DEEPEST - writer.least_room, writer.facts)
-    )
