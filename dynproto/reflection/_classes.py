@@ -52,7 +52,7 @@ class DynamicMessage(Message, metaclass=_TakesDescriptor):
     __module__ = "dynproto"
     __slots__ = ()
     DESCRIPTOR: ClassVar[Descriptor]
-    __class__ = property(type, _set_class)  # type: ignore[assignment]
+    __class__ = property(type, _set_class)
 
     if TYPE_CHECKING:
 
@@ -102,6 +102,7 @@ def _give_class(layout: Layout) -> None:
     layout.update()
     descriptor = layout.descriptor
     machinery = {"__slots__": (), "DESCRIPTOR": descriptor, "_layout_": layout}
+    converting: type | None
     if layout.policy.make_class is not None:
         cls = converting = layout.policy.make_class(descriptor, _members(layout), machinery)
     else:

@@ -260,7 +260,7 @@ def _parse(message: MessageStore, serialized: Any, max_recursion_depth: Any, rep
     return len(data)
 
 
-def _encode(message: MessageStore, deterministic: Any, depth: Any, complete: bool) -> Any:
+def _encode(message: MessageStore, deterministic: Any, depth: Any, complete: bool) -> bytes | None:
     limit = message._layout_.write_depth if depth is DEFAULT_DEPTH else depth_limit(depth)
     try:
         return message._encode_(bool(deterministic), limit, complete)

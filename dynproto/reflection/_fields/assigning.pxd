@@ -1,7 +1,12 @@
 cimport cython
 
 from dynproto.reflection._storage.layout cimport Field, Layout
-from dynproto.reflection._storage.store cimport ContainerStore, MessageStore, new_container, new_message
+from dynproto.reflection._storage.store cimport (
+    ContainerStore,
+    MessageStore,
+    new_container,
+    new_message,
+)
 
 
 cpdef fill(MessageStore message, dict values)

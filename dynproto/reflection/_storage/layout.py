@@ -73,7 +73,8 @@ class Field:
         self._link(descriptor.message_type)
         if self.is_container:
             policy = descriptor.file.pool._policy
-            self.container_class = policy.container_class(descriptor, self.container_class)
+            usual: Any = self.container_class
+            self.container_class = policy.container_class(descriptor, usual)
             self.alone = (self,)  # The arguments that make its container.
 
     def _link(self, message_type: Descriptor | None) -> None:

@@ -65,9 +65,10 @@ def _check_enum(field: Field, value: Any) -> int:
 
 def _check_bool(field: Field, value: Any) -> bool:
     if hasattr(value, "__index__"):
-        if index(value) not in _INT64:
+        number = index(value)
+        if number not in _INT64:
             raise _wrong_value(field, "takes a bool, and the int is too large to stand for one")
-        return index(value) != 0
+        return number != 0
     if getattr(value, "dtype", None) == "bool":
         return bool(value)
     raise wrong_type(field, "a bool", value)

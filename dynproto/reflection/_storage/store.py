@@ -11,7 +11,7 @@ Each node knows its owner without keeping it alive. A message that was only read
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 from weakref import ref
 
@@ -64,7 +64,7 @@ class ContainerStore(Node):
         """Return an item of a list, or raise IndexError."""
         return self._items[index]
 
-    def _iterate_(self, backwards: bool) -> Iterator[Any]:
+    def _iterate_(self, backwards: bool) -> Any:
         return reversed(self._items) if backwards else iter(self._items)
 
     def _all_(self) -> Any:

@@ -28,7 +28,11 @@ from dynproto.reflection._storage.layout cimport Field, Layout
 
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING, OUT_OF_STACK
-from dynproto.reflection._storage.faults import decode_error, too_deep_to_encode, too_large_to_encode
+from dynproto.reflection._storage.faults import (
+    decode_error,
+    too_deep_to_encode,
+    too_large_to_encode,
+)
 from dynproto.reflection._storage.scalar_checks import check_scalar, sorted_keys
 from dynproto.reflection._storage.unknown_fields import same_unknown
 

@@ -152,7 +152,8 @@ def _read_unknown(
 def _rules_of(layout: Layout) -> dict[int, tuple[Field, Any]]:
     """Return the field and the store for each tag; messages and maps have no store."""
     rules: dict[int, tuple[Field, Any]]
-    epoch, known, rules = layout.table or (-1, -1, {})
+    table: Any = layout.table or (-1, -1, {})
+    epoch, known, rules = table
     if epoch != len(layout.pool_extensions):
         layout.update()
         epoch, arrived = layout.epoch, layout.extensions[max(known, 0) :]

@@ -109,7 +109,7 @@ cdef inline int store(Body* body, PyObject* owner, Field field, object value) ex
 
 
 cdef inline int store_node(Body* body, PyObject* owner, Field field, Node node) except -1:
-    if unlikely(slot_of(body, field) == NULL and (body.fields != NULL or field.slot >= body.capacity)):
+    if unlikely(body.fields != NULL or field.slot >= body.capacity):
         make_slot(body, field)  # Nothing may fail once the node points at its owner.
     node._owner_ = owner
     return store(body, owner, field, node)
