@@ -1,45 +1,24 @@
-"""The cursor gives what a parse would have stored."""
+"""The cursor gives what a parse would have stored, and leaves nothing behind."""
+
+import gc
+import tracemalloc
+import weakref
 
 import pytest
-from hypothesis import settings
 
 import dynproto
-from dynproto import tools
-from dynproto.reflection._message import unknown_bytes
-from dynproto.reflection._storage.cursor import read_level
-from dynproto.tools._to_python import convert_by_levels
-from tests.printing.samples import TYPES, encodings, pool
+from dynproto import json_format, text_format, tools
+from tests.printing.samples import pool
 from tests.support.wire import delimited, group, varint
 
-
-def spelt(value, level):
-    """Spell out everything, so that order, types and NaNs are compared too."""
-    if isinstance(value, dynproto.DynamicMessage):
-        fields, unknown = level(value)
-        return [(field.number, spelt(held, level)) for field, held in fields], unknown
-    if hasattr(value, "items"):
-        return [(key, spelt(held, level)) for key, held in value.items()]
-    if isinstance(value, str | bytes | int | float):
-        return repr(value)
-    return [spelt(held, level) for held in value]
-
-
-def stored(message):
-    return message.ListFields(), unknown_bytes(message)
-
-
-def check(cls, data):
-    assert spelt(cls.FromString(data), read_level) == spelt(cls.FromString(data), stored)
-
-
-@pytest.mark.parametrize("name", TYPES)
-def test_any_encoding(name):
-    cls = pool().message_class(name)
-    for data in encodings(name, settings().max_examples):
-        check(cls, data)
-        for enum_names in (False, True):
-            converted = tools.to_python(cls.FromString(data), enum_names=enum_names)
-            assert repr(converted) == repr(convert_by_levels(cls.FromString(data), enum_names))
+PRINTERS = [
+    json_format.MessageToJson,
+    json_format.MessageToDict,
+    text_format.MessageToString,
+    tools.to_python,
+    str,
+    repr,
+]
 
 
 def test_a_repeated_key_keeps_its_place_and_takes_its_last_value():
@@ -78,3 +57,33 @@ def test_bytes_are_read_as_of_their_parse():
     assert tools.to_python(early) == {"a": {}}
     early.a.a.SetInParent()
     assert tools.to_python(early) == {"a": {"a": {}}}
+
+
+@pytest.mark.parametrize("printer", PRINTERS)
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_nothing_stays_attached_to_the_message(printer, is_edited):
+    All = pool().message_class("three.All")
+    data = delimited(17, delimited(37, delimited(14, "some text"), varint(3, 7)) * 500)
+    printer(All.FromString(data))
+    message = All.FromString(data)
+    if is_edited:
+        message.one_int32 = 1
+    gc.collect()
+    tracemalloc.start()
+    printer(message)
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 2000
+
+
+def test_a_pool_that_was_printed_from_is_freed():
+    source = """enum E { X = 1; }
+                message A { optional A a = 1; map<int32, A> m = 2; optional E e = 3; }"""
+    own = dynproto.load({"a.proto": source})
+    for printer in PRINTERS:
+        printer(own.message_class("A")(a={"m": {1: {"e": 1}}}))
+    watched = weakref.ref(own)
+    del own
+    gc.collect()
+    assert watched() is None

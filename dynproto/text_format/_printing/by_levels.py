@@ -81,14 +81,12 @@ class Printer:
 
     def _any(
         self, holder: Descriptor, fields: list[tuple[Field, Any]], pad: str, depth: int
-    ) -> "Nested[str] | str | None":
+    ) -> "Nested[str] | None":
         content = {field.number: value for field, value in fields}
         found = expansion(holder, content.get(TYPE_URL, ""), self._style)
         payload = None if found is None else parse_payload(found[0], content.get(VALUE, b""))
         if found is None or payload is None:
             return None
-        if depth == self._style.shown_depth:
-            return self._folded(found[1], 1, pad)
         return self._child(found[1], payload, pad, depth)
 
     def _content(self, field: Field, content: Any, pad: str, depth: int) -> "Nested[str] | str":
@@ -168,6 +166,9 @@ class Printer:
             yield self._style.cut_line(pad, len(value) - STRING_START, unit)
 
     def _child(self, name: str, child: Any, pad: str, depth: int) -> "Nested[str]":
+        if 0 < depth == self._style.shown_depth:
+            yield self._folded(name, 1, pad)
+            return
         yield self._opener(name, pad)
         yield self._message(child, pad + self._step, depth + 1)
         yield self._closer(pad) + self._line_end

@@ -254,7 +254,9 @@ cdef class Printer:
             self.open(self.start_line(spelt))
             if of_key.has_presence or not is_zero(shape.dense[1], &key):
                 self.item(shape.dense[1], of_key, &key, depth + 1)
-            if of_value.has_presence or not is_zero(shape.dense[2], &value):
+            if unlikely(depth + 1 == self.shown_depth) and shape.dense[2].form == MESSAGE:
+                self.fold(2 if self.has_numbers else name_of(shape.dense[2]), 1)
+            elif of_value.has_presence or not is_zero(shape.dense[2], &value):
                 self.item(shape.dense[2], of_value, &value, depth + 1)
             self.close()
         return 0
