@@ -192,6 +192,7 @@ class DescriptorPool:
                 self._supply_builtins(record, draft)
             declared = link(record, data, self, draft, self._is_strict)
             _validation().validate(declared, self._is_strict)
+            self._policy.check_file(declared.file)
         except Fault as fault:
             raise fault.in_file(record.name) from None
         except DecodeError as error:

@@ -50,14 +50,11 @@ class RepeatedCompositeContainer(RepeatedMessages):
 
     def extend(self, values: Any) -> None:
         """The messages before one that is refused stay."""
-        given = values if type(values) is list or isinstance(values, Repeated) else list(values)
-        try:
-            RepeatedMessages.extend(self, given)
-            return
-        except TypeError:
-            pass
-        for value in list(given):
-            RepeatedMessages.append(self, value)
+        for value in list(values) if values is self else values:
+            accepted = self._accept(value)
+            self._touch_()
+            self._push_(accepted)
+        self._touch_()
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise TypeError("does not support assignment")
@@ -73,7 +70,7 @@ class _Keys:
 
     def __init__(self, source: _UpbMap) -> None:
         self._map = source
-        self._keys = iter(self._map._items)
+        self._keys = iter(self._map._all_())
         # Held, so that a message that is merely dropped does not look like one that was cleared.
         self._owner = self._map._parent_()
 
@@ -96,7 +93,7 @@ class _UpbMap(Map):
         return _Keys(self)
 
     def __contains__(self, key: object) -> bool:
-        return len(self._items) != 0 and self._key(key) in self._items
+        return self._length_() != 0 and self._key(key) in self._all_()
 
     def pop(self, key: Any, default: Any = None) -> Any:
         """Indexing adds a missing key, so this gives its zero value and never `default`."""

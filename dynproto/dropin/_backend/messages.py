@@ -1,5 +1,6 @@
 """The classes of messages, which are at once dynproto's and Google's."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -29,6 +30,11 @@ class Message(Presence, dynproto.DynamicMessage):
         if not self.DESCRIPTOR.is_extendable:
             raise AttributeError("Extensions")
         return ExtensionDict(self)
+
+    def FindInitializationErrors(self) -> list[str]:
+        """An extension goes by its short name, without parentheses."""
+        paths = super().FindInitializationErrors()
+        return [re.sub(r"(^|\.)\((?:\w+\.)*(\w+)\)", r"\1\2", path) for path in paths]
 
     def __str__(self) -> str:
         return _debug_string()(self)

@@ -36,6 +36,9 @@ class _UpbPolicy(Policy):
             return usual
         return import_module(_FEATURES).for_linker(pool._feature_defaults, edition, usual)
 
+    def check_file(self, file: dynproto.FileDescriptor) -> None:
+        refusals.check_widths(file)
+
     def options_pool(self, pool: dynproto.DescriptorPool) -> dynproto.DescriptorPool:
         import_module("google.protobuf.descriptor_pb2")
         return default_pool

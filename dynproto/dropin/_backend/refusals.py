@@ -9,6 +9,9 @@ import dynproto
 from dynproto import FieldDescriptor as Field
 from dynproto.dropin import _google as google
 
+# The room in one of upb's messages.
+_MOST_BYTES = 2**16
+
 DecodeError, EncodeError = google.message.DecodeError, google.message.EncodeError
 
 
@@ -24,6 +27,21 @@ def codec_error(message_type: dynproto.Descriptor, error: Any) -> Any:
         raised = EncodeError(f"Failed to serialize proto: {error}")
     vars(raised).update(vars(error))
     return raised
+
+
+def check_widths(file: dynproto.FileDescriptor) -> None:
+    """Refuse a type that upb is sure to have no room for, so a schema tried here works there."""
+    waiting = list(file.message_types_by_name.values())
+    while waiting:
+        message_type = waiting.pop()
+        waiting += message_type.nested_types
+        if len(message_type.fields) * 4 > _MOST_BYTES and _least_width(message_type) > _MOST_BYTES:
+            raise dynproto.SchemaError(f"{message_type.full_name} has more fields than upb takes")
+
+
+def _least_width(message_type: dynproto.Descriptor) -> int:
+    fields = [field for field in message_type.fields if field.containing_oneof is None]
+    return sum(1 if field.type == Field.TYPE_BOOL else 4 for field in fields)
 
 
 def field_key(key: object) -> object:
