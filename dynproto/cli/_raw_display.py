@@ -1,17 +1,30 @@
-"""Bytes with no schema: the likeliest reading of each field, and the others beside it."""
+"""Bytes with no schema: showing their readings, and working on them by field numbers."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
+import click
+
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass, tools
 from dynproto._support.recursion import Nested, flatten
 from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._display import Display
-from dynproto.raw import RawField, Reading, decode
+from dynproto.cli._input import Input
+from dynproto.cli._output import report
+from dynproto.cli._progress import working
+from dynproto.cli._reading import Reading as Options
+from dynproto.raw import RawField, Reading, decode, infer
 
 _NESTED = ("message", "group")
 _LONGEST_ASIDE = 80
+_MESSAGES_SAMPLED = 8
+_INFERRED_NAME = re.compile(r'"(?:[^"\\]++|\\.)*+"|\b[Ff]ield(\d+)')
+_NUMBERED_PATH = re.compile(r"\$?\.{0,2}\d")
+
+raw_option = click.option("--raw", is_flag=True, help="Use no schema: fields go by their numbers.")
 
 
 def render_raw(data: bytes, display: Display, max_depth: int, *, one_line: bool) -> str:
@@ -91,3 +104,86 @@ def _reading_as_json(reading: Reading, with_others: bool) -> dict[str, Any]:
 
 def _number(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, float) and not isfinite(value) else value
+
+
+def by_numbers(text: str) -> str:
+    """Spell the fields of an inferred type by their numbers, in a path or in text format."""
+    return _INFERRED_NAME.sub(lambda found: found[1] or found[0], text)
+
+
+class NumberedDisplay(Display):
+    """Shows the messages of an inferred type. Their JSON has the numbers already."""
+
+    def message(self, message: DynamicMessage) -> str:
+        return by_numbers(super().message(message))
+
+    def literal(self, value: Any, field: FieldDescriptor | None) -> str:
+        return by_numbers(super().literal(value, field))
+
+
+class Typed(NamedTuple):
+    """The type of some inputs, and for each its messages, with what they were read from."""
+
+    descriptor: Descriptor
+    parsed: list[Iterator[tuple[DynamicMessage, bytes]]]
+    is_numbered: bool = False
+
+
+def read_typed(
+    sources: Sequence[Input],
+    reading: Options,
+    paths: Sequence[str] = (),
+    *,
+    raw: bool,
+    is_edited: bool = False,
+) -> Typed:
+    """Read inputs as the type that is named or that fits; failing that, by their field numbers."""
+    first = next((each for each in sources if each.form == "binary"), sources[0])
+    is_open = not (reading.schemas or reading.type_name or first.has_own_types)
+    # Numbers would be misread through a type that is only a guess.
+    wants_numbers = (
+        is_open and first.form == "binary" and paths and all(map(_NUMBERED_PATH.match, paths))
+    )
+    if not (raw or wants_numbers):
+        descriptor = first.require_type() if first.has_own_types else first.find_type()
+        if descriptor is not None:
+            return Typed(descriptor, [each.parsed(descriptor) for each in sources])
+        report("note", f"no type fits {first.name}, so its fields go by their numbers")
+    for each in sources:
+        if each.form != "binary":
+            raise click.UsageError(f"{each.name} is {each.form}, so it needs --type.")
+    payloads = [list(each.sound_payloads()) for each in sources]
+    samples = [data for each in payloads for data in each] or [b""]
+    choice = (
+        None
+        if raw or not wants_numbers
+        else tools.choose_type(samples[:_MESSAGES_SAMPLED], reading.pool, is_expected=False)
+    )
+    if choice is not None and choice.descriptor is not None and choice.is_sure:
+        report("note", f"reading {first.name} as {choice.descriptor.full_name}: {choice.reason}")
+        cls, is_numbered = GetMessageClass(choice.descriptor), False
+    else:
+        cls, is_numbered = _inferred(samples, paths if is_edited else ()), True
+    parsed = [((cls.FromString(data), data) for data in each) for each in payloads]
+    return Typed(cls.DESCRIPTOR, list(parsed), is_numbered)
+
+
+def _inferred(samples: list[bytes], edited: Sequence[str]) -> Any:
+    """An edit rewrites the whole message, so it reorders nothing unless its path needs that."""
+    with working("Inferring the fields"):
+        loose = infer(samples, plain=True)
+        if not edited:
+            return loose
+        strict = infer(samples, plain=True, keep_order=True)
+    for path in edited:
+        field = tools.Path(loose, path).field
+        try:
+            same = tools.Path(strict, path).field
+        except (KeyError, ValueError):
+            same = None
+        if field is not None and (same is None or same.type != field.type):
+            report(
+                "warning", "with no schema, inner messages are rewritten with their fields in order"
+            )
+            return loose
+    return strict

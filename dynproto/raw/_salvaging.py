@@ -3,12 +3,10 @@
 from codecs import BOM_UTF8
 from typing import Any, NamedTuple
 
-from dynproto import DecodeError, Descriptor, DynamicMessage, GetMessageClass, wire
+from dynproto import DecodeError, Descriptor, DynamicMessage, GetMessageClass, records, wire
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto.raw._arguments import as_bytes, as_descriptor
 from dynproto.raw._cutting import cut
-from dynproto.raw._salvage import _examine_grpc, _grpc_frames, _is_delimited_stream
-from dynproto.records._saved_forms import foreign_format, spelling_of, written_form
 
 _MOST_CUTS = 4
 _REPLACEMENT_CHARACTER = "\ufffd".encode()
@@ -64,13 +62,8 @@ def _read(data: bytes, descriptor: Descriptor | None, max_depth: int) -> Any:
 
 
 def _diagnose(data: bytes, offset: int, descriptor: Descriptor | None) -> Salvage:
-    if frames := _grpc_frames(data):
-        readable, cause = _examine_grpc(data, frames)
-        return Salvage(None, readable, cause=cause, framing="grpc")
-    if foreign := foreign_format(data):
-        return Salvage(None, b"", cause=f"it is {foreign}")
-    if form := spelling_of(data) or written_form(data):
-        return Salvage(None, b"", cause=f"it is {form}, not binary", form=form)
+    if other := records.recognize(data):
+        return Salvage(None, other.first, None, other.cause, other.form, other.framing)
     readable, end_path = cut(data, offset, descriptor)
     rest = data[offset:]
     if rest.isspace():
@@ -78,9 +71,6 @@ def _diagnose(data: bytes, offset: int, descriptor: Descriptor | None) -> Salvag
     # A newline is also the tag of a string or message in field 1.
     elif not data.startswith(b"\n") and wire.as_text(data, 0, len(data)) is not None:
         readable, cause = b"", "it is text, but neither JSON nor text format"
-    elif _is_delimited_stream(data):
-        cause = "it is a stream of length-prefixed messages"
-        return Salvage(None, b"", cause=cause, framing="varint")
     elif data.startswith(BOM_UTF8) or _REPLACEMENT_CHARACTER in data[offset : offset + 8]:
         cause = "the bytes were saved or sent as text, which changed them"
     elif offset and not rest.strip(b"\0"):

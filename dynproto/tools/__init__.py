@@ -10,7 +10,7 @@ from dynproto.tools._paths.following import Match
 from dynproto.tools._paths.steps import EVERY, Step
 from dynproto.tools._redact import redact
 from dynproto.tools._select import Filter, Path, Row, path_completions, rows, select
-from dynproto.tools._sizes import sizes
+from dynproto.tools._sizes import Element, SizeNode, largest, size_tree, sizes
 from dynproto.tools._to_python import to_python
 from dynproto.tools._types import find_type, message_types, outermost_type
 from dynproto.tools._walk import walk
@@ -21,12 +21,14 @@ __all__ = [
     "Candidate",
     "Choice",
     "Difference",
+    "Element",
     "Filter",
     "Losses",
     "Match",
     "Mismatch",
     "Path",
     "Row",
+    "SizeNode",
     "Step",
     "check_compatibility",
     "choose_type",
@@ -34,6 +36,7 @@ __all__ = [
     "diff",
     "find_type",
     "identify",
+    "largest",
     "message_types",
     "mismatch",
     "outermost_type",
@@ -41,6 +44,7 @@ __all__ = [
     "redact",
     "rows",
     "select",
+    "size_tree",
     "sizes",
     "to_python",
     "update",

@@ -2,63 +2,48 @@
 
 import struct
 from collections import Counter
-from functools import cache
 from math import isnan
 
-from dynproto import Descriptor, DynamicMessage, UnknownFieldSet
-from dynproto._support.recursion import Nested, flatten
-from dynproto.tools._messages import elements, open_any
-from dynproto.tools._paths import field_name, join, payload_name
-from dynproto.tools._types import is_any, reachable_types, value_field
+from dynproto import Descriptor, DynamicMessage
+from dynproto.tools._measuring import Tally, measure
+from dynproto.tools._messages import require_message, serialize
+from dynproto.tools._paths import join
+from dynproto.tools._sizes import set_out
 from dynproto.tools._walk import walk
 
 _PLAIN_NAN = struct.pack(">Q", 0x7FF8 << 48)
 
 
 class Losses:
-    """Adds up over messages. `unknown` counts by a path such as `graph.node[*].9`."""
+    """Adds up over messages their unknown fields, and the NaNs that have a sign or payload."""
 
     def __init__(self) -> None:
-        self.unknown: Counter[str] = Counter()
         self.odd_nans = 0
-        self._may_hold_any = cache(_may_hold_any)
+        self._tallies: dict[Descriptor, Tally] = {}
 
-    def add(self, message: DynamicMessage, written: str) -> None:
-        """Take note of a message, given the text or JSON that was made of it."""
-        # Both walks are far slower than printing, so each has a quick test before it.
-        if self._may_hold_any(message.DESCRIPTOR) or _has_unknown_fields(message):
-            self.unknown.update(flatten(_unknown_paths(message, "", 0)))
-        if ": nan" in written or '"NaN"' in written:
-            self.odd_nans += sum(is_odd_nan(value) for _, _, value in walk(message))
+    def add(self, message: DynamicMessage, written: str | None = None) -> None:
+        """Take note of a message. Its text or JSON, if given, spares a search for NaNs."""
+        require_message(message)
+        descriptor = message.DESCRIPTOR
+        if descriptor not in self._tallies:
+            self._tallies[descriptor] = Tally("", descriptor)
+        measure(self._tallies[descriptor], serialize(message))
+        if written is None or ": nan" in written or '"NaN"' in written:
+            self.odd_nans += sum(_is_odd_nan(value) for _, _, value in walk(message))
+
+    @property
+    def unknown(self) -> Counter[str]:
+        """The number of unknown fields, by a path such as `graph.node[*].9`."""
+        counts: Counter[str] = Counter()
+        pending = [("", tally) for tally in self._tallies.values()]
+        for prefix, parent in pending:
+            for child in set_out(parent):
+                path = join(prefix, child.name)
+                if child.is_unknown:
+                    counts[path] += child.count
+                pending.append((f"{path}[*]" if child.is_repeated else path, child))
+        return counts
 
 
-def is_odd_nan(value: object) -> bool:
-    """Tell whether a value is a NaN with a sign or payload, which neither format can spell."""
+def _is_odd_nan(value: object) -> bool:
     return isinstance(value, float) and isnan(value) and struct.pack(">d", value) != _PLAIN_NAN
-
-
-def _may_hold_any(descriptor: Descriptor) -> bool:
-    return any(map(is_any, reachable_types(descriptor)))
-
-
-def _has_unknown_fields(message: DynamicMessage) -> bool:
-    known = type(message)()
-    known.CopyFrom(message)
-    known.DiscardUnknownFields()
-    return known.ByteSize() != message.ByteSize()
-
-
-def _unknown_paths(message: DynamicMessage, path: str, anys: int) -> "Nested[str]":
-    for unknown in UnknownFieldSet(message):
-        yield join(path, str(unknown.field_number))
-    for field, held in message.ListFields():
-        if field.message_type is None or value_field(field).message_type is None:
-            continue
-        field_path = join(path, field_name(field))
-        if field.is_repeated:
-            for _, child in elements(field, held):
-                yield _unknown_paths(child, f"{field_path}[*]", anys)
-        else:
-            yield _unknown_paths(held, field_path, anys)
-    if (payload := open_any(message, anys)) is not None:
-        yield _unknown_paths(payload, join(path, payload_name(payload.DESCRIPTOR)), anys + 1)

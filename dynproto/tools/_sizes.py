@@ -1,35 +1,44 @@
-"""Which fields make a message large."""
+"""Which fields, and which elements, make a message large."""
 
+import heapq
 from collections.abc import Iterable, Iterator
-from functools import cache
+from itertools import count as counter
+from typing import Any, NamedTuple
 
 from attrs import Factory, define
 
-from dynproto import DecodeError, Descriptor, DynamicMessage, FieldDescriptor, wire
-from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
-from dynproto.tools._messages import parse_or_none, require_message, serialize
-from dynproto.tools._paths import field_name, join, payload_name
-from dynproto.tools._types import fields_by_number, is_any, value_field
+from dynproto import Descriptor, DynamicMessage
+from dynproto.tools._measuring import Tally, measure
+from dynproto.tools._messages import require_descriptor, require_message, serialize
+from dynproto.tools._paths import join
+from dynproto.tools._paths.following import Match
+from dynproto.tools._types import value_field
 
-_MAP_VALUE = 2
-_ANY_TYPE_URL, _ANY_VALUE = 1, 2
+_LONGEST_LABEL = 200
 
 
 @define(eq=False, repr=False)
 class SizeNode:
-    """All the occurrences of one field. `total` includes the children's bytes."""
+    """All the records of one field. `total` includes the children's bytes."""
 
     name: str
     is_repeated: bool = False
     total: int = 0
     children: dict[str, "SizeNode"] = Factory(dict)
 
-    def add(self, name: str, size: int, *, is_repeated: bool = False) -> "SizeNode":
-        child = self.children.get(name)
-        if child is None:
-            child = self.children[name] = SizeNode(name, is_repeated)
-        child.total += size
-        return child
+    def own_sizes(self) -> dict[str, int]:
+        """Return the bytes of each path below, less those of its children, largest first."""
+        figures: dict[str, int] = {}
+        pending = [("", self)]
+        while pending:
+            prefix, parent = pending.pop()
+            for node in parent.children.values():
+                path = join(prefix, node.name)
+                figures[path] = node.total
+                if node.children:
+                    figures[path] -= sum(child.total for child in node.children.values())
+                    pending.append((f"{path}[*]" if node.is_repeated else path, node))
+        return dict(sorted(figures.items(), key=lambda item: (-item[1], item[0])))
 
 
 def sizes(message: DynamicMessage) -> dict[str, int]:
@@ -39,107 +48,111 @@ def sizes(message: DynamicMessage) -> dict[str, int]:
     tags and lengths (and a map's keys); its content is under the paths that continue it.
     """
     require_message(message)
-    return own_sizes(size_tree(message.DESCRIPTOR, [serialize(message)]))
+    return size_tree(message.DESCRIPTOR, [serialize(message)]).own_sizes()
 
 
-def own_sizes(root: SizeNode) -> dict[str, int]:
-    figures: dict[str, int] = {}
-    pending = [("", root)]
-    while pending:
-        prefix, parent = pending.pop()
-        for node in parent.children.values():
-            path = join(prefix, node.name)
-            figures[path] = node.total - sum(child.total for child in node.children.values())
-            pending.append((f"{path}[*]" if node.is_repeated else path, node))
-    return dict(sorted(figures.items(), key=lambda item: (-item[1], item[0])))
-
-
-def size_tree(descriptor: Descriptor, payloads: Iterable[bytes]) -> SizeNode:
-    """Add up payloads that parse as the type, exactly as they are encoded."""
-    root, measurer = SizeNode(""), _Measurer()
+def size_tree(
+    message_type: type[DynamicMessage] | Descriptor, payloads: Iterable[bytes]
+) -> SizeNode:
+    """Add up serialized messages of one type, exactly as they are encoded."""
+    descriptor = require_descriptor(message_type)
+    top = Tally(descriptor.full_name, descriptor)
     for data in payloads:
-        measurer.measure(root, descriptor, data)
+        measure(top, data if type(data) is bytes else memoryview(data).tobytes())
+    root = SizeNode(top.name, total=top.total)
+    pending = [(top, root)]
+    while pending:
+        tally, parent = pending.pop()
+        for child in set_out(tally):
+            node = parent.children.get(child.name)
+            if node is None:
+                node = parent.children[child.name] = SizeNode(child.name, child.is_repeated)
+            node.total += child.total
+            if child.children:
+                pending.append((child, node))
     return root
 
 
-def read_fields(data: bytes, start: int, end: int, *, message_set: bool) -> Iterator[wire.Record]:
-    """Yield one level of records, with a MessageSet's items as the fields they stand for."""
-    for record in wire.read_records(data, start, end, DEPTH_CEILING):
-        if message_set and record[:2] == wire.MESSAGE_SET_ITEM:
-            number, content = wire.read_item(data, record)
-            if number and content:
-                record = content._replace(number=number, start=record.start, end=record.end)
-        yield record
+def set_out(tally: Tally) -> Iterable[Tally]:
+    """Return the children that have records, once each: several tags can lead to one."""
+    return dict.fromkeys(child for child in tally.children.values() if child.count)
 
 
-class _Measurer:
-    def __init__(self) -> None:
-        self._data = b""
-        self._pending: list[tuple[SizeNode, Descriptor, int, int, int]] = []
-        self._fields = cache(fields_by_number)
+class Element(NamedTuple):
+    """An element of a list or map. `label` is its name, if it seems to have one."""
 
-    def measure(self, root: SizeNode, root_type: Descriptor, data: bytes) -> None:
-        self._data = data
-        root.total += len(data)
-        self._pending.append((root, root_type, 0, len(data), 0))
-        while self._pending:
-            node, descriptor, start, end, anys = self._pending.pop()
-            try:
-                self._measure_level(node, descriptor, start, end, anys)
-            except DecodeError:
-                # Bytes kept as unknown need not suit an extension that joined the pool later.
-                # They stay in their holder's own figure.
-                continue
+    path: str
+    size: int
+    label: str
 
-    def _measure_level(
-        self, node: SizeNode, descriptor: Descriptor, start: int, end: int, anys: int
-    ) -> None:
-        fields = self._fields(descriptor)
-        payload, content_type = None, None
-        if is_any(descriptor) and anys < DEFAULT_DEPTH:
-            payload, content_type = self._any_payload(descriptor, start, end)
-        message_set = descriptor.is_message_set
-        for record in read_fields(self._data, start, end, message_set=message_set):
-            size = record.end - record.start
-            field = fields.get(record.number)
-            if content_type is not None and record == payload:
-                child = node.add(payload_name(content_type), size)
-                self._queue(child, content_type, record, anys + 1)
-            elif field is None:
-                node.add(str(record.number), size)
-            else:
-                child = node.add(field_name(field), size, is_repeated=field.is_repeated)
-                if field.message_type is not None and record.wire_type == field.wire_type:
-                    self._queue_content(child, field, record, anys)
 
-    def _queue(self, node: SizeNode, descriptor: Descriptor, at: wire.Record, anys: int) -> None:
-        self._pending.append((node, descriptor, at.payload_start, at.payload_end, anys))
+def largest(message: DynamicMessage, count: int = 10) -> list[Element]:
+    """Return the largest messages, strings and bytes in lists and maps, none inside another.
 
-    def _queue_content(
-        self, node: SizeNode, field: FieldDescriptor, record: wire.Record, anys: int
-    ) -> None:
-        content_type = value_field(field).message_type
-        if content_type is None:
-            return
-        if not field.is_map:
-            self._queue(node, content_type, record, anys)
-        elif value := self._last_records(record.payload_start, record.payload_end).get(_MAP_VALUE):
-            self._queue(node, content_type, value, anys)
+    An element that is mostly other elements gives way to them.
+    """
+    require_message(message)
+    total, ties = message.ByteSize(), counter()
+    heap = [(-size, next(ties), each) for size, each in _largest_inside(Match(message), count)[0]]
+    heapq.heapify(heap)
+    found: list[Element] = []
+    while heap and len(found) < count:
+        negated, _, match = heapq.heappop(heap)
+        size = -negated
+        inner, together = _largest_inside(match, count)
+        if inner and 2 * (together if 2 * size > total else inner[0][0]) > size:
+            for each_size, each in inner:
+                heapq.heappush(heap, (-each_size, next(ties), each))
+        else:
+            found.append(Element(match.path, size, _label(match.value)))
+    return found
 
-    def _any_payload(
-        self, descriptor: Descriptor, start: int, end: int
-    ) -> tuple[wire.Record | None, Descriptor | None]:
-        parts = self._last_records(start, end)
-        url, value = parts.get(_ANY_TYPE_URL), parts.get(_ANY_VALUE)
-        if url and value:
-            content_type = descriptor.file.pool.type_for_url(self._bytes(url))
-            if content_type and parse_or_none(content_type, self._bytes(value)) is not None:
-                return value, content_type
-        return None, None
 
-    def _last_records(self, start: int, end: int) -> dict[int, wire.Record]:
-        records = read_fields(self._data, start, end, message_set=False)
-        return {each.number: each for each in records if each.wire_type == wire.LENGTH_DELIMITED}
+def _largest_inside(top: Match, count: int) -> tuple[list[tuple[int, Match]], int]:
+    """Return the largest of the nearest elements, and the size of them all."""
+    together = 0
 
-    def _bytes(self, record: wire.Record) -> bytes:
-        return self._data[record.payload_start : record.payload_end]
+    def measured() -> Iterator[tuple[int, Match]]:
+        nonlocal together
+        for each in _nearest_elements(top):
+            size = _size(each.value)
+            together += size
+            yield size, each
+
+    chosen = heapq.nlargest(count, measured(), key=lambda pair: pair[0])
+    return chosen, together
+
+
+def _nearest_elements(top: Match) -> Iterator[Match]:
+    pending = [top] if isinstance(top.value, DynamicMessage) else []
+    while pending:
+        holder = pending.pop()
+        for field, held in holder.value.ListFields():
+            of_values = value_field(field)
+            if not field.is_repeated:
+                pending += [Match(held, holder, field)] if field.message_type else []
+            elif of_values.message_type or of_values.cpp_type == field.CPPTYPE_STRING:
+                yield from Match(held, holder, field).each()
+        pending += filter(None, [holder._payload()])
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, DynamicMessage):
+        return value.ByteSize()
+    return len(value.encode() if isinstance(value, str) else value)
+
+
+def _label(value: Any) -> str:
+    if not isinstance(value, DynamicMessage):
+        return ""
+    strings = (
+        field
+        for field in value.DESCRIPTOR.fields
+        if field.type == field.TYPE_STRING and not field.is_repeated
+    )
+    texts = {field.name: value.GetField(field) for field in strings if not field.is_redacted}
+    likeliest = sorted(
+        texts, key=lambda name: (name != "name", not name.endswith(("name", "id", "key")))
+    )
+    usable = (texts[name] for name in likeliest if isinstance(texts[name], str))
+    return next((text for text in usable if 0 < len(text) <= _LONGEST_LABEL), "")

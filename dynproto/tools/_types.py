@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from dynproto import Descriptor, DescriptorPool, FieldDescriptor
+from dynproto import Descriptor, DescriptorPool, FieldDescriptor, wire
 from dynproto._support.suggestions import did_you_mean
-from dynproto.wire import read_records
 
-_DEPENDENCY_NUMBER = 3  # in FileDescriptorProto
 _NAMES_LISTED = 5
 _PROTOC_PACKAGE = "google.protobuf"
 _TYPE_NAMES = {
@@ -18,6 +16,12 @@ _TYPE_NAMES = {
 
 def is_any(descriptor: Descriptor) -> bool:
     return descriptor.well_known_name == "Any"
+
+
+def accepts(field: FieldDescriptor, wire_type: int) -> bool:
+    """Tell whether a parser takes a record of this wire type for the field, packed or not."""
+    may_be_packed = field.is_repeated and field.wire_type != wire.START_GROUP
+    return wire_type == field.wire_type or (may_be_packed and wire_type == wire.LENGTH_DELIMITED)
 
 
 def type_name(field: FieldDescriptor) -> str:
@@ -101,26 +105,3 @@ def find_type(pool: DescriptorPool, name: str) -> Descriptor:
     short_names = [descriptor.name for descriptor in types.values()]
     hint = did_you_mean(name, types if "." in name else [*types, *short_names])
     raise KeyError(f"no message type is named {name!r}{hint}")
-
-
-def missing_imports(pool: DescriptorPool) -> list[str]:
-    """Return the names of the files that are imported but not in the pool."""
-    imported = {
-        file.serialized_pb[record.payload_start : record.payload_end].decode(errors="replace")
-        for file in pool.files
-        for record in read_records(file.serialized_pb)
-        if record.number == _DEPENDENCY_NUMBER
-    }
-    return sorted(imported - {file.name for file in pool.files})
-
-
-def unresolved_fields(pool: DescriptorPool) -> Iterator[FieldDescriptor]:
-    """Yield the fields whose message or enum type the pool lacks."""
-    for descriptor in message_types(pool):
-        for field in map(value_field, descriptor.fields):
-            field_type = field.message_type or field.enum_type
-            if field_type is not None and field_type.is_placeholder:
-                yield field
-
-
-sole_root_type, find_message_type = outermost_type, find_type

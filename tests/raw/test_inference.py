@@ -4,7 +4,7 @@ import struct
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import dynproto
@@ -148,7 +148,7 @@ def test_the_payloads_of_any_get_their_own_types():
 
 @pytest.mark.parametrize("wrap", [delimited, group])
 def test_deep_samples(wrap):
-    sample = nested(wrap, 1, 300 if wrap is delimited else 25, varint(2, 1))
+    sample = nested(wrap, 1, 300 if wrap is delimited else 100, varint(2, 1))
     assert inferred(sample).fields[0].message_type is not None
 
 
@@ -207,7 +207,7 @@ def test_an_old_closed_enum_gains_values():
     assert list(new.fields[0].enum_type.values_by_name) == ["ONE", "KIND_VALUE7"]
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(st.data())
 def test_nothing_is_lost_with_random_schemas(data):
     pool = data.draw(fuzz.schemas())

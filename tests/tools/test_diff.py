@@ -1,3 +1,4 @@
+from collections import Counter
 from random import Random
 
 import pytest
@@ -67,3 +68,61 @@ def test_floats(User):
     left, right = User(scores=[1.0, float("nan"), 3.0]), User(scores=[1.001, float("nan"), 3.1])
     assert brief(left, right) == [("scores[0]", "changed"), ("scores[2]", "changed")]
     assert brief(left, right, tolerance=0.01) == [("scores[2]", "changed")]
+
+
+def replayed(left, differences):
+    """Apply the differences of two lists of scalars to the left one."""
+    result = dict(enumerate(left))
+    added = []
+    for path, kind, _, new in differences:
+        index = int(path.partition("[")[2][:-1])
+        if kind == "added":
+            added.append((index, new))
+        else:
+            result[index] = new
+    values = [value for value in result.values() if value is not None]
+    for index, value in added:
+        values.insert(index, value)
+    return values
+
+
+@pytest.mark.parametrize(
+    ("kinds", "edits"),
+    [(10**9, 300), (4, 300), (2, 1500)],
+    ids=["unique values as anchors", "unique runs as anchors", "no anchors"],
+)
+def test_lists_too_far_apart_for_an_exact_search(User, kinds, edits):
+    random = Random(kinds)
+    left = [float(random.randrange(kinds)) for _ in range(12_000)]
+    right = list(left)
+    for _ in range(edits):
+        del right[random.randrange(len(right))]
+    differences = tools.diff(User(scores=left), User(scores=right))
+    assert replayed(left, differences) == right
+    assert edits <= len(differences) <= 1.5 * edits
+
+
+def test_lists_that_share_nothing_are_compared_in_step(User):
+    left, right = User(scores=range(3000)), User(scores=range(-3001, 0))
+    assert Counter(each.kind for each in tools.diff(left, right)) == {"changed": 3000, "added": 1}
+
+
+def test_values_overwritten_in_place_are_not_taken_for_shifts(User):
+    left, right = User(scores=[0, 1] * 3 + [5]), User(scores=[1, 1] + [0, 1] * 2 + [6])
+    assert brief(left, right) == [("scores[0]", "changed"), ("scores[6]", "changed")]
+
+
+def test_many_changed_messages_are_paired_by_what_they_share(User):
+    left, right = crowd(User, 60), crowd(User, 60)
+    for friend in right.friends:
+        friend.id += 1000
+    del right.friends[0]
+    changes = [(f"friends[{index}].id", "changed") for index in range(1, 60)]
+    assert brief(left, right) == [("friends[0]", "removed"), *changes]
+
+
+def test_mismatch():
+    old = bytes(200_000)
+    assert tools.mismatch(old, old) is None
+    assert tools.mismatch(old, old[:70_000] + b"a\0b" + old[70_003:]) == (70_000, 70_003, 70_003, 2)
+    assert tools.mismatch("one two", "one or two") == (4, 4, 7, None)

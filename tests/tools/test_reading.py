@@ -2,9 +2,10 @@
 
 import pytest
 
+import dynproto
 from dynproto import tools
 from tests.support import corpus
-from tests.support.wire import varint
+from tests.support.wire import delimited, group, nested, varint
 
 
 def test_walk_sees_through_maps_extensions_and_any(user):
@@ -85,3 +86,85 @@ def test_redact_clears_what_it_cannot_inspect(User):
     assert tools.redact(user) == User(id=1)
     with pytest.raises(KeyError, match=r"acme\.pii"):
         tools.redact(user, option="acme.pi")
+
+
+def test_walk_lists_a_message_after_the_caller_has_changed_it(user):
+    paths = []
+    for path, _, value in tools.walk(user):
+        paths.append(path)
+        if path == "friends[0]":
+            value.ClearField("token")
+    assert paths[:4] == ["id", "friends[0]", "friends[0].id", 'by_tag["a.b"]']
+
+
+def test_walk_and_sizes_go_to_the_depth_limit(User):
+    user = User.FromString(nested(delimited, 4, 999, varint(3, 1)), max_recursion_depth=1000)
+    assert [value for _, _, value in tools.walk(user)][999:] == [1]
+    assert tools.sizes(user)["friends[*]." * 999 + "id"] == 2
+
+
+def test_every_tool_opens_an_any_whose_type_is_not_imported(User):
+    user = User(extra={"type_url": "x/google.protobuf.Duration", "value": varint(1, 5)})
+    path = "extra.(google.protobuf.Duration).seconds"
+    assert [each[0] for each in tools.walk(user)][-1] == path
+    assert tools.select(user, path) == tools.select(user, "extra.seconds") == [5]
+    assert (tools.sizes(user)[path], tools.redact(user)) == (2, user)
+
+
+def test_a_field_is_redacted_by_the_value_of_an_enum_option():
+    source = """
+        syntax = "proto2"; import "google/protobuf/descriptor.proto";
+        enum K { OPEN = 0; SECRET = 1 [debug_redact = true]; }
+        extend google.protobuf.FieldOptions { optional K k = 50000; }
+        message A { optional string a = 1 [(k) = SECRET]; optional string b = 2 [(k) = OPEN]; }
+    """
+    A = dynproto.load({"a.proto": source}).message_class("A")
+    assert tools.redact(A(a="hush", b="hi")) == A(b="hi")
+    assert "hush" not in str(A(a="hush"))
+
+
+def test_a_message_set():
+    source = """
+        syntax = "proto2";
+        message Set { option message_set_wire_format = true; extensions 4 to max; }
+        message Part { optional int32 n = 1; }
+        extend Set { optional Part first = 4; optional Part second = 5; }
+    """
+    pool = dynproto.load({"set.proto": source})
+    Set = pool.message_class("Set")
+    two_ids = group(1, varint(2, 4), varint(2, 5), delimited(3, varint(1, 7)))
+    stranger = group(1, varint(2, 9), delimited(3, varint(1, 8)))
+    message = Set.FromString(two_ids + stranger)
+    assert tools.select(message, "..n") == tools.select(message, "(first).n") == [7]
+    assert tools.size_tree(Set, [two_ids + stranger]).own_sizes() == {
+        "(first)": 8,
+        "(first).n": 2,
+        "9": 8,
+    }
+    assert tools.identify(two_ids, pool)[0].descriptor is Set.DESCRIPTOR
+    assert [each.path for each in tools.diff(message, Set())] == ["(first)", "9"]
+    assert tools.delete(message, "9") == 1
+    assert message == Set.FromString(two_ids)
+
+
+def test_size_tree_takes_any_bytes(User):
+    for data in (b"\x22\x02\xff\xff", b"\x2a\x01\x12", b"\x32\x03\x12\x05a", b"\x22"):
+        assert tools.size_tree(User, [data]).total == len(data)
+    assert tools.size_tree(User, [b"\x22\x02\xff\xff"]).own_sizes() == {"friends": 4}
+
+
+def test_largest_names_elements_and_none_inside_another(User):
+    inner = [{"name": name, "photo": bytes(size)} for name, size in (("a", 50), ("b", 900))]
+    user = User(friends=[{"friends": inner}], by_tag={"k": {"token": "hush", "photo": bytes(99)}})
+    assert tools.largest(user, 2) == [("friends[0].friends[1]", 906, "b"), ('by_tag["k"]', 107, "")]
+
+
+def test_losses(User):
+    losses = tools.Losses()
+    odd_nan = delimited(7, bytes.fromhex("010000000000f8ff"))
+    for _ in range(2):
+        losses.add(
+            User.FromString(delimited(4, varint(9, 7), varint(50, 1), delimited(3)) + odd_nan)
+        )
+    assert losses.unknown == {f"friends[*].{number}": 2 for number in (3, 9, 50)}
+    assert losses.odd_nans == 2

@@ -10,11 +10,14 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor, tools
+from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display
-from dynproto.cli._input import Reading, open_input
-from dynproto.cli._options import full_option, input_options, output_option, path_errors
+from dynproto.cli._input import open_input
+from dynproto.cli._options import full_option, output_option, path_errors
 from dynproto.cli._output import FINDING, open_output
 from dynproto.cli._progress import with_progress
+from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_typed
+from dynproto.cli._reading import Reading, input_options
 from dynproto.tools import Difference
 
 _MARKS = {"added": "+", "removed": "-", "changed": "~"}
@@ -30,7 +33,14 @@ _INDEX = re.compile(r"\[\d+\]")
 @click.argument("left")
 @click.argument("right")
 @input_options
-@click.option("--ignore", multiple=True, metavar="PATH", help="Leave out a path. Repeatable.")
+@raw_option
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="PATH",
+    shell_complete=complete_path,
+    help="Leave out a path. Repeatable.",
+)
 @click.option(
     "--key",
     "keys",
@@ -50,6 +60,7 @@ _INDEX = re.compile(r"\[\d+\]")
 def command(
     left: str,
     right: str,
+    raw: bool,
     ignore: tuple[str, ...],
     keys: tuple[str, ...],
     tolerance: float,
@@ -60,7 +71,7 @@ def command(
     """Show how two messages differ: + added, - removed, ~ changed.
 
     The files may be in different formats. The exit status is 0 if they are equal, 1 if they
-    differ, and 2 on trouble.
+    differ, and 2 on trouble. On a terminal, two long values are shown where they differ.
 
     \b
     Examples:
@@ -75,15 +86,15 @@ def command(
     reading = Reading(**options)
     differs = False
     with (
-        open_input(left, reading) as old,
-        open_input(right, reading) as new,
-        open_output(output) as out,
+        open_input(left, reading, is_binary=raw) as old,
+        open_input(right, reading, is_binary=raw) as new,
+        open_output(output, paged=True) as out,
         path_errors(),
     ):
-        descriptor = (new if old.form != new.form == "binary" else old).require_type()
-        display = Display(out, "text", full=full)
-        pairs = zip_longest(old.messages(descriptor), new.messages(descriptor))
-        lines = _lines(pairs, rules, display, numbered=reading.delimited)
+        _, parsed, is_numbered = read_typed([old, new], reading, raw=raw)
+        display = (NumberedDisplay if is_numbered else Display)(out, "text", full=full)
+        pairs = zip_longest((each for each, _ in parsed[0]), (each for each, _ in parsed[1]))
+        lines = _lines(pairs, rules, display, is_stream=old.is_stream or new.is_stream)
         for line in with_progress("Comparing", lines, old, out):
             out.write_text(line, lambda text: click.style(text[:-1], fg=_COLOURS[text[0]]) + "\n")
             differs = True
@@ -97,7 +108,7 @@ def _lines(
     rules: Any,
     display: Display,
     *,
-    numbered: bool,
+    is_stream: bool,
 ) -> Iterator[str]:
     for index, (left, right) in enumerate(pairs):
         if left is None or right is None:
@@ -107,7 +118,7 @@ def _lines(
         for each in tools.diff(left, right, *rules):
             field = _field_at(left.DESCRIPTOR, _INDEX.sub("[0]", each.path))
             yield _line(
-                each._replace(path=f"[{index}].{each.path}") if numbered else each, field, display
+                each._replace(path=f"[{index}].{each.path}") if is_stream else each, field, display
             )
 
 
@@ -118,6 +129,7 @@ def _field_at(descriptor: Descriptor, path: str) -> FieldDescriptor | None:
 
 def _line(difference: Difference, field: FieldDescriptor | None, display: Display) -> str:
     path, kind, left, right = difference
+    path = by_numbers(path) if isinstance(display, NumberedDisplay) else path
     is_text = isinstance(left, str | bytes) and type(left) is type(right)
     if is_text and display.shortens and max(len(left), len(right)) > _LONG_VALUE:
         display.was_shortened = True

@@ -9,23 +9,28 @@ import click
 
 from dynproto import DynamicMessage, tools
 from dynproto._support.shortening import LIST_START, LONG_LIST
+from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
-from dynproto.cli._input import Reading, open_input
+from dynproto.cli._input import open_input
 from dynproto.cli._options import (
     full_option,
-    input_options,
     output_option,
     path_errors,
     to_option,
 )
 from dynproto.cli._output import Output, open_output, report
 from dynproto.cli._progress import with_progress
+from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_typed
+from dynproto.cli._reading import Reading, input_options
 from dynproto.tools import Match
 
 
 @click.command("get")
-@click.argument("arguments", nargs=-1, required=True, metavar="PATH... [FILE]...")
+@click.argument(
+    "arguments", nargs=-1, required=True, metavar="PATH... [FILE]...", shell_complete=complete_path
+)
 @input_options
+@raw_option
 @to_option
 @click.option("--with-path", is_flag=True, help="Print each value's own path before it.")
 @click.option("--rows", is_flag=True, help="One line for each element, as with several paths.")
@@ -34,6 +39,7 @@ from dynproto.tools import Match
 @output_option
 def command(
     arguments: tuple[str, ...],
+    raw: bool,
     to: str | None,
     with_path: bool,
     rows: bool,
@@ -60,23 +66,25 @@ def command(
     """
     texts, files = _paths_and_files(arguments)
     reading = Reading(**options)
-    with open_output(output) as out:
+    with open_output(output, paged=True) as out:
         for file in files:
-            with open_input(file, reading) as source, path_errors():
-                descriptor = source.require_type()
+            with open_input(file, reading, is_binary=raw) as source, path_errors():
+                descriptor, (parsed,), is_numbered = read_typed([source], reading, texts, raw=raw)
                 paths = [tools.Path(descriptor, text) for text in texts]
-                display = Display(out, output_form(to, output), full=full, one_line=True)
+                display = (NumberedDisplay if is_numbered else Display)(
+                    out, output_form(to, output), full=full, one_line=True
+                )
                 lines = _Lines(out, display, source.name if len(files) > 1 else None)
-                messages = with_progress("Reading", source.messages(descriptor), source, out)
+                messages = with_progress("Reading", (each for each, _ in parsed), source, out)
                 if count:
                     lines.counts(messages, paths)
                     continue
                 for number, message in enumerate(messages):
-                    start = (f"[{number}]" if reading.delimited else "") if with_path else None
+                    start = (f"[{number}]" if source.is_stream else "") if with_path else None
                     if rows or len(paths) > 1:
                         lines.rows(message, paths, start)
                     else:
-                        lines.values(message, paths[0], start, is_in_stream=reading.delimited)
+                        lines.values(message, paths[0], start, is_in_stream=source.is_stream)
                     if source.is_live:
                         out.stream.flush()
             display.report_omissions()
@@ -120,7 +128,7 @@ class _Lines:
                 text = _json_object({name: self._json(cell) for name, cell in cells.items()})
             else:
                 text = "\t".join(map(self._cell, cells.values()))
-            self._write(text, _own_path(start, element))
+            self._write(text, self._own_path(start, element))
 
     def values(
         self, message: DynamicMessage, path: tools.Path, start: str | None, *, is_in_stream: bool
@@ -145,13 +153,20 @@ class _Lines:
             for one in each[:LIST_START] if is_long else each:
                 if is_labelled:
                     self._write(
-                        self._json(one) if self._is_json else self._cell(one), _own_path(start, one)
+                        self._json(one) if self._is_json else self._cell(one),
+                        self._own_path(start, one),
                     )
                 else:
                     self._write_bare(one, is_one_of_many=may_be_many or found.is_container)
             if is_long:
                 self._display.was_shortened = True
                 self._out.write_text(f"# ... {len(each) - LIST_START} more\n", highlight)
+
+    def _own_path(self, start: str | None, match: Match) -> str | None:
+        if start is None:
+            return None
+        path = ".".join(filter(None, (start, match.path)))
+        return by_numbers(path) if isinstance(self._display, NumberedDisplay) else path
 
     def _write_bare(self, match: Match, *, is_one_of_many: bool) -> None:
         is_message = isinstance(match.value, DynamicMessage)
@@ -210,10 +225,6 @@ class _Lines:
             for each in cell.each()
         )
         return _json_object(dict(zip(keys, map(self._json, cell.each()), strict=True)))
-
-
-def _own_path(start: str | None, match: Match) -> str | None:
-    return None if start is None else ".".join(filter(None, (start, match.path)))
 
 
 def _json_object(members: dict[str, str]) -> str:

@@ -14,6 +14,7 @@ from dynproto import (
     FieldDescriptor,
     FileDescriptor,
     default_pool,
+    wire,
 )
 from dynproto.raw._inference import numbers, remarks
 from dynproto.raw._inference.evidence import Shape, Values, Verdict
@@ -29,6 +30,7 @@ from dynproto.raw._inference.surveying import Survey
 _F = FieldDescriptor
 _IMPORTS = {TIMESTAMP: "google/protobuf/timestamp.proto", ANY: "google/protobuf/any.proto"}
 _MOST_NESTED_TYPES = 30
+_MOST_NESTED_GROUPS = 16
 _MOST_NEW_ENUM_VALUES = 100
 # Field numbers in descriptor.proto, of which the paths of comments are made.
 _SYNTAX, _MESSAGE_TYPE, _FIELD, _NESTED_TYPE = 12, 4, 2, 3
@@ -59,6 +61,9 @@ class Declarer:
         package, _, name = full_name.rpartition(".")
         file_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() + ".proto"
         file = self.files[file_name] = _file_class()(name=file_name, package=package or None)
+        # A group of proto2 is declared inside its holder, and types nest only so deep.
+        if any(_groups_around(shape) > _MOST_NESTED_GROUPS for shape in self._survey.shapes):
+            file.syntax, file.edition = "editions", "EDITION_2023"
         root = self._survey.root
         heading = (
             f"Inferred from {root.instances:,} sample{'s' * (root.instances != 1)}. Rename freely. "
@@ -217,7 +222,7 @@ class Declarer:
                     name=name, number=number, label=_F.LABEL_OPTIONAL
                 )
                 self._set_type(declared, place, part, part.verdict)
-        elif kind == "group":
+        elif kind == "group" and place.file.syntax != "editions":
             inner = _add_nested_type(place, field.name.capitalize())
             self._pending.append((child, inner))
         else:
@@ -238,6 +243,13 @@ class Declarer:
             _comment(user.file, place.path, f"First met in {where}.", leading=True)
             self._start(shape, place)
         return place
+
+
+def _groups_around(shape: Shape) -> int:
+    levels = 0
+    while shape.parent and wire.START_GROUP in shape.parent.fields[shape.step]:
+        shape, levels = shape.parent, levels + 1
+    return levels
 
 
 def _file_class() -> Any:

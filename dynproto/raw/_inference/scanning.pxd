@@ -1,7 +1,8 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-cdef uint64_t _VARINT, _FIXED64, _DELIMITED, _START_GROUP, _END_GROUP, _FIXED32
+from dynproto.wire._reader cimport Reader
+
 cdef Py_ssize_t _FIRST_NUMBERS, _MOST_NUMBERS, _STRIDE
 
 
@@ -17,26 +18,8 @@ cdef class Column:
     cdef int _add_number(self, uint64_t number) except -1
 
 
-@cython.final
-@cython.internal
-cdef class _Reader:
-    cdef bytes data
-    cdef Py_ssize_t position, end, payload, payload_end
-    cdef uint64_t value, tag
-    cdef bint is_padded
-
-    @cython.locals(shift=int, byte=uint64_t, value=uint64_t)
-    cdef bint varint(self, int most_bytes) except -1
-
-    @cython.locals(wire_type=uint64_t, size=Py_ssize_t, at=Py_ssize_t, byte=uint64_t)
-    cdef bint token(self) except -1
-
-    @cython.locals(tag=uint64_t, payload=Py_ssize_t, before=Py_ssize_t, open_tags=list)
-    cdef bint record(self, Py_ssize_t depth_left) except -1
-
-
 @cython.locals(
-    reader=_Reader,
+    reader=Reader,
     column=Column,
     columns=dict,
     owner=Py_ssize_t,
@@ -50,5 +33,5 @@ cpdef object scan(
 )
 
 
-@cython.locals(seen=set, previous=Py_ssize_t, owner=Py_ssize_t, reader=_Reader, start=Py_ssize_t)
+@cython.locals(seen=set, previous=Py_ssize_t, owner=Py_ssize_t, reader=Reader, start=Py_ssize_t)
 cpdef bint has_distinct_keys(bytes data, object starts, object ends, object owners) except -1

@@ -1,18 +1,13 @@
 """One level of many messages, sorted into a column for each tag.
 
-This is the only code of inference that runs for every record, so it is compiled. It indexes
-`bytes` with bounds checked, and trusts nothing that it is given.
+This is the only code of inference that runs for every record, so it is compiled.
 """
 
 from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dynproto import wire
-
-# Compiled, these are C integers.
-_VARINT, _FIXED64, _DELIMITED = wire.VARINT, wire.FIXED64, wire.LENGTH_DELIMITED
-_START_GROUP, _END_GROUP, _FIXED32 = wire.START_GROUP, wire.END_GROUP, wire.FIXED32
+from dynproto.wire._reader import Reader
 
 # The first distinct numbers of a column are kept, and then one now and again.
 _FIRST_NUMBERS = 256
@@ -59,76 +54,11 @@ class Level(NamedTuple):
     inexact: int
 
 
-class _Reader:
-    """Reads as `wire.read_record` does, but makes no object. False means malformed."""
-
-    def __init__(self, data: bytes) -> None:
-        self.data = data
-        self.position = self.end = self.payload = self.payload_end = 0
-        self.value = self.tag = 0
-        self.is_padded = False
-
-    def varint(self, most_bytes: int) -> bool:
-        value = shift = 0
-        while self.position < self.end and shift < 7 * most_bytes:
-            byte = self.data[self.position]
-            self.position += 1
-            if byte < 0x80:
-                if (shift and not byte) or (shift == 63 and byte > 1):
-                    self.is_padded = True
-                self.value = value | (byte & 1 if shift == 63 else byte) << shift
-                return True
-            value |= (byte & 0x7F) << shift
-            shift += 7
-        return False
-
-    def token(self) -> bool:
-        if not self.varint(5) or self.value < 8 or self.value >> 32:
-            return False
-        self.tag = self.value
-        wire_type = self.tag & 7
-        if wire_type == _VARINT:
-            return self.varint(10)
-        if wire_type > _FIXED32 or (wire_type == _DELIMITED and not self.varint(5)):
-            return False
-        size = 8 if wire_type == _FIXED64 else 4 if wire_type == _FIXED32 else 0
-        if wire_type == _DELIMITED:
-            size = self.value
-        if size > self.end - self.position:
-            return False
-        self.payload = self.position
-        self.position = self.payload_end = self.payload + size
-        if wire_type != _DELIMITED:
-            self.value = 0
-            for at in range(size):
-                byte = self.data[self.payload + at]
-                self.value |= byte << 8 * at
-        return True
-
-    def record(self, depth_left: int) -> bool:
-        if not self.token() or self.tag & 7 == _END_GROUP:
-            return False
-        if self.tag & 7 != _START_GROUP:
-            return True
-        tag, payload, before = self.tag, self.position, self.position
-        open_tags = [tag]
-        while open_tags:
-            before = self.position
-            if len(open_tags) > depth_left or not self.token():
-                return False
-            if self.tag & 7 == _START_GROUP:
-                open_tags.append(self.tag)
-            elif self.tag & 7 == _END_GROUP and open_tags.pop() != self.tag - 1:
-                return False
-        self.tag, self.payload, self.payload_end = tag, payload, before
-        return True
-
-
 def scan(
     data: bytes, starts: Iterable[int], ends: Iterable[int], depth_left: int, most_tags: int
 ) -> Level | None:
     """Return None if one of the spans is no message, or they have more tags than that."""
-    reader, column = _Reader(data), Column()
+    reader, column = Reader(data), Column()
     columns: dict[int, Column] = {}
     owner = inexact = 0
     for start, end in zip(starts, ends, strict=True):
@@ -147,7 +77,7 @@ def scan(
                     columns[tag] = Column()
                 column = columns[tag]
             column._meet(owner)
-            if tag & 7 == _DELIMITED or tag & 7 == _START_GROUP:
+            if reader.has_content():
                 column.starts.append(reader.payload)
                 column.ends.append(reader.payload_end)
                 column.owners.append(owner)
@@ -162,7 +92,7 @@ def has_distinct_keys(
     data: bytes, starts: Iterable[int], ends: Iterable[int], owners: Iterable[int]
 ) -> bool:
     """Tell whether no two spans of one owner start with the same record."""
-    reader, previous = _Reader(data), -1
+    reader, previous = Reader(data), -1
     seen: set[bytes] = set()
     for start, end, owner in zip(starts, ends, owners, strict=True):
         if owner != previous:

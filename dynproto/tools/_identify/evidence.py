@@ -15,7 +15,7 @@ from attrs import define
 from dynproto import Descriptor, FieldDescriptor, OneofDescriptor, wire
 from dynproto.tools._identify.profile import Profile, Slot, look_like_floats
 from dynproto.tools._paths import field_name
-from dynproto.tools._types import fields_by_number, type_name
+from dynproto.tools._types import accepts, fields_by_number, type_name
 
 _F = FieldDescriptor
 _LEVELS = 12
@@ -90,7 +90,7 @@ class Weigher:
         present: dict[_F, Slot] = {}
         for slot in profile.slots.values():
             field = fields.get(slot.number)
-            if field is not None and _accepts(field, slot.wire_type):
+            if field is not None and accepts(field, slot.wire_type):
                 present[field] = slot
                 evidence.known += 1
                 _weigh_count(evidence, field, slot)
@@ -123,12 +123,6 @@ class Weigher:
                 evidence.bits += _FORETOLD
         else:
             _weigh_numbers(evidence, field, slot)
-
-
-def _accepts(field: _F, wire_type: int) -> bool:
-    """Tell whether a parser takes a record of this wire type for the field, packed or not."""
-    may_be_packed = field.is_repeated and field.wire_type != wire.START_GROUP
-    return wire_type == field.wire_type or (may_be_packed and wire_type == wire.LENGTH_DELIMITED)
 
 
 def _bits_of_any_numbers(numbers: set[int]) -> float:
