@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dynproto._support.errors import DecodeError
-from dynproto._support.limits import DEFAULT_DEPTH, too_deep
+from dynproto._support.limits import DEFAULT_DEPTH, too_deep_parts
 from dynproto.wire._varints import encode_varint, read_varint
 
 VARINT = 0
@@ -77,7 +77,8 @@ def read_record(data: bytes, start: int, end: int, max_depth: int = DEFAULT_DEPT
     while True:
         if token.wire_type == START_GROUP:
             if len(open_groups) >= max_depth:
-                raise DecodeError(too_deep(max_depth), token.start)
+                reason, hint = too_deep_parts(max_depth)
+                raise DecodeError(reason, token.start, hint=hint)
             open_groups.append(token)
         elif token.wire_type == END_GROUP and (
             not open_groups or open_groups.pop().number != token.number
