@@ -1,9 +1,11 @@
 """What all descriptors share: options, comments, and the way back to their serialized form."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from dynproto._support.errors import EncodeError
 from dynproto.descriptor import _hooks
 from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._serialized.records import ElementRecord, Options
@@ -34,14 +36,21 @@ class Element:
         return self._record.options is not None
 
     def GetOptions(self) -> Any:
-        """Return a new options message, with the custom options that this pool knows.
+        """Return the options message, with the custom options that this pool knows.
 
-        As in Google's library it has no `features`: they show in facts such as `has_presence`.
+        As in Google's library it is the same message each time, and has no `features`: they show
+        in facts such as `has_presence`. One that a caller has changed is replaced.
         """
         options_type = self._home._uncontested.pool._options_type(self._OPTIONS.__name__)
+        known = (options_type, len(options_type.file.pool._extensions))
+        options, state = vars(self).get("_last_options", (None, None))
+        with suppress(EncodeError):
+            if options is not None and state == (known, options.SerializePartialToString()):
+                return options
         options = _hooks.message_class(options_type).FromString(self._record.options or b"")
         if self._record.options and "features" in options_type.fields_by_name:
             options.ClearField("features")
+        vars(self)["_last_options"] = options, (known, options.SerializePartialToString())
         return options
 
     @property

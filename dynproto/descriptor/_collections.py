@@ -1,6 +1,6 @@
 """The read-only sequences and mappings that descriptors hand out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
 
@@ -63,10 +63,11 @@ class _Index(dict[_Key, _Item]):
         raise NotFoundError(reason)
 
 
-def index(pairs: Iterable[tuple[_Key, _Item]], absence: str) -> Mapping[_Key, _Item]:
+def index(pairs: Sequence[tuple[_Key, _Item]], absence: str) -> Mapping[_Key, _Item]:
     """Map each key to its first item. A missing key's KeyError starts with `absence`."""
     items: _Index[_Key, _Item] = _Index()
     items.absence = absence
-    for key, item in pairs:
-        items.setdefault(key, item)
+    items.update(pairs)
+    if len(items) < len(pairs):
+        items.update(reversed(pairs))
     return MappingProxyType(items)

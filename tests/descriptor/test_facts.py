@@ -1,14 +1,15 @@
 """What descriptors and pools tell beyond Google's, and the data that their errors carry."""
 
+import gc
 import pickle
+import weakref
 
 import pytest
 from google.protobuf import descriptor as google
 from google.protobuf import descriptor_pb2
 
 import dynproto
-from dynproto import DescriptorPool, FieldDescriptor, SchemaError, wire
-from dynproto._support.errors import NotFoundError
+from dynproto import DescriptorPool, FieldDescriptor, NotFoundError, SchemaError, wire
 from tests.support.oracle import compile_with_protoc
 
 SOURCE = """syntax = "proto2";
@@ -138,6 +139,32 @@ def test_the_constants_are_googles():
     for number in range(1, FieldDescriptor.MAX_TYPE + 1):
         expected = google.FieldDescriptor.ProtoTypeToCppProtoType(number)
         assert FieldDescriptor.ProtoTypeToCppProtoType(number) == expected
+
+
+def test_options_are_one_message_until_it_is_out_of_date():
+    pool = dynproto.load({"a.proto": SOURCE})
+    field = pool.FindFieldByName("A.large")
+    options = field.GetOptions()
+    assert field.GetOptions() is options
+    options.packed = False
+    assert field.GetOptions().packed
+    dropped = weakref.ref(pool)
+    del pool, field, options
+    gc.collect()
+    assert dropped() is None
+
+
+def test_options_show_an_extension_that_came_later():
+    pool = DescriptorPool()
+    proto = descriptor_pb2.FileDescriptorProto(name="a.proto")
+    proto.dependency.append("google/protobuf/descriptor.proto")
+    proto.options.MergeFromString(bytes.fromhex("c0b80207"))
+    file = pool.Add(proto)
+    assert file.GetOptions().ListFields() == []
+    proto.name, extendee = "b.proto", ".google.protobuf.FileOptions"
+    proto.extension.add(name="level", number=5000, type=5, extendee=extendee)
+    level = pool.Add(proto).extensions_by_name["level"]
+    assert file.GetOptions().Extensions[level] == 7
 
 
 def test_only_a_pool_makes_descriptors():

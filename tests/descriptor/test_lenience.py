@@ -8,8 +8,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 from hypothesis import settings
 
 import dynproto
-from dynproto import DescriptorPool, SchemaError, json_format, text_format
-from dynproto._support.errors import SchemaWarning
+from dynproto import DescriptorPool, SchemaError, SchemaWarning, json_format, text_format
 from dynproto.schema import to_source
 from tests.descriptor.test_pool import files_of
 from tests.descriptor.test_validation import SOURCES, spoil, we_accept

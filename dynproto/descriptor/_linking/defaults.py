@@ -22,10 +22,20 @@ ZEROS: dict[int, Scalar] = {
     TYPE_STRING: "",
     TYPE_BYTES: b"",
 }
+_BOOLS = {"true": True, "false": False}
 
 
 def parse_default(text: str, field_type: int) -> Scalar:
     """Return the value of a scalar field's default, or raise ValueError."""
+    # Nearly all defaults are a bool, plain text or a plain number.
+    if field_type == TYPE_BOOL and text in _BOOLS:
+        return _BOOLS[text]
+    if text.isascii():
+        if field_type == TYPE_STRING:
+            return text
+        is_decimal = text.isdigit() and len(text) < 10 and (text[0] != "0" or text == "0")
+        if is_decimal and field_type in INTEGER_RANGES:
+            return int(text)
     try:
         return _parse(text, field_type)
     except (ValueError, KeyError, IndexError):
@@ -34,7 +44,7 @@ def parse_default(text: str, field_type: int) -> Scalar:
 
 def _parse(text: str, field_type: int) -> Scalar:
     if field_type == TYPE_BOOL:
-        return {"true": True, "false": False}[text]
+        return _BOOLS[text]
     if field_type in (TYPE_STRING, TYPE_BYTES):
         raw = text.encode("utf-8", "surrogateescape")
         if field_type == TYPE_BYTES:

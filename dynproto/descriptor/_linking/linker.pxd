@@ -24,5 +24,8 @@ cdef class _Resolver:
     cdef _near_type(self, str name, declared)
 
 
+cdef _declared_default(StoredField field, str text)
+
+
 @cython.locals(declared=Declarations, resolver=_Resolver, message=StoredMessage)
 cpdef link(record, serialized, pool, draft, bint is_strict)

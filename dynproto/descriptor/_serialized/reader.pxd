@@ -11,7 +11,7 @@ cpdef read(record_class, data)
 
 @cython.locals(
     slots=dict, slot=tuple, name=str, kind=int, tag=int, number=int, wire_type=int,
-    value=Py_ssize_t, start=Py_ssize_t, stop=Py_ssize_t
+    value=Py_ssize_t, size=Py_ssize_t, start=Py_ssize_t, stop=Py_ssize_t
 )
 cdef _read(record_class, bytes data, Py_ssize_t position, Py_ssize_t end, int depth)
 

@@ -17,7 +17,7 @@ _MAX_DEPTH = MAX_NESTING + 2
 _TEXT, _NUMBER, _BLOB = records.TEXT, records.NUMBER, records.BLOB
 _TEXTS, _NUMBERS, _RECORDS = records.TEXTS, records.NUMBERS, records.RECORDS
 _VARINT, _LENGTH_DELIMITED = 0, 2
-_LONGEST_QUICK_VALUE = 4
+_LONGEST_QUICK_VALUE = 5
 
 
 def read(record_class: type[_Record], data: bytes | None) -> _Record:
@@ -49,9 +49,9 @@ def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -
             value = _varint(data, start - 1, stop)
             start = stop
         number, wire_type = tag >> 3, tag & 7
-        stop = start + value if wire_type else start
-        if 8 <= tag < 0x4000 and value >= 0 and not tag & 5 and stop <= end:
-            position = stop
+        size = value if wire_type else 0
+        if 8 <= tag < 0x4000 and value >= 0 and not tag & 5 and size <= end - start:
+            position = stop = start + size
         else:
             number, wire_type, wide, _, start, stop, position = read_record(data, position, end)
             value = _as_int32(wide)
@@ -83,7 +83,8 @@ def _end_of_varint(data: bytes, second: int, end: int) -> int:
 
 
 def _varint(data: bytes, start: int, stop: int) -> int:
-    if stop < 0:
+    """Return a varint's value, or -1 if it has no end or is past 31 bits."""
+    if stop < 0 or (stop - start == _LONGEST_QUICK_VALUE and data[stop - 1] > 7):
         return -1
     value = 0
     for position in range(stop - 1, start - 1, -1):

@@ -93,6 +93,8 @@ def _options_of(record: RangeRecord) -> ExtensionRangeOptions:
 def check_declarations(message: Descriptor) -> None:
     names: set[str] = set()
     for record in message._record.extension_range:
+        if not (record.options or record.source_options):
+            continue
         options = _options_of(record)
         numbers: set[int] = set()
         for declaration in options.declaration:

@@ -64,7 +64,7 @@ from messages.google.protobuf.timestamp import Timestamp
 from messages.shop.order import STATUS_PAID, Order, Status
 
 
-def total(order: Order | None, status: Status = STATUS_PAID) -> int:
+def total(order: Order | None, status: Status | None = None) -> int:
     return sum(item.price.cents for item in order.items) if order is not None else 0
 
 
