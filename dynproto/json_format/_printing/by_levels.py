@@ -1,6 +1,8 @@
 """Writes a message as JSON. It specifies what `direct` does faster, and takes what that leaves."""
 
 from binascii import b2a_base64
+from collections.abc import Callable
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -13,8 +15,7 @@ from dynproto.json_format._printing.output import Scalar, TextOutput, ValueOutpu
 from dynproto.reflection._storage.cursor import read_level
 from dynproto.reflection._storage.layout import Field, Layout, layout_of
 
-_QUOTED = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
-_REAL = (FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE)
+_Converter = Callable[[Any], Scalar]
 
 
 def print_by_levels(message: Any, options: rules.Options, out: TextOutput | ValueOutput) -> Any:
@@ -30,16 +31,19 @@ class _Printer:
     def __init__(self, options: rules.Options, out: TextOutput | ValueOutput) -> None:
         self._options = options
         self._out = out
+        self._members_seen: dict[Field, tuple[str, _Converter | None]] = {}
+        self._converters: dict[Field, _Converter | None] = {}
 
     def message(self, layout: Layout, message: Any, room: int) -> Steps[None]:
         if room <= 0:
             raise rules.too_deep_error(self._options.limit)
         name = layout.descriptor.well_known_name
-        if not name:
-            self._out.open("{")
-            yield from self._members(layout, message, room)
-            self._out.close("}")
-            return
+        if name:
+            return self._well_known(name, layout, message, room)
+        self._out.open("{")
+        return self._members(layout, message, room)
+
+    def _well_known(self, name: str, layout: Layout, message: Any, room: int) -> Steps[None]:
         layout.update()
         held = {field.number: content for field, content in read_level(message)[0]}
         if name == "Value":
@@ -55,6 +59,7 @@ class _Printer:
             yield from self._content(layout.by_number[1], held.get(1), room)
 
     def _members(self, layout: Layout, message: Any, room: int) -> Steps[None]:
+        """Write the rest of an object that is open."""
         fields = read_level(message)[0]
         if self._options.without_presence:
             layout.update()
@@ -64,42 +69,54 @@ class _Printer:
                 for declared in layout.descriptor.fields
                 if not declared.has_presence and declared.number not in present
             ]
+        out = self._out
         for field, content in fields:
-            json_name, proto_name = rules.keys_of(layout, field.descriptor)
-            self._out.key(proto_name if self._options.proto_names else json_name)
+            key, convert = self._members_seen.get(field) or self._member(layout, field)
+            out.key(key)
             try:
-                if content is None or field.is_container or field.is_message:
+                if content is None or field.is_container or convert is None:
                     yield from self._content(field, content, room)
                 else:
-                    self._out.scalar(self._scalar(field.descriptor, content))
+                    out.scalar(convert(content))
             except SerializeToJsonError as error:
-                inside_field(error, proto_name)
+                inside_field(error, rules.keys_of(layout, field.descriptor)[1])
                 raise
+        out.close("}")
+
+    def _member(self, layout: Layout, field: Field) -> tuple[str, _Converter | None]:
+        key = rules.keys_of(layout, field.descriptor)[bool(self._options.proto_names)]
+        return self._members_seen.setdefault(field, (key, self._converter(field)))
+
+    def _converter(self, field: Field) -> _Converter | None:
+        """Return what makes JSON of one value, or None for a message."""
+        if field not in self._converters:
+            self._converters[field] = _converter(field.descriptor, self._options)
+        return self._converters[field]
 
     def _content(self, field: Field, content: Any, room: int) -> Steps[None]:
+        out = self._out
         if field.is_map:
             yield from self._map(field.value, content or {}, room)
-        elif field.is_list:
-            yield from self._list(field, content or [], room)
-        elif field.is_message:
-            yield self.message(field.child, content, room - 1)
-        else:
-            value = field.default if content is None else content
-            self._out.scalar(self._scalar(field.descriptor, value))
-
-    def _list(self, field: Field, items: list[Any], room: int) -> Steps[None]:
-        self._out.open("[")
-        for index, item in enumerate(items):
-            self._out.next_item()
+            return
+        convert = self._converter(field)
+        if not field.is_list:
+            if convert is None:
+                yield self.message(field.child, content, room - 1)
+            else:
+                out.scalar(convert(field.default if content is None else content))
+            return
+        out.open("[")
+        for index, item in enumerate(content or ()):
+            out.next_item()
             try:
-                if field.is_message:
+                if convert is None:
                     yield self.message(field.child, item, room - 1)
                 else:
-                    self._out.scalar(self._scalar(field.descriptor, item))
+                    out.scalar(convert(item))
             except SerializeToJsonError as error:
                 inside_item(error, index)
                 raise
-        self._out.close("]")
+        out.close("]")
 
     def _map(self, of_values: Field, entries: dict[Any, Any], room: int) -> Steps[None]:
         self._out.open("{")
@@ -113,32 +130,6 @@ class _Printer:
                 inside_item(error, key)
                 raise
         self._out.close("}")
-
-    def _scalar(self, field: FieldDescriptor, value: Any) -> Scalar:
-        cpp_type = field.cpp_type
-        if cpp_type == FieldDescriptor.CPPTYPE_STRING:
-            if field.type == FieldDescriptor.TYPE_BYTES:
-                return b2a_base64(value, newline=False).decode("ascii")
-            if isinstance(value, bytes):
-                raise rules.invalid_text("the string")
-        elif cpp_type in _QUOTED:
-            return value if self._options.unquote_int64 and float(value) == value else str(value)
-        elif cpp_type in _REAL:
-            return self._real(field, value)
-        elif cpp_type == FieldDescriptor.CPPTYPE_ENUM and not self._options.enum_numbers:
-            name = rules.enum_name(field, value)
-            return None if rules.is_null(field) else value if name is None else name
-        plain: Scalar = value
-        return plain
-
-    def _real(self, field: FieldDescriptor, number: float) -> float | str:
-        if self._options.float_precision:
-            number = float(format(number, f".{self._options.float_precision}g"))
-        elif field.cpp_type == FieldDescriptor.CPPTYPE_FLOAT:
-            number = shortest_float32(number)
-        if isfinite(number):
-            return number
-        return "NaN" if number != number else "Infinity" if number > 0 else "-Infinity"
 
     def _value(self, layout: Layout, held: dict[int, Any], room: int) -> Steps[None]:
         number, content = next(iter(held.items()), (1, None))
@@ -159,9 +150,53 @@ class _Printer:
             if room <= 1:
                 raise rules.too_deep_error(self._options.limit)
             payload = rules.parse_payload(held, data, self._options.limit)
-            if held.descriptor.well_known_name:
-                self._out.key("value")
-                yield self.message(held, payload, room - 1)
-            else:
+            if not held.descriptor.well_known_name:
                 yield self._members(held, payload, room - 1)
+                return
+            self._out.key("value")
+            yield self.message(held, payload, room - 1)
         self._out.close("}")
+
+
+def _converter(field: FieldDescriptor, options: rules.Options) -> _Converter | None:
+    cpp_type = field.cpp_type
+    if cpp_type == FieldDescriptor.CPPTYPE_MESSAGE:
+        return None
+    if cpp_type == FieldDescriptor.CPPTYPE_STRING:
+        return _base64 if field.type == FieldDescriptor.TYPE_BYTES else _checked_text
+    if cpp_type in (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64):
+        return _unquoted_if_exact if options.unquote_int64 else str
+    if cpp_type in (FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE):
+        return partial(_real, cpp_type == FieldDescriptor.CPPTYPE_FLOAT, options.float_precision)
+    if cpp_type == FieldDescriptor.CPPTYPE_ENUM and not options.enum_numbers:
+        return (lambda number: None) if rules.is_null(field) else partial(_enum, field)
+    return bool if cpp_type == FieldDescriptor.CPPTYPE_BOOL else int
+
+
+def _base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode("ascii")
+
+
+def _checked_text(value: str | bytes) -> str:
+    if isinstance(value, bytes):
+        raise rules.invalid_text("the string")
+    return value
+
+
+def _unquoted_if_exact(number: int) -> int | str:
+    return number if float(number) == number else str(number)
+
+
+def _real(is_float: bool, precision: int | None, number: float) -> float | str:
+    if precision:
+        number = float(format(number, f".{precision}g"))
+    elif is_float:
+        number = shortest_float32(number)
+    if isfinite(number):
+        return number
+    return "NaN" if number != number else "Infinity" if number > 0 else "-Infinity"
+
+
+def _enum(field: FieldDescriptor, number: int) -> int | str:
+    name = rules.enum_name(field, number)
+    return number if name is None else name

@@ -15,8 +15,12 @@ def read_level(message: Any) -> tuple[list[tuple[Field, Any]], bytes]:
     Lists and maps come as new lists and dicts, so a later change to the message does not disturb
     the caller. A message among the values is only for reading: it may be a copy.
     """
-    fields = [
-        (field, dict(held.items()) if field.is_map else list(held) if field.is_list else held)
-        for field, held in message._listed_()
-    ]
+    by_number, fields = message._layout_.by_number, []
+    for number, held in sorted(message._values_.copy().items()):
+        field = by_number[number]
+        if field.is_container:
+            if items := held._all_():
+                fields.append((field, items.copy() if field.is_map else list(items)))
+        elif not (field.is_message and held._unset_):
+            fields.append((field, held))
     return fields, message._unknown_()

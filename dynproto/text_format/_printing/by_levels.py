@@ -3,8 +3,8 @@
 It also takes what `direct` leaves: custom formats, and messages whose bytes would not do.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from dynproto._support.floats import format_double, format_float32
 from dynproto._support.quoting import escape_bytes, escape_text
@@ -21,10 +21,23 @@ from dynproto.text_format._printing.anys import expansion, parse_payload
 from dynproto.text_format._printing.style import REDACTED, Style
 from dynproto.text_format._printing.unknown import SLICE, UnknownPrinter
 
+# A character takes up to four bytes.
+_LONGEST_SLICE = SLICE // 4
+
 
 def declared_position(field: FieldDescriptor) -> int:
     """Return the field's rank under `use_index_order`."""
     return field.number if field.is_extension else field.index
+
+
+class _Label(NamedTuple):
+    """`spell` is None for a message, and gives a string in its quotes."""
+
+    field: FieldDescriptor
+    name: str
+    spell: Callable[[Any], str] | None
+    is_string: bool
+    is_hidden: bool
 
 
 class Printer:
@@ -35,7 +48,9 @@ class Printer:
         self._line_end = style.line_end
         self._step = style.step
         self._margin = " " * style.indent
-        self._names: dict[FieldDescriptor, str] = {}
+        self._opener = f"{':' * style.force_colon} {style.brackets[0]}{style.line_end}"
+        self._closer = style.brackets[1] + style.line_end
+        self._labels: dict[FieldDescriptor, _Label] = {}
         self.was_cut = False
 
     def message(self, message: Any) -> Iterator[str]:
@@ -43,14 +58,16 @@ class Printer:
 
     def field(self, field: FieldDescriptor, value: Any) -> Iterator[str]:
         """Yield the line or lines of one value, with the field's name."""
-        return flatten(iter([self._item(field, value, self._margin, 0)]))
+        return flatten(self._items(self._label(field), [value], self._margin, 0))
 
     def value(self, field: FieldDescriptor, value: Any) -> Iterator[str]:
-        if field.message_type is not None:
-            return flatten(self._bracketed(value, self._margin, 0))
-        if field.cpp_type == FieldDescriptor.CPPTYPE_STRING:
-            return self._quoted(field, value)
-        return iter([self._bare(field, value)])
+        label, brackets = self._label(field), self._style.brackets
+        if label.spell is None:
+            yield brackets[0] + self._line_end
+            yield from flatten(self._message(value, self._margin + self._step, 1))
+            yield self._outdent(self._margin) + brackets[1]
+        else:
+            yield from self._quoted(label, value) if label.is_string else [label.spell(value)]
 
     def _message(self, message: Any, pad: str, depth: int) -> "Nested[str]":
         style, descriptor = self._style, type(message).DESCRIPTOR
@@ -68,7 +85,15 @@ class Printer:
         if style.use_index_order:
             fields.sort(key=lambda pair: declared_position(pair[0].descriptor))
         for field, content in fields:
-            yield self._content(field, content, pad, depth)
+            label = self._labels.get(field.descriptor) or self._label(field.descriptor)
+            if label.is_hidden:
+                yield f"{pad}{label.name}: {REDACTED}{self._line_end}"
+            elif field.is_container:
+                yield from self._container(field, label, content, pad, depth)
+            elif label.spell and not (label.is_string and len(content) > LONG_STRING):
+                yield f"{pad}{label.name}: {label.spell(content)}{self._line_end}"
+            else:
+                yield from self._items(label, [content], pad, depth)
         if unknown and style.print_unknown_fields:
             printer = UnknownPrinter(unknown, style)
             yield from printer.pieces(descriptor.is_message_set, pad, depth)
@@ -87,135 +112,127 @@ class Printer:
         payload = None if found is None else parse_payload(found[0], content.get(VALUE, b""))
         if found is None or payload is None:
             return None
-        return self._child(found[1], payload, pad, depth)
+        return self._children(found[1], [payload], pad, depth)
 
-    def _content(self, field: Field, content: Any, pad: str, depth: int) -> "Nested[str] | str":
-        style, descriptor = self._style, field.descriptor
-        if style.for_display and descriptor.is_redacted:
-            return f"{pad}{self._name(descriptor)}: {REDACTED}{self._line_end}"
-        if depth == style.shown_depth and descriptor.message_type is not None:
-            count = len(content) if field.is_container else 1
-            return self._folded(self._name(descriptor), count, pad)
+    def _container(
+        self, field: Field, label: _Label, content: Any, pad: str, depth: int
+    ) -> "Nested[str]":
         if field.is_map:
-            return self._map(field, content, pad, depth)
-        if field.is_list:
-            return self._list(descriptor, content, pad, depth)
-        return self._item(descriptor, content, pad, depth)
+            return self._map(field, label.name, content, pad, depth)
+        if self._style.use_short_repeated_primitives and label.spell and not label.is_string:
+            return self._short_list(label.name, map(label.spell, content), pad)
+        if self._style.shortens and label.spell and len(content) > LONG_LIST:
+            return self._cut_list(label, content, pad)
+        return self._items(label, content, pad, depth)
+
+    def _items(self, label: _Label, values: list[Any], pad: str, depth: int) -> "Nested[str]":
+        if label.spell is None:
+            return self._children(label.name, values, pad, depth)
+        return self._scalars(label, label.spell, values, pad)
+
+    def _children(self, name: str, children: list[Any], pad: str, depth: int) -> "Nested[str]":
+        if 0 < depth == self._style.shown_depth:
+            yield self._folded(name, len(children), pad)
+            return
+        opener, closer = pad + name + self._opener, self._outdent(pad) + self._closer
+        for child in children:
+            yield opener
+            yield self._message(child, pad + self._step, depth + 1)
+            yield closer
+
+    def _scalars(
+        self, label: _Label, spell: Callable[[Any], str], values: list[Any], pad: str
+    ) -> Iterator[str]:
+        before, shortens = f"{pad}{label.name}: ", self._style.shortens
+        for value in values:
+            if not label.is_string or len(value) <= LONG_STRING:
+                yield before + spell(value) + self._line_end
+                continue
+            yield before
+            yield from self._quoted(label, value[:STRING_START] if shortens else value)
+            yield self._line_end
+            if shortens:
+                unit = "characters" if isinstance(value, str) else "bytes"
+                yield self._cut(len(value) - STRING_START, unit, pad)
+
+    def _short_list(self, name: str, values: Iterator[str], pad: str) -> Iterator[str]:
+        yield f"{pad}{name}: [{next(values)}"
+        for value in values:
+            yield f", {value}"
+        yield f"]{self._line_end}"
+
+    def _cut_list(self, label: _Label, values: list[Any], pad: str) -> "Nested[str]":
+        yield self._items(label, values[:LIST_START], pad, 0)
+        yield self._cut(len(values) - LIST_START, spelling(label.field), pad)
+
+    def _map(
+        self, field: Field, name: str, entries: dict[Any, Any], pad: str, depth: int
+    ) -> "Nested[str]":
+        style, inner = self._style, pad + self._step
+        if depth == style.shown_depth or depth >= style.limit:
+            is_folded = depth == style.shown_depth
+            yield self._folded(name, len(entries), pad) if is_folded else style.stop(pad)
+            return
+        labels = self._label(field.key.descriptor), self._label(field.value.descriptor)
+        for key in sorted_keys(entries):
+            yield pad + name + self._opener
+            custom = None
+            if style.message_formatter:
+                entry_class = GetMessageClass(field.child.descriptor)
+                custom = self._formatted(entry_class(key=key, value=entries[key]), inner)
+            for label, value in () if custom else zip(labels, (key, entries[key]), strict=True):
+                if label.field.has_presence or value or not is_zero(value):
+                    yield from self._items(label, [value], inner, depth + 1)
+            yield (custom or "") + self._outdent(pad) + self._closer
+
+    def _cut(self, count: int, what: str, pad: str) -> str:
+        self.was_cut = True
+        return self._style.cut_line(pad, count, what)
 
     def _folded(self, name: str, count: int, pad: str) -> str:
         self.was_cut = True
         return self._style.folded_line(pad, name, count)
 
-    def _list(
-        self, field: FieldDescriptor, values: list[Any], pad: str, depth: int
-    ) -> "Nested[str]":
-        style, is_message = self._style, field.message_type is not None
-        is_bare = not is_message and field.cpp_type != FieldDescriptor.CPPTYPE_STRING
-        if style.use_short_repeated_primitives and is_bare:
-            before = f"{pad}{self._name(field)}: ["
-            for value in values:
-                yield before + self._bare(field, value)
-                before = ", "
-            yield f"]{self._line_end}"
-            return
-        is_cut = style.shortens and not is_message and len(values) > LONG_LIST
-        for value in values[:LIST_START] if is_cut else values:
-            yield self._item(field, value, pad, depth)
-        if is_cut:
-            self.was_cut = True
-            yield style.cut_line(pad, len(values) - LIST_START, spelling(field))
+    def _outdent(self, pad: str) -> str:
+        return pad if self._step else ""
 
-    def _map(self, field: Field, entries: dict[Any, Any], pad: str, depth: int) -> "Nested[str]":
-        style, inner = self._style, pad + self._step
-        if depth >= style.limit:
-            yield style.stop(pad)
-            return
-        parts = field.key.descriptor, field.value.descriptor
-        for key in sorted_keys(entries):
-            yield self._opener(self._name(field.descriptor), pad)
-            custom = None
-            if style.message_formatter:
-                entry_class = GetMessageClass(field.child.descriptor)
-                custom = self._formatted(entry_class(key=key, value=entries[key]), inner)
-            for part, value in () if custom else zip(parts, (key, entries[key]), strict=True):
-                if part.has_presence or value or not is_zero(value):
-                    yield self._item(part, value, inner, depth + 1)
-            yield (custom or "") + self._closer(pad) + self._line_end
+    def _label(self, field: FieldDescriptor) -> _Label:
+        if field not in self._labels:
+            style = self._style
+            self._labels[field] = _Label(
+                field,
+                str(field.number) if style.use_field_number else spelling(field),
+                None if field.message_type is not None else _speller(field, style),
+                field.cpp_type == FieldDescriptor.CPPTYPE_STRING,
+                style.for_display and field.is_redacted,
+            )
+        return self._labels[field]
 
-    def _item(
-        self, field: FieldDescriptor, value: Any, pad: str, depth: int
-    ) -> "Nested[str] | str":
-        if field.message_type is not None:
-            return self._child(self._name(field), value, pad, depth)
-        label = f"{pad}{self._name(field)}: "
-        if field.cpp_type != FieldDescriptor.CPPTYPE_STRING:
-            return label + self._bare(field, value) + self._line_end
-        if len(value) > LONG_STRING:
-            return self._long_string(field, value, label, pad)
-        return f'{label}"{self._escaped(field, value)}"{self._line_end}'
-
-    def _long_string(
-        self, field: FieldDescriptor, value: str | bytes, label: str, pad: str
-    ) -> "Nested[str]":
-        yield label
-        yield from self._quoted(field, value[:STRING_START] if self._style.shortens else value)
-        yield self._line_end
-        if self._style.shortens:
-            self.was_cut = True
-            unit = "characters" if isinstance(value, str) else "bytes"
-            yield self._style.cut_line(pad, len(value) - STRING_START, unit)
-
-    def _child(self, name: str, child: Any, pad: str, depth: int) -> "Nested[str]":
-        if 0 < depth == self._style.shown_depth:
-            yield self._folded(name, 1, pad)
-            return
-        yield self._opener(name, pad)
-        yield self._message(child, pad + self._step, depth + 1)
-        yield self._closer(pad) + self._line_end
-
-    def _bracketed(self, child: Any, pad: str, depth: int) -> "Nested[str]":
-        yield self._style.brackets[0] + self._line_end
-        yield self._message(child, pad + self._step, depth + 1)
-        yield self._closer(pad)
-
-    def _opener(self, name: str, pad: str) -> str:
-        colon = ":" if self._style.force_colon else ""
-        return f"{pad}{name}{colon} {self._style.brackets[0]}{self._line_end}"
-
-    def _closer(self, pad: str) -> str:
-        return ("" if self._style.as_one_line else pad) + self._style.brackets[1]
-
-    def _name(self, field: FieldDescriptor) -> str:
-        name = self._names.get(field)
-        if name is None:
-            name = str(field.number) if self._style.use_field_number else spelling(field)
-            self._names[field] = name
-        return name
-
-    def _bare(self, field: FieldDescriptor, value: Any) -> str:
-        style, cpp_type = self._style, field.cpp_type
-        if cpp_type == FieldDescriptor.CPPTYPE_FLOAT:
-            spec = style.float_format
-            return format_float32(value) if spec is None else format(value, spec)
-        if cpp_type == FieldDescriptor.CPPTYPE_DOUBLE:
-            spec = style.float_format if style.double_format is None else style.double_format
-            return format_double(value) if spec is None else format(value, spec)
-        if cpp_type == FieldDescriptor.CPPTYPE_BOOL:
-            return "true" if value else "false"
-        if field.enum_type is not None and value in field.enum_type.values_by_number:
-            return field.enum_type.values_by_number[value].name
-        return str(value)
-
-    def _quoted(self, field: FieldDescriptor, value: str | bytes) -> Iterator[str]:
-        if field.type == FieldDescriptor.TYPE_STRING and isinstance(value, bytes):
+    def _quoted(self, label: _Label, value: str | bytes) -> Iterator[str]:
+        assert label.spell is not None
+        if label.field.type == FieldDescriptor.TYPE_STRING and isinstance(value, bytes):
             # Slicing the bytes could split a character.
             value = value.decode(errors="surrogateescape")
         yield '"'
-        for offset in range(0, len(value), SLICE // 4):
-            yield self._escaped(field, value[offset : offset + SLICE // 4])
+        for offset in range(0, len(value), _LONGEST_SLICE):
+            yield label.spell(value[offset : offset + _LONGEST_SLICE])[1:-1]
         yield '"'
 
-    def _escaped(self, field: FieldDescriptor, value: Any) -> str:
-        if field.type == FieldDescriptor.TYPE_BYTES:
-            return escape_bytes(value)
-        return escape_text(value, self._style.as_utf8)
+
+def _speller(field: FieldDescriptor, style: Style) -> Callable[[Any], str]:
+    if field.type == FieldDescriptor.TYPE_STRING:
+        return lambda value: f'"{escape_text(value, style.as_utf8)}"'
+    if field.type == FieldDescriptor.TYPE_BYTES:
+        return lambda value: f'"{escape_bytes(value)}"'
+    if field.type == FieldDescriptor.TYPE_BOOL:
+        return lambda value: "true" if value else "false"
+    if field.enum_type is not None:
+        members = field.enum_type.values_by_number
+        return lambda value: members[value].name if value in members else str(value)
+    if field.type not in (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE):
+        return str
+    is_float = field.type == FieldDescriptor.TYPE_FLOAT
+    spec = style.float_format if is_float or style.double_format is None else style.double_format
+    if spec is None:
+        return format_float32 if is_float else format_double
+    return lambda value: format(value, spec)
