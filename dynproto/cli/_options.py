@@ -186,15 +186,16 @@ def load_pool(
         pool: DescriptorPool = dynproto.load("bundled:all", types=types)
         _bundled_pools.add(pool)
         return pool
-    options: dict[str, Any] = {"include": includes, "skip_invalid": "found", "types": type_name}
-    load = partial(dynproto.load, *sources, **options, **connection())
-    with schema_warnings() as caught, working("Loading the schema"):
-        pool = load(allow_unresolved=True)
-        missing = sorted({name for file in pool.files for name in file.missing_imports})
-        if not missing and _has_undefined_types(pool):
-            # No import explains the undefined type, so it is a mistake that a strict load locates.
-            caught.clear()
-            pool = load()
+    with schema_warnings(), working("Loading the schema"):
+        pool = dynproto.load(
+            *sources,
+            include=includes,
+            allow_unresolved="imports",
+            skip_invalid="found",
+            types=type_name,
+            **connection(),
+        )
+    missing = sorted({name for file in pool.files for name in file.missing_imports})
     if missing:
         more = len(missing) - _MOST_LISTED
         names = ", ".join(missing[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
@@ -207,12 +208,12 @@ def load_pool(
 
 
 @contextmanager
-def schema_warnings() -> Iterator[list[warnings.WarningMessage]]:
+def schema_warnings() -> Iterator[None]:
     """Report what a load warns of in the command's own way, and briefly."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SchemaWarning)
-            yield caught
+            yield
     finally:
         # The files that were left out matter most.
         caught.sort(key=lambda warning: not hasattr(warning.message, "error"))
@@ -220,16 +221,6 @@ def schema_warnings() -> Iterator[list[warnings.WarningMessage]]:
             report("warning", str(warning.message))
         if len(caught) > _MOST_LISTED:
             report("warning", f"and {len(caught) - _MOST_LISTED} more like these")
-
-
-def _has_undefined_types(pool: DescriptorPool) -> bool:
-    holders = [each for file in pool.files for each in file.message_types_by_name.values()]
-    for holder in holders:
-        holders += holder.nested_types
-        field_types = (field.message_type or field.enum_type for field in holder.fields)
-        if any(each is not None and each.is_placeholder for each in field_types):
-            return True
-    return False
 
 
 def _baseline_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -20,7 +20,7 @@ from dynproto._support.grpc_channels import (
 )
 from dynproto.descriptor import DescriptorPool
 from dynproto.descriptor._fault import printable
-from dynproto.schema._assembly.assembling import Assembly
+from dynproto.schema._assembly.assembling import AllowUnresolved, Assembly, UnfitBundledFilesError
 from dynproto.schema._assembly.catalogue import Catalogue
 from dynproto.schema._assembly.on_demand import OnDemand
 from dynproto.schema._sources.bundled import from_bundle, is_stand_in, supplied_definer
@@ -34,7 +34,7 @@ _PathLike = str | os.PathLike[str]
 def load(
     *sources: object,
     include: _PathLike | Iterable[_PathLike] = (),
-    allow_unresolved: bool = False,
+    allow_unresolved: AllowUnresolved = False,
     skip_invalid: SkipInvalid = False,
     types: str | Iterable[str] | None = None,
     timeout: float = 10.0,
@@ -50,6 +50,9 @@ def load(
     `git:REVISION[:PATH]` or `bundled:GROUP`; a server's address or a `grpc.Channel`; a mapping of
     file name to .proto text; or a module, class, descriptor or pool. Files and bytes are told
     apart by content, and nothing in them is run. `include` has the folders to search for imports.
+
+    `allow_unresolved` makes placeholders of missing imports and undefined types; "imports" still
+    refuses an undefined type in a file that lacks no import.
 
     `skip_invalid` leaves out a file that fails, and what needs it, with a SchemaWarning; "found"
     does so only for the files in folders and archives. With `types`, only what those full or short
@@ -74,18 +77,33 @@ def load(
         if isinstance(file, Source) or not is_stand_in(file)
     ]
     catalogue = Catalogue(found, includes)
+    ask = partial(_ask_later, gatherer.reflections, catalogue) if gatherer.reflections else None
+    names = None if types is None else [types] if isinstance(types, str) else list(types)
+    while True:
+        try:
+            return _assemble(catalogue, omissions.copy(), allow_unresolved, names, ask)
+        except UnfitBundledFilesError as unfit:
+            catalogue.withheld.update(unfit.names)
+
+
+def _assemble(
+    catalogue: Catalogue,
+    omissions: Omissions,
+    allow_unresolved: AllowUnresolved,
+    types: list[str] | None,
+    ask_server: Callable[[str], list[Found]] | None,
+) -> DescriptorPool:
     assembly = Assembly(catalogue, omissions, allow_unresolved)
-    if types is None:
-        assembly.add(catalogue.given)
-        if gatherer.reflections:
-            ask = partial(_ask_later, gatherer.reflections, catalogue)
-            OnDemand(assembly, [], omissions, ask).start([])
+    if types is not None:
+        OnDemand(assembly, catalogue.given, omissions).start(types)
     else:
-        names = [types] if isinstance(types, str) else types
-        OnDemand(assembly, catalogue.given, omissions).start(names)
+        assembly.add(catalogue.given)
+        if ask_server is not None:
+            OnDemand(assembly, [], omissions, ask_server).start([])
+    assembly.may_restart = False
     if omissions.errors and not assembly.has_given_files():
         raise omissions.errors[0]
-    omissions.warn(stacklevel=2)
+    omissions.warn(stacklevel=3)
     return assembly.pool
 
 

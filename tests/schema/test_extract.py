@@ -15,6 +15,7 @@ from grpc_tools import _protoc_compiler
 
 import dynproto
 from dynproto.schema import extract
+from dynproto.wire import read_records
 from tests.schema.samples import SOURCES, first_item, generate_python, serialized_files, write
 from tests.support.corpus import SHARED, needs_shared
 from tests.support.oracle import PROTOC_INCLUDE
@@ -100,3 +101,12 @@ def test_a_real_go_program(program):
     assert request(proto_file=[{"name": "a"}]).SerializeToString() == delimited(
         15, delimited(1, "a")
     )
+
+
+def test_a_descriptor_that_is_cut_off_or_respelt_is_never_taken_for_a_whole_one():
+    data = dynproto.default_pool.FindFileByName("google/protobuf/wrappers.proto").serialized_pb
+    # Nothing can show a cut that falls exactly between two records.
+    cuts = set(range(len(data))) - {record.end for record in read_records(data)}
+    assert [cut for cut in sorted(cuts) if extract(b"\x7fELF\0" + data[:cut])] == []
+    as_java_keeps_it = data.decode("latin-1").encode()
+    assert extract(b"dex\n035\0" + as_java_keeps_it + bytes(999)) == []

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Literal
 
 from dynproto._support.errors import DecodeError, SchemaError
 from dynproto._support.recursion import Steps, run_steps
@@ -30,11 +32,26 @@ _WAY_OUT = (
 )
 
 
+AllowUnresolved = bool | Literal["imports"]
+
+
+class UnfitBundledFilesError(Exception):
+    """A file was written for another version of these imports, and can load without them."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(names)
+        self.names = names
+
+
 class Assembly:
     """Takes files in batches, each with all that it imports."""
 
-    def __init__(self, catalogue: Catalogue, omissions: Omissions, allow_unresolved: bool) -> None:
-        self.pool = DescriptorPool(allow_unresolved=allow_unresolved, strict=False)
+    def __init__(
+        self, catalogue: Catalogue, omissions: Omissions, allow_unresolved: AllowUnresolved
+    ) -> None:
+        self.pool = DescriptorPool(allow_unresolved=bool(allow_unresolved), strict=False)
+        # Until the pool is handed out, the load can begin again without a bundled file.
+        self.may_restart = bool(allow_unresolved)
         self._catalogue = catalogue
         self._omissions = omissions
         self._allow_unresolved = allow_unresolved
@@ -46,6 +63,9 @@ class Assembly:
         # For each name in the pool, the form that it was built from.
         self._kept: dict[str, Found] = {}
         self._trail: dict[Unit, Found] = {}
+        # The names of the files that lack an import, or import one that does.
+        self._incomplete: set[str] = set()
+        self._fatal: SchemaError | None = None
 
     def add(self, files: Iterable[Found]) -> None:
         for unit in self._in_order(self._plan(files)):
@@ -120,25 +140,55 @@ class Assembly:
                 self._leave_out(form, error)
 
     def _leave_out(self, file: Found, error: SchemaError) -> None:
-        if file.standing <= Standing.SPARE and not self._allow_unresolved:
-            self._omissions.add(Standing.FOUND, file.origin, error)
-        else:
-            self._omissions.add(file.standing, file.origin, error)
+        is_needed = file.standing <= Standing.SPARE and not self._allow_unresolved
+        standing = Standing.FOUND if is_needed else file.standing
+        # An error that ends the load passes through the files that were waiting for this one.
+        if error is self._fatal or not self._omissions.allows(standing):
+            self._fatal = error
+            raise error
+        self._omissions.add(standing, file.origin, error)
         self._left_out.add(file)
 
     def _add_form(self, unit: Unit, form: Found) -> Steps[None]:
         imports = yield self._build_imports(form)
         try:
             self._put(form, unit.name, imports)
-        except SchemaError:
+        except SchemaError as error:
             unlisted = isinstance(form, Serialized) and self._unlisted(form, self._imports[form])
             if not unlisted:
+                self._suspect_bundled_files(form, unit.name, imports, error)
                 raise
             self._imports[form].update(unlisted)
             for each in self._plan(unlisted.values()):
                 yield self._build(each)
             self._put(form, unit.name, (yield self._build_imports(form)))
         self._kept[unit.name] = form
+
+    def _suspect_bundled_files(
+        self, form: Found, name: str, imports: dict[str, str], error: SchemaError
+    ) -> None:
+        """What loads with an import missing must not fail because we supplied that import."""
+        ours = [
+            written
+            for written, kept in imports.items()
+            if self._kept[kept].standing is Standing.SUPPLIED and kept not in BUILTIN_FILES
+        ]
+
+        def loads_without(names: list[str]) -> bool:
+            aside = self.pool._part(imports.values())
+            aside._allow_unresolved = True
+            try:
+                _link(form, name, imports | {each: f"withheld/{each}" for each in names}, aside)
+            except SchemaError:
+                return False
+            return True
+
+        if not ours or form.standing is Standing.SUPPLIED or loads_without([]):
+            return
+        if unfit := next(filter(loads_without, [*([each] for each in ours), ours]), None):
+            if self.may_restart and not self._catalogue.withheld.issuperset(unfit):
+                raise UnfitBundledFilesError(unfit)
+            error.origin = f"{', '.join(unfit)} was supplied, and may be of another version"
 
     def _build_imports(self, form: Found) -> Steps[dict[str, str]]:
         """Return the name in the pool of each import that is there."""
@@ -167,8 +217,13 @@ class Assembly:
         is_standard = form.standing is Standing.SUPPLIED and name in BUILTIN_FILES
         if is_standard and all(old == new for old, new in imports.items()):
             return  # The pool supplies it to its importer, and more quickly.
+        if not self._incomplete.isdisjoint(imports.values()) or any(
+            each not in imports and each not in BUILTIN_FILES for each in self._imports[form]
+        ):
+            self._incomplete.add(name)
         try:
-            _link(form, name, imports, self.pool)
+            with self._excusing(name):
+                _link(form, name, imports, self.pool)
         except SchemaError as error:
             others = {n: self._kept[n] for n in error.other_files if n in self._kept and n != name}
             if others or isinstance(form, Serialized):
@@ -178,6 +233,16 @@ class Assembly:
             if others and not error.hint and not self._omissions.allows(form.standing):
                 error.hint = _WAY_OUT if set(full_names(form)) & _all_names(others) else ""
             raise
+
+    @contextmanager
+    def _excusing(self, name: str) -> Iterator[None]:
+        """With "imports", an undefined type is a fault unless a missing import explains it."""
+        if self._allow_unresolved == "imports":
+            self.pool._allow_unresolved = name in self._incomplete
+        try:
+            yield
+        finally:
+            self.pool._allow_unresolved = bool(self._allow_unresolved)
 
     def _compare(self, unit: Unit, other: Found) -> Steps[None]:
         """Raise unless `other` is the file that the pool has kept, in another form."""

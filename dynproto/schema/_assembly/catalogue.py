@@ -36,6 +36,8 @@ _CLIMBING = (
 class Catalogue:
     def __init__(self, found: Iterable[Found], includes: Sequence[Path]) -> None:
         self._includes = includes
+        # The imports that are not to be supplied from the bundled schemas.
+        self.withheld: set[str] = set()
         self._by_place: dict[tuple[Tree, Path], Source] = {}
         self._files: list[Found] = []
         for file in found:
@@ -80,7 +82,9 @@ class Catalogue:
         given = next((file for file in named if file.standing > Standing.SPARE), None)
         usual = given or self._beside(name, importer) or next(iter((*ending, *named)), None)
         if usual is None:
-            return self._by_package(name) or bundled.supplied_file(name)
+            return self._by_package(name) or (
+                None if name in self.withheld else bundled.supplied_file(name)
+            )
         rivals = [file for file in (*named, *ending) if file is not usual]
         if rivals and not _uses(importer, usual):
             return next((file for file in rivals if _uses(importer, file)), usual)

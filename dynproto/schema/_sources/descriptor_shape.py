@@ -36,7 +36,13 @@ _SUFFIXES = (b".proto", b".protodevel")
 _PRINTABLE = re.compile(rb"[^\x00-\x1f]+")
 _IDENTIFIER = re.compile(rb"\w+")
 _PACKAGE = re.compile(rb"[\w.]+")
-_DEFINITION_START = re.compile(rb'["*2:][\x80-\xff]{0,4}[\x01-\x7f]\n[\x01-\x7f][A-Za-z_]')
+# The beginning of a definition or of the options, where a descriptor is damaged or respelt.
+_UNREAD_PART = re.compile(
+    rb"""(?x) ["*2:] [\x80-\xff]{0,4}[\x01-\x7f] \n[\x01-\x7f][A-Za-z_]
+           | B [\x80-\xff]{0,4}[\x01-\x7f] (?: [\nBZ][\x01-\x7f][\w./]{3} | [HP][\x01-\x03] )"""
+)
+# What is left of the next record when the data ends within a few bytes of its start.
+_CUT_OFF_END = re.compile(rb"""(?sx) (?: [\x1a"*2:B] .{0,6} | b (?:[\x06\x08] [a-z]{0,7})? ) \Z""")
 _FILE_START = re.compile(rb"\n([\x01-\x7f]|[\x80-\xff][\x01-\x07])")
 _SET_START = re.compile(rb"\n[\x80-\xff]{0,4}[\x01-\x7f]")
 
@@ -178,7 +184,9 @@ def measure(data: bytes, start: int) -> Extent:
         end, records = record.end, records + 1
         if records > MAX_FILE_RECORDS:
             raise too_large()
-    is_cut_short = latest < OPTIONS and _DEFINITION_START.match(data, end) is not None
+    is_cut_short = (latest < OPTIONS and _UNREAD_PART.match(data, end) is not None) or (
+        latest < SYNTAX and _CUT_OFF_END.match(data, end) is not None
+    )
     # FileOptions with a java_package ending in .proto look like a name and options.
     has_contents = not counts.keys() <= {NAME, OPTIONS, SOURCE_INFO}
     return Extent(end, records, has_contents and not is_cut_short)

@@ -23,6 +23,11 @@ class Omissions:
             return self._skip_invalid != "found" and bool(self._skip_invalid)
         return standing is not Standing.FOUND or bool(self._skip_invalid)
 
+    def copy(self) -> "Omissions":
+        twin = Omissions(self._skip_invalid)
+        twin.errors, twin._untold = list(self.errors), list(self._untold)
+        return twin
+
     def allow_all(self) -> None:
         self._skip_invalid = True
 

@@ -11,6 +11,7 @@ from dynproto import SchemaError, tools
 from dynproto.cli._options import find_type, load_pool
 from embedded_descriptors import bundled
 from tests.cli.running import run
+from tests.schema.samples import write
 from tests.schema.sources.helpers import names, proto, type_of
 from tests.support.corpus import SHARED, needs_shared
 
@@ -111,3 +112,16 @@ def test_they_are_read_only_when_asked_for():
         "print(len(dynproto.load('bundled:all', types='ModelProto').files))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]) == b"1\n"
+
+
+def test_a_schema_for_another_version_of_a_bundled_file_still_loads_without_it(tmp_path):
+    body = "message A { google.type.Date d = 1 [(buf.validate.field).skipped = true]; }"
+    write(
+        tmp_path,
+        {"a.proto": proto("a", body, "buf/validate/validate.proto", "google/type/date.proto")},
+    )
+    with pytest.raises(SchemaError, match=r"validate\.proto was supplied, and may be of another"):
+        dynproto.load(tmp_path)
+    pool = dynproto.load(tmp_path, allow_unresolved="imports")
+    assert list(pool.FindFileByName("a.proto").missing_imports) == ["buf/validate/validate.proto"]
+    assert pool.FindFieldByName("google.type.Date.year")

@@ -232,3 +232,19 @@ def test_the_command_compiles_only_what_the_type_needs(tmp_path):
     decoded = run("decode", "-", "-s", tmp_path, "-t", "Nut", stdin=b"\x08\x07")
     assert (decoded.text, decoded.remarks) == ("size: 7\n", "")
     assert "did you mean 'Nut'" in run("decode", "-", "-s", tmp_path, "-t", "Nutt").remarks
+
+
+def test_a_named_file_that_fails_is_not_excused_by_its_importer(tmp_path):
+    write(
+        tmp_path,
+        {"z.proto": BROKEN["bad.proto"], "in/a.proto": 'import "z.proto";', "in/n.proto": NUT},
+    )
+    with pytest.raises(SchemaError, match="strng"):
+        dynproto.load(tmp_path / "in", tmp_path / "z.proto", skip_invalid="found")
+
+
+def test_only_a_missing_import_excuses_an_undefined_type():
+    files = {"a.proto": user("a", "gone.proto"), "b.proto": user("b", "a.proto")}
+    assert len(dynproto.load(files, allow_unresolved="imports").files) == 2
+    with pytest.raises(SchemaError, match=r"bad\.proto:.*strng"):
+        dynproto.load(files, {"bad.proto": BROKEN["bad.proto"]}, allow_unresolved="imports")
