@@ -6,7 +6,6 @@ from dynproto import Descriptor, DescriptorPool, FieldDescriptor, wire
 from dynproto._support.suggestions import did_you_mean
 
 _NAMES_LISTED = 5
-_PROTOC_PACKAGE = "google.protobuf"
 _TYPE_NAMES = {
     getattr(FieldDescriptor, name): name.removeprefix("TYPE_").lower()
     for name in dir(FieldDescriptor)
@@ -70,21 +69,15 @@ def message_types(pool: DescriptorPool) -> Iterator[Descriptor]:
             pending += [each for each in reversed(descriptor.nested_types) if not each.is_map_entry]
 
 
-def _own_types(pool: DescriptorPool) -> list[Descriptor]:
+def own_types(pool: DescriptorPool) -> list[Descriptor]:
     """Return the message types of the files that no other imports."""
     imported = {dependency for file in pool.files for dependency in file.dependencies}
     return [each for each in message_types(pool) if each.file not in imported]
 
 
-def shares_a_type(old: DescriptorPool, new: DescriptorPool) -> bool:
-    """Tell whether pairing by name compares anything but protoc's own files, if there is more."""
-    names = {each.full_name for each in message_types(old) if each.file.package != _PROTOC_PACKAGE}
-    return not names or any(each.full_name in names for each in message_types(new))
-
-
 def outermost_type(pool: DescriptorPool) -> Descriptor | None:
     """Return the type that no other holds, if the files that nothing imports have just one."""
-    types = _own_types(pool)
+    types = own_types(pool)
     roots = set(types) - contained_types(types)
     return roots.pop() if len(roots) == 1 else None
 

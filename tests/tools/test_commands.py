@@ -101,3 +101,18 @@ def test_long_values_on_a_terminal(tmp_path):
     assert '-> ..."ab\\000' in shown
     shown = click.unstyle(on_terminal("sizes", tmp_path / "old", "-t", "ModelProto"))
     assert '1,009 B  graph.initializer[1]  "wide"' in shown
+
+
+def test_compat_for_ci(tmp_path):
+    for folder, fields in (
+        ("old", "int32 a = 1; int32 b = 2;"),
+        ("new", "int32 c = 1; sint32 b = 2;"),
+    ):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.proto").write_text(f'syntax = "proto3";\nmessage A {{ {fields} }}')
+    (tmp_path / "accepted").write_bytes(b"\xef\xbb\xbftype:A.b  # never stored\r\n\r\n")
+    options = ["--json", "--to", "json", "--ignore-file", tmp_path / "accepted"]
+    done = run("compat", tmp_path / "old", tmp_path / "new", *options)
+    found = json.loads(done.data)
+    assert (done.status, found["file"], found["line"]) == (1, str(tmp_path / "new" / "a.proto"), 2)
+    assert (found["rule"], found["payload"], found["json"]) == ("json-name", "0801", {"a": 1})

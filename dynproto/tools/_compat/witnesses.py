@@ -49,6 +49,11 @@ def encode_field(field: FieldDescriptor, *values: Any) -> bytes:
     return b"".join(wire.encode_tag(number, wire_type) + payload for payload in payloads)
 
 
+def one_record(field: _F) -> bytes:
+    """Return the field set to something other than zero, if it has such a value."""
+    return encode_field(field, max(sample_values(field), key=bool))
+
+
 def _group(number: int, content: bytes) -> bytes:
     start, end = (wire.encode_tag(number, kind) for kind in (wire.START_GROUP, wire.END_GROUP))
     return start + content + end
