@@ -4,13 +4,15 @@ from types import ModuleType
 
 import dynproto
 
+_ATTRIBUTES: dict[type, dict[str, object]] = {
+    dynproto.DecodeError: {"offset": 0, "path": ""},
+    dynproto.EncodeError: {"missing": ()},
+}
+
 
 def join_errors(message_module: ModuleType) -> None:
     """Put a subclass of both in the place of each, before anything has seen the original."""
-    for ours, data in [
-        (dynproto.DecodeError, {"offset": 0, "path": ""}),
-        (dynproto.EncodeError, {"missing": ()}),
-    ]:
+    for ours, data in _ATTRIBUTES.items():
         theirs = getattr(message_module, ours.__name__)
         namespace = {
             "__module__": theirs.__module__,

@@ -10,7 +10,7 @@ import dynproto
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.dropin import _google as google
 from dynproto.dropin._backend.extensions import ExtensionDict
-from dynproto.dropin._backend.presence import Presence
+from dynproto.dropin._backend.presence import HasField
 from dynproto.dropin._backend.well_known import with_helpers
 from dynproto.reflection._classes import MessageClass
 
@@ -20,10 +20,11 @@ def _debug_string() -> Callable[[Any], str]:
     return import_module("dynproto.dropin._debug_string").debug_string  # type: ignore[no-any-return]
 
 
-class Message(Presence, dynproto.DynamicMessage):
+class Message(dynproto.DynamicMessage):
     __module__ = google.UPB
     __slots__ = ()
     __reduce__ = google.message.Message.__reduce__
+    HasField = HasField  # type: ignore[assignment]
 
     @property
     def Extensions(self) -> ExtensionDict:

@@ -7,6 +7,8 @@ from dynproto.dropin._google import UPB
 
 
 def name_as_upb(type cls not None):
+    if not cls.__module__.startswith("dynproto.dropin."):
+        raise TypeError(f"{cls} is no class of the drop-in")
     cdef bytes name = f"{UPB}.{cls.__name__}".encode()
     # The type points into it for ever.
     Py_INCREF(name)
