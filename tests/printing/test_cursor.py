@@ -3,12 +3,14 @@
 import gc
 import tracemalloc
 import weakref
+from random import Random
 
 import pytest
 
 import dynproto
 from dynproto import json_format, text_format, tools
 from tests.printing.samples import pool
+from tests.printing.ways import CHECKS
 from tests.support.wire import delimited, group, varint
 
 PRINTERS = [
@@ -30,6 +32,28 @@ def test_a_repeated_key_keeps_its_place_and_takes_its_last_value():
     assert list(converted["map0"].items()) == list(
         {key: str(index) for index, key in enumerate(keys)}.items()
     )
+
+
+@pytest.mark.parametrize("count", [5, 40, 600])
+def test_large_levels_and_maps_are_put_in_order(count):
+    random = Random(count)
+
+    def word(stem):
+        return stem + "".join(random.choices("ab\0é", k=random.randrange(14)))
+
+    for stem in ("", "a long stem "):
+        records = []
+        for _ in range(count):
+            number = random.getrandbits(random.choice((4, 20, 64)))
+            records += [
+                delimited(40, delimited(1, word(stem)), delimited(2, word(""))),
+                delimited(42, varint(1, number)),
+                varint(random.choice((3, 23, 24, 50, 52)), number),
+                delimited(536870911, word("")),
+            ]
+        random.shuffle(records)
+        for check in CHECKS * 3:
+            check(pool().message_class("two.All").FromString(b"".join(records)), random)
 
 
 def test_a_rival_cuts_off_the_earlier_parts_of_a_message():

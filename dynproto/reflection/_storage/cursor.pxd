@@ -121,8 +121,7 @@ cdef struct Run:
     Part* part
     const uint8_t* start
     const uint8_t* end
-    uint32_t rank  # these two are for sorting
-    uint32_t place
+    uint64_t rank  # for sorting
 
 
 cdef enum:

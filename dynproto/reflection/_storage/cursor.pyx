@@ -25,6 +25,7 @@ cdef extern from *:
 
 
 include "native_cursor/shapes.pxi"
+include "native_cursor/sorting.pxi"
 include "native_cursor/levels.pxi"
 include "native_cursor/maps.pxi"
 include "native_cursor/objects.pxi"

@@ -5,7 +5,6 @@ cdef enum:
     ITEM_START = 1 << 3 | 3
     ITEM_NUMBER = 2 << 3 | 0
     ITEM_PAYLOAD = 3 << 3 | 2
-    MOST_INSERTED = 12
 
 
 # What noting has found so far.
@@ -50,7 +49,7 @@ cdef inline int note_records(
         at = read_record(at, &record)
         part = known_part(shape, reader, record.tag)
         if unlikely(part == NULL or part.is_map or not is_plainly_known(part, &record)):
-            copy, run = record, Run(part, start, at, 0, 0)
+            copy, run = record, Run(part, start, at, 0)
             cursor.has_unknown |= classify(reader, shape, &copy, &run)
             if run.part == NULL:
                 continue
@@ -138,7 +137,7 @@ cdef void find_item(
             payload = at
         at = record.end
     if payload != NULL and part != NULL and part.epoch <= reader.epoch and part.form == MESSAGE:
-        run[0] = Run(part, payload, read_record(payload, &record), 0, 0)
+        run[0] = Run(part, payload, read_record(payload, &record), 0)
 
 
 cdef bint is_known_entry(
@@ -163,7 +162,7 @@ cdef void tidy(Reader* reader, uint32_t base) noexcept nogil:
     cdef const Part* part
     for index in range(count):
         runs[index].rank = runs[index].part.oneof or runs[index].part.number
-    sort_runs(runs, count)
+    sort_by_rank(runs, count)
     while stop < count:
         first = stop
         while stop < count and runs[stop].rank == runs[first].rank:
@@ -178,7 +177,7 @@ cdef void tidy(Reader* reader, uint32_t base) noexcept nogil:
             runs[kept] = runs[index]
             runs[kept].rank = part.number
             kept += 1
-    sort_runs(runs, kept)
+    sort_by_rank(runs, kept)
     reader.size = base + kept
 
 
@@ -198,34 +197,7 @@ cdef void order_fields(
     cdef uint32_t index
     for index in range(cursor.limit - cursor.base):
         runs[index].rank = rank(runs[index].part)
-    sort_runs(runs, cursor.limit - cursor.base)
-
-
-cdef void sort_runs(Run* runs, uint32_t count) noexcept nogil:
-    """Sort by rank, stably."""
-    cdef uint32_t index = 1, place
-    cdef Run moved
-    while index < count and runs[index - 1].rank <= runs[index].rank:
-        index += 1
-    if index < count and count > MOST_INSERTED:
-        for place in range(count):
-            runs[place].place = place
-        qsort(runs, count, sizeof(Run), compare_runs)
-        return
-    for index in range(index, count):
-        moved, place = runs[index], index
-        while place and runs[place - 1].rank > moved.rank:
-            runs[place] = runs[place - 1]
-            place -= 1
-        runs[place] = moved
-
-
-cdef int compare_runs(const void* left, const void* right) noexcept nogil:
-    cdef const Run* first = <const Run*>left
-    cdef const Run* second = <const Run*>right
-    if first.rank != second.rank:
-        return -1 if first.rank < second.rank else 1
-    return -1 if first.place < second.place else 1
+    sort_by_rank(runs, cursor.limit - cursor.base)
 
 
 cdef inline Run* push_run(Reader* reader) except NULL nogil:

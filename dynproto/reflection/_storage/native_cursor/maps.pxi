@@ -7,14 +7,6 @@ cdef enum:
 cdef uint64_t KEY_SEED = int.from_bytes(urandom(8), "little")
 
 
-cdef struct Entry:
-    uint64_t lead  # orders numbers, and strings as far as 8 bytes do
-    const uint8_t* key
-    size_t key_size  # 0 for a number
-    const uint8_t* start
-    const uint8_t* end
-
-
 cdef int next_entry(Cursor* cursor, Value* key, Value* value) except -1 nogil:
     """Read the next entry of a map. Return 0 after the last."""
     cdef Reader* reader = cursor.reader
@@ -103,18 +95,16 @@ cdef inline int note_entry(Cursor* cursor, Shape* shape, Entry* entry) except -1
     cdef Form form = shape.dense[1].form
     cdef Record record
     cdef Value key, value
-    cdef size_t index
     next_record(cursor, &record)
     entry.start, entry.end = record.start, record.end
     read_entry(cursor.reader, shape, &record, &key, &value)
     cursor.reader.size = cursor.limit
-    entry.key, entry.key_size, entry.lead = key.start, 0, key.bits
+    entry.key, entry.key_size, entry.rank = key.start, 0, key.bits
     if form == INT32 or form == INT64:
-        entry.lead ^= <uint64_t>1 << 63
+        entry.rank ^= <uint64_t>1 << 63
     elif form >= STRING:
-        entry.key_size, entry.lead = key.end - key.start, 0
-        for index in range(min(entry.key_size, <size_t>8)):
-            entry.lead |= <uint64_t>key.start[index] << (56 - 8 * index)
+        entry.key_size = key.end - key.start
+        entry.rank = rank_of_text(key.start, entry.key_size)
     return 0
 
 
@@ -138,7 +128,7 @@ cdef size_t drop_repeats(Entry* entries, size_t count) noexcept nogil:
 
 
 cdef inline uint64_t hash_key(const Entry* entry) noexcept nogil:
-    cdef uint64_t mixed = mix(mix(KEY_SEED + entry.key_size) ^ entry.lead), word = 0
+    cdef uint64_t mixed = mix(mix(KEY_SEED + entry.key_size) ^ entry.rank), word = 0
     cdef size_t offset = 8
     while offset < entry.key_size:
         memcpy(&word, entry.key + min(offset, entry.key_size - 8), 8)
@@ -154,18 +144,37 @@ cdef inline uint64_t mix(uint64_t word) noexcept nogil:
 
 
 cdef void sort_entries(Entry* entries, size_t count) noexcept nogil:
+    cdef size_t shared = entries[0].key_size, first = 0, index, size
+    # Keys often start alike, so strings are ranked by what follows that.
+    for index in range(1, count if shared else 0):
+        size, shared = min(shared, entries[index].key_size), 0
+        while shared < size and entries[index].key[shared] == entries[0].key[shared]:
+            shared += 1
+    for index in range(count if shared else 0):
+        entries[index].key += shared
+        entries[index].key_size -= shared
+        entries[index].rank = rank_of_text(entries[index].key, entries[index].key_size)
+    sort_by_rank(entries, count)
+    for index in range(1, count + 1):
+        if index == count or entries[index].rank != entries[first].rank:
+            if index - first > 1:
+                qsort(entries + first, index - first, sizeof(Entry), compare_entries)
+            first = index
+
+
+cdef inline uint64_t rank_of_text(const uint8_t* text, size_t size) noexcept nogil:
+    cdef uint64_t rank = 0
     cdef size_t index
-    for index in range(1, count):
-        if compare_entries(&entries[index - 1], &entries[index]) > 0:
-            qsort(entries, count, sizeof(Entry), compare_entries)
-            return
+    for index in range(min(size, <size_t>8)):
+        rank |= <uint64_t>text[index] << (56 - 8 * index)
+    return rank
 
 
 cdef int compare_entries(const void* left, const void* right) noexcept nogil:
     cdef const Entry* first = <const Entry*>left
     cdef const Entry* second = <const Entry*>right
     cdef size_t shared = min(first.key_size, second.key_size)
-    if first.lead != second.lead:
-        return -1 if first.lead < second.lead else 1
+    if first.rank != second.rank:
+        return -1 if first.rank < second.rank else 1
     cdef int order = memcmp(first.key, second.key, shared) if shared > 8 else 0
     return order or (first.key_size > second.key_size) - (first.key_size < second.key_size)

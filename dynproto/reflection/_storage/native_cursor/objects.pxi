@@ -78,7 +78,7 @@ cdef int gather_unknown(
     while at < end:
         at = read_record(at, &record)
         part = known_part(cursor.shape, cursor.reader, record.tag)
-        run = Run(<Part*>part, record.start, at, 0, 0)
+        run = Run(<Part*>part, record.start, at, 0)
         is_unknown = classify(cursor.reader, cursor.shape, &record, &run)
         if is_unknown and (part == NULL or record.tag & 7 == part.wire_type):
             continue
