@@ -131,7 +131,7 @@ def random_case(rng, reader):
 def _parse_dict(text, message, **options):
     try:
         value = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         value = text
     return json_format.ParseDict(value, message, **options)
 
