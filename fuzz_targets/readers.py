@@ -20,16 +20,24 @@ def _options(reader: str, flags: int) -> dict[str, object]:
     return options | {"max_recursion_depth": 3 if flags & 8 else 100}
 
 
-def check(readers: tuple[str, str], data: bytes) -> None:
+def _check(readers: tuple[str, str], data: bytes) -> None:
     """The first byte chooses the type, and the second the reader and its options."""
     kind, flags = data[:2].ljust(2, b"\0")
     reader = readers[flags >> 7]
-    text = data[2:].decode(errors="surrogateescape")
-    case = cases.Case(reader, TYPES[kind % len(TYPES)], text, _options(reader, flags), b"")
+    written = data[2:].decode(errors="surrogateescape")
+    case = cases.Case(reader, TYPES[kind % len(TYPES)], written, _options(reader, flags), b"")
     assert cases.outcome(case) == _other_engine().call(cases.outcome, case), case
 
 
-def seeds(reader: str) -> Iterator[bytes]:
+def json(data: bytes) -> None:
+    _check(("json", "dict"), data)
+
+
+def text(data: bytes) -> None:
+    _check(("text", "merged text"), data)
+
+
+def _seeds(reader: str) -> Iterator[bytes]:
     rng = random.Random(0)
     for _ in range(200):
         case = cases.random_case(rng, reader)
@@ -39,6 +47,6 @@ def seeds(reader: str) -> Iterator[bytes]:
 
 
 TARGETS = {
-    "json-engines": (partial(check, ("json", "dict")), partial(seeds, "json")),
-    "text-engines": (partial(check, ("text", "merged text")), partial(seeds, "text")),
+    "json-engines": (json, partial(_seeds, "json")),
+    "text-engines": (text, partial(_seeds, "text")),
 }

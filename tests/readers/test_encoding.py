@@ -97,6 +97,36 @@ def test_durations(text, parts):
         assert (span.seconds, span.nanos) == parts
 
 
+@pytest.mark.parametrize("count", [0, 7, 8, 40, 300])
+@pytest.mark.parametrize(
+    ("field", "first", "again"),
+    [
+        ("counts", "é", r"\u00e9"),
+        ("counts", "", ""),
+        ("counts", "/" * 200, r"\/" * 200),
+        ("counts", "/" * 2000, r"\/" * 2000),
+        ("bySize", "1000", "1e3"),
+    ],
+    ids=["escaped", "empty", "long", "longer", "number"],
+)
+def test_a_map_notices_a_key_that_is_given_twice(count, field, first, again):
+    Old, value = ours("t.Old"), "1" if field == "counts" else '""'
+
+    def text(*keys):
+        entries = ", ".join(f'"{key}": {value}' for key in keys)
+        return f'{{"{field}": {{{entries}}}}}'
+
+    sound = text(first, *range(count))
+    parsed = json_format.Parse(f'{{"children": [{sound}, {text(again)}, {sound}]}}', Old())
+    assert [len(each.counts or each.by_size) for each in parsed.children] == [
+        count + 1,
+        1,
+        count + 1,
+    ]
+    with pytest.raises(json_format.ParseError, match="duplicate key"):
+        json_format.Parse(text(first, *range(count), again), Old())
+
+
 def test_a_wide_type_notices_a_field_that_is_given_twice():
     fields = "".join(f"int32 f_{number} = {number};" for number in range(1, 200))
     Wide = dynproto.load({"a.proto": f'syntax = "proto3"; message W {{ {fields} }}'}).message_class(

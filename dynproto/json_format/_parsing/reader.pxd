@@ -65,7 +65,7 @@ cdef class Reader:
     @cython.locals(holder=MessageStore, is_child=bint, is_merged=bint)
     cdef _entangled_member(self, Frame frame, Member member)
 
-    @cython.locals(out=Writer, key_member=Member)
+    @cython.locals(out=Writer, key_member=Member, is_new=bint)
     cdef _entry(self, Frame frame)
 
 

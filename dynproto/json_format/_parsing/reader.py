@@ -326,14 +326,14 @@ class Reader:
 
     def _entry(self, frame: Frame) -> None:
         out, key_member = self.out, frame.member.key
-        key = self.source.key(frame)
         out.open(frame.member)
-        if not self.source.write_given(key, key_member, out):
-            out.value(key_member, read_key(key_member, key))
-        # Numbers have several spellings, and one encoding.
-        encoded = None if key_member.is_string else out.content()
+        if not self.source.write_usual_key(frame, key_member, out):
+            out.value(key_member, read_key(key_member, self.source.key(frame)))
+        # A dict's strings are all different, but numbers have several spellings, and one encoding.
+        is_new = self.source.vouches_for_key(frame, out) or key_member.is_string
+        encoded = None if is_new else out.content()
         if frame.given is not None and encoded in frame.given:
-            raise ParseError(f"duplicate key {describe(read_key(key_member, key))}")
+            raise ParseError(f"duplicate key {describe(read_key(key_member, frame.key))}")
         if not self._item(frame.member.value, frame.room, None):
             out.discard()
         elif encoded is not None:

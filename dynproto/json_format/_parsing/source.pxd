@@ -16,6 +16,9 @@ cdef class Place:
     cdef uint8_t closer
     cdef uint64_t seen
     cdef set seen_others
+    # For a map in text: the hashes of its keys, in a table of a power of two slots. 0 is free.
+    cdef uint64_t* hashes
+    cdef size_t hash_capacity
 
 
 @cython.final
@@ -42,6 +45,8 @@ cdef class Source:
     cdef bint advance(self, Place place) except -1
     cdef Member member(self, Place place, Table table)
     cdef object key(self, Place place)
+    cdef bint write_usual_key(self, Place place, Member member, Writer out) except -1
+    cdef bint vouches_for_key(self, Place place, Writer out) except -1
 
 
 cpdef object load(str text, int limit)

@@ -4,6 +4,7 @@ That one also streams from text. It words no error: it gives up on text that is 
 a bare ValueError, and may leave out what only an error needs.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from dynproto.json_format._parsing.tables import Member, Table
 from dynproto.reflection._writing.writer import Writer
 
 _END = object()
+_PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}").fullmatch
 
 
 class Place:
@@ -57,6 +59,8 @@ class Source:
 
     def write_given(self, value: object, member: Member, out: Writer) -> bool:
         """`write_usual` for a value that is at hand."""
+        if type(value) is str and member.is_integer and _PLAIN_INTEGER(value):
+            value = int(value)
         if type(value) is str:
             if member.is_enum:
                 value = member.names.by_name.get(value)
@@ -95,7 +99,7 @@ class Source:
     def advance(self, place: Place) -> bool:
         """Move to the next item and count it, or return False at the end.
 
-        In an object, `member` or `key` must be called next.
+        In an object, the key must be read next.
         """
         item: Any = next(place._rest, _END)
         if item is _END:
@@ -112,6 +116,14 @@ class Source:
 
     def key(self, place: Place) -> Any:
         return place.key
+
+    def write_usual_key(self, place: Place, member: Member, out: Writer) -> bool:
+        """`write_usual` for a map's key. On False, `key` must be called."""
+        return self.write_given(place.key, member, out)
+
+    def vouches_for_key(self, place: Place, out: Writer) -> bool:
+        """Return True if the key in the open entry is sure to be new, as a stream makes it."""
+        return False
 
 
 def load(text: str, limit: int) -> Any:

@@ -4,13 +4,15 @@ cimport cython
 from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8String, PyUnicode_DecodeUTF8
 from libc.math cimport floor
 from libc.string cimport memcmp, memset
 
 from dynproto._support.stack cimport is_stack_low
-from dynproto.reflection._writing.writer cimport room_for, write_string
+from dynproto.reflection._writing.names cimport hash_of
+from dynproto.reflection._writing.writer cimport Opened, room_for, write_string
 
 from dynproto.json_format._parsing.scalars import kind_of, read_array, read_object
 from dynproto.json_format._parsing.syntax import deepest_nesting, read_integer, read_json, read_real
@@ -19,6 +21,7 @@ include "../../reflection/_writing/literals.pxi"
 include "strings.pxi"
 include "times.pxi"
 include "scanning.pxi"
+include "map_keys.pxi"
 
 
 cdef enum:
@@ -35,7 +38,8 @@ cdef enum:
 
 
 cdef class Place:
-    pass
+    def __dealloc__(self):
+        PyMem_Free(self.hashes)
 
 
 @cython.final
@@ -174,8 +178,20 @@ cdef class Source:
     cdef object key(self, Place place):
         if place.holder is None:
             place.key = scan_key(self)
-            note_key(place, place.key)
         return place.key
+
+    cdef bint write_usual_key(self, Place place, Member member, Writer out) except -1:
+        if place.holder is not None:
+            return write_usual_value(place.key, member, out)
+        if self.at[0] != c'"' or not write_usual_text(self, member, out):
+            return False
+        pass_colon(self)
+        return True
+
+    cdef bint vouches_for_key(self, Place place, Writer out) except -1:
+        if place.holder is None:
+            note_entry(place, out)
+        return place.holder is None
 
 
 cdef inline bint write_usual_value(object value, Member member, Writer out) except -1:

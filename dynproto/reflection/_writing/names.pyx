@@ -2,28 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
-from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy
-
-
-cdef inline uint32_t hash_of(const uint8_t* name, size_t size) noexcept:
-    cdef uint64_t mixed = size, word = 0, odd = 0x9E3779B97F4A7C15ULL
-    cdef uint32_t first = 0, last = 0
-    cdef size_t offset = 0
-    if size >= 8:
-        while offset + 8 < size:
-            memcpy(&word, name + offset, 8)
-            mixed = (mixed ^ mixed >> 32 ^ word) * odd
-            offset += 8
-        memcpy(&word, name + size - 8, 8)
-    elif size >= 4:
-        memcpy(&first, name, 4)
-        memcpy(&last, name + size - 4, 4)
-        word = <uint64_t>first << 32 | last
-    elif size:
-        word = name[0] << 16 | name[size >> 1] << 8 | name[size - 1]
-    mixed = (mixed ^ mixed >> 32 ^ word) * odd
-    return ((mixed ^ mixed >> 32) * odd) >> 32
 
 
 @cython.final
@@ -40,7 +19,7 @@ cdef class NameIndex:
         cdef bytes spelling = name.encode("utf-8", "surrogatepass")
         cdef const uint8_t* start = spelling
         cdef size_t size = len(spelling)
-        cdef uint32_t hashed = hash_of(start, size)
+        cdef uint32_t hashed = hash_of(start, size, 0)
         self.by_name[name] = value
         # No Python code runs from here on, so no other thread sees a part of the change.
         self.values.append(value)
@@ -54,7 +33,7 @@ cdef class NameIndex:
     cdef object find(self, const uint8_t* name, size_t size):
         if not self.count:
             return None
-        cdef Py_ssize_t number = self.entry_for(hash_of(name, size), name, size).number
+        cdef Py_ssize_t number = self.entry_for(hash_of(name, size, 0), name, size).number
         return self.values[number - 1] if number else None
 
     cdef Entry* entry_for(self, uint32_t hashed, const uint8_t* name, size_t size) noexcept:
