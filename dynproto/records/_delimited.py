@@ -10,7 +10,7 @@ from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limi
 from dynproto.records._framings.prefixed import FRAMERS, LONGEST_VARINT
 from dynproto.records._pieces import check_message_class
 from dynproto.records._reader import Readable
-from dynproto.records._source import check_stream, write_all
+from dynproto.records._source import check_stream, writing_all
 from dynproto.records._writer import Writable
 
 _Message = TypeVar("_Message", bound=DynamicMessage)
@@ -48,14 +48,14 @@ def write_delimited(
     check_stream(stream, "write")
     if isinstance(messages, DynamicMessage):
         raise TypeError("expected an iterable of messages; for one, pass [message]")
-    frame = FRAMERS["varint"]
+    frame, write = FRAMERS["varint"], writing_all(stream)
     for message in messages:
         if not isinstance(message, DynamicMessage):
             raise TypeError(f"expected a dynproto message, got {type(message).__name__}")
         data = message.SerializeToString(
             deterministic=deterministic, max_recursion_depth=max_recursion_depth
         )
-        write_all(stream, frame(data))
+        write(frame(data))
 
 
 class _ExactReader:

@@ -10,6 +10,7 @@ from attrs import define, field, frozen
 from dynproto import DecodeError, Descriptor, DynamicMessage
 from dynproto.records._compression import COMPRESSIONS, FRAME_COMPRESSIONS
 from dynproto.records._errors import RecordError
+from dynproto.records._framings.scanning import slices
 
 FRAMINGS = (
     "varint",
@@ -121,7 +122,7 @@ class Batch:
         return len(self.starts)
 
     def __iter__(self) -> Iterator[bytes]:
-        return map(self.data.__getitem__, map(slice, self.starts, self.ends))
+        return iter(slices(self.data, self.starts, self.ends))
 
     def record(self, index: int) -> Record:
         data = self.data[self.starts[index] : self.ends[index]]

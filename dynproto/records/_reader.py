@@ -138,11 +138,11 @@ class Reader:
                 continue
             if parse is None:
                 raise TypeError("only an MCAP file can be read without a message class")
-            starts = iter(piece.starts.tolist())
+            payloads = iter(piece)
             try:
-                yield from map(parse, map(piece.data.__getitem__, map(slice, starts, piece.ends)))
+                yield from map(parse, payloads)
             except DecodeError as error:
-                index = len(piece) - length_hint(starts) - 1
+                index = len(piece) - length_hint(payloads) - 1
                 raise self.explain(piece.error(index, error)) from None
 
     def batches(

@@ -2,7 +2,8 @@
 
 import errno
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from dynproto.records._errors import DamageError
@@ -21,11 +22,13 @@ class Source:
         self._pending = b""
         self.position = 0
         self.fault = ""
-        self.has_ended = False
+        self._has_ended = False
 
     def peek(self, least: int = 1) -> bytes:
         """Return all that is at hand: at least `least` bytes, unless the stream ends first."""
-        if len(self._pending) < least and not self.has_ended:
+        if not self._pending:
+            self._pending = self._next_chunk()
+        if len(self._pending) < least and not self._has_ended:
             collected = io.BytesIO()
             collected.write(self._pending)
             while collected.tell() < least and (chunk := self._next_chunk()):
@@ -53,7 +56,7 @@ class Source:
             chunk = next(filter(None, self._chunks), b"")
         except DamageError as damage:
             chunk, self.fault = b"", str(damage)
-        self.has_ended = not chunk
+        self._has_ended = not chunk
         return chunk
 
 
@@ -85,11 +88,13 @@ def check_stream(stream: object, method: str) -> None:
         )
 
 
-def write_all(stream: Any, data: bytes) -> None:
-    """Write to a stream that, if it is unbuffered, may take only a part at a time."""
-    if not isinstance(stream, io.RawIOBase):
-        stream.write(data)
-        return
+def writing_all(stream: Any) -> Callable[[bytes], object]:
+    """Return a function that writes all of its bytes, where an unbuffered stream may take a part."""
+    write: Callable[[bytes], object] = stream.write
+    return partial(_write_in_parts, stream) if isinstance(stream, io.RawIOBase) else write
+
+
+def _write_in_parts(stream: io.RawIOBase, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         written = stream.write(rest)

@@ -5,7 +5,6 @@ import re
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, Protocol, Self
 
 from dynproto import DynamicMessage, json_format, text_format
@@ -14,9 +13,9 @@ from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limi
 from dynproto.records._compression import compressor
 from dynproto.records._framings import grpc_frames, lines, prefixed
 from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
-from dynproto.records._source import check_stream, write_all
+from dynproto.records._source import check_stream, writing_all
 
-_Write = Callable[[bytes], None]
+_Write = Callable[[bytes], object]
 _SPELLERS: dict[str, Callable[[bytes], bytes]] = {
     "hex": lambda data: data.hex().encode(),
     "base64": b64encode,
@@ -74,6 +73,7 @@ class Writer:
         self._destination, self._format = destination, format
         self._deterministic, self._is_partial = deterministic, partial
         self._depth = depth_limit(max_recursion_depth)
+        self._framer = prefixed.FRAMERS.get(str(format.framing))
         self._closing = ExitStack()
         self._put: _Write | None = None
 
@@ -81,7 +81,7 @@ class Writer:
         stream: Any = self._destination
         if isinstance(stream, str | os.PathLike):
             stream = self._closing.enter_context(replacing(stream))
-        put: _Write = partial(write_all, stream)
+        put: _Write = writing_all(stream)
         stored = self._format
         for name in filter(None, (stored.compression, stored.spelling, stored.spelt_compression)):
             put = self._through(_Speller(name) if name in SPELLINGS else compressor(name), put)
@@ -127,8 +127,8 @@ class Writer:
         framing = self._format.framing
         if len(data) > MAX_MESSAGE_SIZE:
             raise ValueError(f"record {self.count + 1}: {lines.TOO_LARGE}")
-        if framing in prefixed.FRAMERS:
-            return prefixed.FRAMERS[framing](data)
+        if self._framer is not None:
+            return self._framer(data)
         if framing == "grpc":
             return grpc_frames.frame(data, self._format.frame_compression)
         return data if framing is None else _SPELLERS[framing](data) + b"\n"

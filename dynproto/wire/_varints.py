@@ -26,6 +26,8 @@ def encode_varint(value: int) -> bytes:
     """Return the shortest encoding; a negative value is written as 64-bit two's complement."""
     if 0 <= value < 0x80:
         return _SINGLE_BYTES[value]
+    if 0 < value < 0x4000:
+        return (value & 0x7F | 0x80 | value >> 7 << 8).to_bytes(2, "little")
     value &= _MASK_64
     encoded = bytearray()
     while value > 0x7F:

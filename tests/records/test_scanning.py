@@ -1,6 +1,7 @@
 """The native scanner against its pure twin, and the checksum against a library."""
 
 import runpy
+from array import array
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -31,3 +32,10 @@ def test_the_twins_agree(framing, payloads, damage, place, most):
     sound = stream_of(framing, payloads)
     for data in (sound, sound[:place] + damage, sound[:place] + damage + sound[place:]):
         assert scanning.scan(data, framing, 9, most) == TWIN["scan"](data, framing, 9, most)
+
+
+def test_many_records_and_slices_with_any_bounds():
+    data = stream_of("varint", [b"abc"] * 300)
+    assert scanning.scan(data, "varint", 0, 257) == TWIN["scan"](data, "varint", 0, 257)
+    starts, ends = array("q", [1, -3, 2**62, 5, 0]), array("q", [4, 2**62, -(2**63), 2])
+    assert scanning.slices(data, starts, ends) == [b"abc", b"abc", b"", b""]

@@ -72,14 +72,12 @@ def split(
     number = 1
     while data := source.peek():
         offset = source.position
-        # Trying each compressed frame as the start of a batch would cost a batch's room.
-        if framing != "grpc" or not data[0]:
-            starts, ends, offsets, used = scan(data, framing, offset, _MOST_IN_A_BATCH)
-            if used:
-                source.skip(used)
-                yield Batch(data, starts, ends, offsets, number, offset)
-                number += len(starts)
-                continue
+        starts, ends, offsets, used = scan(data, framing, offset, _MOST_IN_A_BATCH)
+        if used:
+            source.skip(used)
+            yield Batch(data, starts, ends, offsets, number, offset)
+            number += len(starts)
+            continue
         try:
             payload = _resolve(source, framing, stored, has_nulls)
         except DamageError as damage:

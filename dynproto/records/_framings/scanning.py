@@ -56,6 +56,10 @@ def _record_at(data: bytes, framing: str, position: int) -> tuple[int, int, int]
     return start, end, after
 
 
+def slices(data: bytes, starts: "array[int]", ends: "array[int]") -> list[bytes]:
+    return [data[start:end] for start, end in zip(starts, ends, strict=False)]
+
+
 def checksum(data: bytes) -> int:
     """Return the CRC-32C, masked as TFRecord stores it."""
     table, crc = _table(), 0xFFFFFFFF

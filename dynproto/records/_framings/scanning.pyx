@@ -1,6 +1,5 @@
 """The native twin of scanning.py, which specifies it."""
 
-from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -14,6 +13,9 @@ cdef enum Kind:
     FIXED32_LE
     GRPC
     TFRECORD
+
+cdef enum:
+    HELD = 128
 
 cdef dict KINDS = {
     "varint": VARINT,
@@ -30,13 +32,11 @@ cdef uint32_t CRC_TABLES[8][256]
 def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t most):
     cdef Kind kind = KINDS[framing]
     cdef Py_ssize_t size = len(data)
-    # A record takes at least a byte.
-    most = max(0, min(most, size))
-    cdef bytes room = PyBytes_FromStringAndSize(NULL, 24 * most)
-    cdef int64_t* found = <int64_t*><char*>room
     cdef const uint8_t* first = data
-    cdef Py_ssize_t count = 0, position = 0, header
+    cdef Py_ssize_t count = 0, held = 0, position = 0, header
     cdef uint64_t length = 0
+    cdef int64_t found[3][HELD]
+    cdef tuple columns = array("q"), array("q"), array("q")
     while count < most:
         header = read_header(first + position, size - position, kind, &length)
         if not header or length > LARGEST or <int64_t>length > size - position - header:
@@ -45,15 +45,34 @@ def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t m
             first + position + header, length, size - position - header
         ):
             break
-        found[count] = position + header
-        found[most + count] = position + header + length
-        found[2 * most + count] = <int64_t>(<uint64_t>offset + position)
+        found[0][held] = position + header
+        found[1][held] = position + header + length
+        found[2][held] = <int64_t>(<uint64_t>offset + position)
         position += header + length + (4 if kind == TFRECORD else 0)
         count += 1
-    starts, ends, offsets = [
-        array("q", room[8 * most * column : 8 * (most * column + count)]) for column in range(3)
-    ]
-    return starts, ends, offsets, position
+        held += 1
+        if held == HELD:
+            append_rows(columns, found, held)
+            held = 0
+    append_rows(columns, found, held)
+    return (*columns, position)
+
+
+cdef int append_rows(tuple columns, int64_t[3][HELD] found, Py_ssize_t count) except -1:
+    cdef int column
+    for column in range(3):
+        columns[column].frombytes((<char*>found[column])[: 8 * count])
+    return 0
+
+
+def slices(bytes data not None, starts, ends):
+    # These are copies, which nothing else can change or free.
+    cdef bytes packed_starts = array("q", starts).tobytes()
+    cdef bytes packed_ends = array("q", ends).tobytes()
+    cdef const int64_t* first = <const int64_t*><const char*>packed_starts
+    cdef const int64_t* last = <const int64_t*><const char*>packed_ends
+    cdef Py_ssize_t index, count = min(len(packed_starts), len(packed_ends)) // 8
+    return [data[first[index] : last[index]] for index in range(count)]
 
 
 def checksum(bytes data not None):
