@@ -78,6 +78,13 @@ def _stream_rows(ours, theirs, events, folder):
                 for each in (partial(read, ours), by_google)
             )
             yield f"`{name}`{suffix}", peer, *jobs
+    data = path.read_bytes()
+    yield (
+        "`read_delimited`, from memory",
+        peer,
+        lambda: _drain(dynproto.read_delimited(ours, io.BytesIO(data))),
+        lambda: _drain(by_google(io.BytesIO(data))),
+    )
     tfrecord = folder / "events.tfrecord"
     records.write(tfrecord, events, "tfrecord")
     yield (

@@ -149,11 +149,6 @@ class Input:
         """Yield each binary message that is well formed, whatever its type."""
         return (record.data for record in self.sound_records())
 
-    def all_payloads(self) -> list[bytes]:
-        """Return the rest of `sound_payloads`, and leave them to be read again."""
-        self._sample = deque(self.sound_records())
-        return [record.data for record in self._sample]
-
     def sound_records(self) -> Iterator[Record]:
         with self._explaining():
             for record in self._all_records():

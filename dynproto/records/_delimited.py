@@ -1,6 +1,7 @@
 """Messages that follow their length as a varint, on a stream that others may also use."""
 
 import errno
+import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -34,7 +35,7 @@ def read_delimited(
     parse: Callable[..., _Message] = message_class.FromString
     if depth != DEFAULT_DEPTH:
         parse = partial(parse, max_recursion_depth=depth)
-    return _read_messages(_ExactReader(parse, stream.read))
+    return _ExactReader(parse, stream)
 
 
 def write_delimited(
@@ -61,44 +62,69 @@ def write_delimited(
 class _ExactReader:
     """Reads records exactly, so it cannot scan ahead as the other readers do."""
 
-    def __init__(self, parse: Callable[[bytes], Any], read: Callable[[int], Any]) -> None:
+    def __init__(self, parse: Callable[[bytes], Any], stream: Any) -> None:
         self.parse = parse
-        self.read = read
+        self.stream = stream
+        self.read = stream.read
+        # A call to `read` is much of the cost. Where a byte can be put back, a length that
+        # follows one of two bytes is read in one call.
+        self.may_step_back = type(stream) in (io.BytesIO, io.BufferedReader) and stream.seekable()
+        self.prefix_size = 0
+        self.is_over = False
         self.offset = 0
         self.start = 0
         self.count = 0
 
-    def next_message(self) -> Any:
-        data = self.next_record()
+    def __iter__(self) -> "_ExactReader":
+        return self
+
+    def __next__(self) -> Any:
+        # Like a generator, it is over after an error.
+        was_over, self.is_over = self.is_over, True
+        data = None if was_over else self.next_record()
+        if data is None:
+            raise StopIteration
         try:
-            return None if data is None else self.parse(data)
+            message = self.parse(data)
         except DecodeError as error:
             reason = f"message {self.count} of the stream: {error.reason}"
             offset = self.start + error.offset
             raise DecodeError(reason, offset, error.path, hint=error.hint) from None
+        self.is_over = False
+        return message
+
+    def close(self) -> None:
+        self.is_over = True
 
     def next_record(self) -> Any:
         """Return a record's bytes, or None at the end of the stream."""
         self.count += 1
-        size = 0
-        for index in range(_LONGEST_PREFIX):
-            piece = self.read_some(1)
-            if not piece:
-                if index == 0:
-                    return None
-                raise self.fault("is truncated inside its length")
-            byte = piece[0]
+        size, index = 0, 0
+        piece = _as_bytes(self.read_some(2 if self.may_step_back and self.prefix_size > 1 else 1))
+        if not piece:
+            return None
+        at = 0
+        while True:
+            byte = piece[at]
             size |= (byte & 0x7F) << 7 * index
+            index, at = index + 1, at + 1
             if byte < 0x80:
                 break
-        else:
-            raise self.fault(f"has a length longer than {_LONGEST_PREFIX} bytes")
+            if index == _LONGEST_PREFIX:
+                raise self.fault(f"has a length longer than {_LONGEST_PREFIX} bytes")
+            if at == len(piece):
+                piece, at = _as_bytes(self.read_some(1)), 0
+                if not piece:
+                    raise self.fault("is truncated inside its length")
+        if at < len(piece):
+            self.stream.seek(-1, io.SEEK_CUR)
+        self.prefix_size = index
         if size > _LARGEST:
             raise self.fault(f"claims {size} bytes, more than the limit of 2 GiB")
         data = self.read_some(min(size, _LARGEST_READ)) if size else b""
         if len(data) != size:
             data = self.read_rest(data, size)
-        self.start = self.offset + index + 1
+        self.start = self.offset + index
         self.offset = self.start + size
         return data
 
@@ -125,6 +151,5 @@ class _ExactReader:
         return DecodeError(f"message {self.count} of the stream {reason}", self.offset)
 
 
-def _read_messages(reader: _ExactReader) -> Iterator[Any]:
-    while (message := reader.next_message()) is not None:
-        yield message
+def _as_bytes(data: Any) -> bytes:
+    return data if type(data) is bytes else bytes(memoryview(data))

@@ -67,7 +67,7 @@ def batches(
     framing: str = "varint",
     *,
     message_class: type[DynamicMessage] | None = None,
-    size: int = 1 << 22,
+    size: int = 1 << 20,
     **options: Any,
 ) -> Iterator[Batch]:
     """Yield the records as binary, about `size` bytes at a time. The options are those of `read`.

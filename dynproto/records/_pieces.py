@@ -114,7 +114,7 @@ class Batch:
     start: int | None = None
 
     @staticmethod
-    def gather(records: Iterable[Record], size: int = 1 << 22) -> "Iterator[Batch]":
+    def gather(records: Iterable[Record], size: int = 1 << 20) -> "Iterator[Batch]":
         """Join each run of records into batches of about `size` bytes."""
         return gathered(records, size)
 

@@ -146,7 +146,7 @@ class Reader:
                 raise self.explain(piece.error(index, error)) from None
 
     def batches(
-        self, message_class: type[DynamicMessage] | None = None, size: int = 1 << 22
+        self, message_class: type[DynamicMessage] | None = None, size: int = 1 << 20
     ) -> Iterator[Batch]:
         """Yield the records as binary, many at a time. JSON and text need the class."""
         pieces = self._of_type(message_class)

@@ -183,3 +183,11 @@ def test_corpus_streams_read_as_in_googles_library(entry):
         expected = list(iter(lambda: proto.parse_length_prefixed(theirs, stream), None))
         stream.seek(0)
         assert list(read_delimited(ours, stream)) == expected != []
+
+
+def test_nothing_is_read_past_a_short_message_that_follows_a_long_one():
+    long, short = framed(delimited(6, "x" * 300)), framed(b"")
+    stream = io.BytesIO(long + short + b"other" + long)
+    messages = read_delimited(Node, stream)
+    assert [next(messages), next(messages), stream.read(5)] == [NODES[2], Node(), b"other"]
+    assert list(messages) == [NODES[2]]

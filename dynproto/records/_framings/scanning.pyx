@@ -36,7 +36,7 @@ def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t m
     cdef Py_ssize_t count = 0, held = 0, position = 0, header
     cdef uint64_t length = 0
     cdef int64_t found[3][HELD]
-    cdef tuple columns = array("q"), array("q"), array("q")
+    cdef tuple columns = (array("q"), array("q"), array("q"))
     while count < most:
         header = read_header(first + position, size - position, kind, &length)
         if not header or length > LARGEST or <int64_t>length > size - position - header:
