@@ -2,8 +2,9 @@
 
 import click
 
-from dynproto import DecodeError, Descriptor, raw, records
-from dynproto._support.limits import DEPTH_CEILING, too_deep
+import dynproto
+from dynproto import DecodeError, Descriptor, records
+from dynproto._support.limits import too_deep_parts
 from dynproto.cli._reading import Reading
 from dynproto.records import Format, RecordError
 
@@ -30,8 +31,8 @@ def explain(
 ) -> DamageError:
     """`stored` is None if the fault came before the file's form was known."""
     reason, hint = error.reason, error.hint
-    if reading.max_depth < DEPTH_CEILING and reason == too_deep(reading.max_depth):
-        reason, hint = f"nesting depth exceeds {reading.max_depth} levels", "raise --max-depth"
+    if hint and hint == too_deep_parts(reading.max_depth)[1]:
+        hint = "raise --max-depth to allow more"
     readable, cause = b"", ""
     if stored is None or stored.form != "binary":
         place = ":".join(map(str, filter(None, (name, error.line, error.line and error.column))))
@@ -54,7 +55,7 @@ def explain(
 def _examine(
     error: RecordError, reading: Reading, stored: Format, descriptor: Descriptor | None
 ) -> tuple[bytes, str]:
-    salvaged = raw.salvage(error.data, descriptor, max_depth=reading.max_depth)
+    salvaged = dynproto.raw.salvage(error.data, descriptor, max_depth=reading.max_depth)
     found = records.recognize(error.data) if salvaged.error else None
     if found is None or (error.number and not found.has_confluent_header):
         is_about_a_file = salvaged.form or salvaged.framing
@@ -65,5 +66,5 @@ def _examine(
     options += ["--registry URL"] * (found.has_confluent_header and reading.registry is None)
     cause = found.cause + f"; read it with {' '.join(options)}" * bool(options)
     is_frame = found.framing == "grpc" or found.has_confluent_header
-    first = raw.salvage(found.first * is_frame, descriptor, max_depth=reading.max_depth)
+    first = dynproto.raw.salvage(found.first * is_frame, descriptor, max_depth=reading.max_depth)
     return first.readable, cause

@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 
 import click
 
-from dynproto import Descriptor, DynamicMessage, GetMessageClass, raw, records, tools
+import dynproto
+from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._faults import DamageError, explain, framing_advice
 from dynproto.cli._output import open_output, report
@@ -152,7 +153,9 @@ class Input:
     def sound_records(self) -> Iterator[Record]:
         with self._explaining():
             for record in self._all_records():
-                if error := raw.salvage(record.data, max_depth=self._reading.max_depth).error:
+                if error := dynproto.raw.salvage(
+                    record.data, max_depth=self._reading.max_depth
+                ).error:
                     raise self._reader.explain(record.error(error))
                 yield record
 

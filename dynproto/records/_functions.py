@@ -13,6 +13,7 @@ from dynproto.records._pieces import (
     WRITTEN,
     Batch,
     Format,
+    Unstated,
     check_choice,
     check_message_class,
 )
@@ -22,6 +23,7 @@ from dynproto.records._writer import Writable, Writer
 
 _Message = TypeVar("_Message", bound=DynamicMessage)
 _Source = str | os.PathLike[str] | Readable
+_VARINT = Unstated("varint")
 
 
 @overload
@@ -35,7 +37,7 @@ def read(
 def read(  # type: ignore[misc]
     message_class: type[DynamicMessage] | None,
     source: _Source,
-    framing: str = "varint",
+    framing: str = _VARINT,
     *,
     compression: str | None = "auto",
     topics: Collection[str] | None = None,
@@ -45,11 +47,12 @@ def read(  # type: ignore[misc]
     """Yield the messages of a file or binary stream, in constant memory.
 
     With no class, yield each record's bytes or, from MCAP, messages of the file's own types.
-    A cut-off or corrupt stream yields its whole records, then raises RecordError.
+    With no `framing`, TFRecord and MCAP are recognized. A cut-off or corrupt stream yields its
+    whole records, then raises RecordError.
     """
 
     def content(reader: Reader) -> Iterator[Any]:
-        if message_class is not None or framing == "mcap":
+        if message_class is not None or reader.format.framing == "mcap":
             return reader.messages(message_class)
         return reader.payloads()
 
@@ -64,7 +67,7 @@ def read(  # type: ignore[misc]
 
 def batches(
     source: _Source,
-    framing: str = "varint",
+    framing: str = _VARINT,
     *,
     message_class: type[DynamicMessage] | None = None,
     size: int = 1 << 20,

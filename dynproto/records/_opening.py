@@ -9,7 +9,7 @@ from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records import _compression, _recognizing, _spellings
 from dynproto.records._errors import DamageError, RecordError, RecordWarning
 from dynproto.records._framings import grpc_frames, json_values, lines
-from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
+from dynproto.records._pieces import SPELLINGS, WRITTEN, Format, Unstated
 from dynproto.records._source import CHUNK_SIZE, Source
 
 _COMMENTS_AT_TOP = re.compile(
@@ -159,6 +159,8 @@ class Opening:
             may_be_grpc = not stored.framing and head and head[0] in grpc_frames.FLAGS
             if may_be_grpc and _recognizing.is_grpc_web(self.whole()):
                 stored.framing = "grpc"
+        elif isinstance(stored.framing, Unstated):
+            stored.framing = _recognizing.proven_framing(self.head()) or str(stored.framing)
         self._check_framing()
 
     def _check_framing(self) -> None:

@@ -29,6 +29,10 @@ WRITTEN = ("json", "text")
 _COST_OF_HOLDING = 32
 
 
+class Unstated(str):
+    """A default framing, which gives way to one that proves itself."""
+
+
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
@@ -102,8 +106,8 @@ class Record(NamedTuple):
 class Batch:
     """Many binary records in one buffer: the i-th is `data[starts[i]:ends[i]]`.
 
-    Its number is `first + i`, and its frame starts at `offsets[i]` in the stream. `start` is where
-    `data` does, as in a Record. The arrays hold 64-bit integers.
+    Its frame starts at `offsets[i]` in the stream. Its number is `first + i`, unless there are
+    `numbers`. `start` is where `data` does, as in a Record. The arrays hold 64-bit integers.
     """
 
     data: bytes = field(repr=False)
@@ -112,10 +116,11 @@ class Batch:
     offsets: "array[int]" = field(repr=False)
     first: int
     start: int | None = None
+    numbers: "array[int] | None" = field(default=None, repr=False)
 
     @staticmethod
     def gather(records: Iterable[Record], size: int = 1 << 20) -> "Iterator[Batch]":
-        """Join each run of records into batches of about `size` bytes."""
+        """Join records into batches of about `size` bytes."""
         return gathered(records, size)
 
     def __len__(self) -> int:
@@ -127,7 +132,8 @@ class Batch:
     def record(self, index: int) -> Record:
         data = self.data[self.starts[index] : self.ends[index]]
         start = None if self.start is None else self.start + self.starts[index]
-        return Record(data, self.first + index, self.offsets[index], start)
+        number = self.first + index if self.numbers is None else self.numbers[index]
+        return Record(data, number, self.offsets[index], start)
 
     def error(self, index: int, cause: DecodeError) -> RecordError:
         """Place in the stream the error that parsing the record at `index` raised."""
@@ -140,8 +146,7 @@ def gathered(pieces: Iterable[Batch | Record], size: int) -> Iterator[Batch]:
     total = 0
     try:
         for piece in pieces:
-            is_next = isinstance(piece, Record) and held and piece.number == held[-1].number + 1
-            if held and (not is_next or total >= size):
+            if held and (isinstance(piece, Batch) or total >= size):
                 yield _joined(held)
                 held, total = [], 0
             if isinstance(piece, Batch):
@@ -161,4 +166,5 @@ def _joined(records: list[Record]) -> Batch:
     bounds = array("q", accumulate((len(each.data) for each in records), initial=0))
     data = b"".join(each.data for each in records)
     offsets = array("q", (each.offset for each in records))
-    return Batch(data, bounds[:-1], bounds[1:], offsets, records[0].number)
+    numbers = array("q", (each.number for each in records))
+    return Batch(data, bounds[:-1], bounds[1:], offsets, numbers[0], None, numbers)

@@ -20,15 +20,15 @@ class Source:
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
         self._pending = b""
+        self._set_aside: list[memoryview] = []  # The next is last.
         self.position = 0
         self.fault = ""
-        self._has_ended = False
 
     def peek(self, least: int = 1) -> bytes:
-        """Return all that is at hand: at least `least` bytes, unless the stream ends first."""
+        """Return what is at hand: at least `least` bytes, unless the stream ends first."""
         if not self._pending:
             self._pending = self._next_chunk()
-        if len(self._pending) < least and not self._has_ended:
+        if len(self._pending) < least:
             collected = io.BytesIO()
             collected.write(self._pending)
             while collected.tell() < least and (chunk := self._next_chunk()):
@@ -38,8 +38,13 @@ class Source:
 
     def skip(self, size: int) -> None:
         """Pass over bytes that `peek` has shown."""
-        self._pending = self._pending[size:]
+        rest, self._pending = memoryview(self._pending)[size:], b""
         self.position += size
+        # A long rest is set aside in chunks, or each small skip would copy all of it.
+        starts = reversed(range(0, len(rest), CHUNK_SIZE))
+        self._set_aside.extend(rest[start : start + CHUNK_SIZE] for start in starts)
+        if rest:
+            self._pending = self._next_chunk()
 
     def give_back(self, data: bytes) -> None:
         self._pending = data + self._pending
@@ -47,16 +52,17 @@ class Source:
 
     def take(self) -> bytes:
         """Return the next bytes, or none at the end."""
-        data = self._pending or self._next_chunk()
-        self.skip(len(data))
+        data, self._pending = self._pending or self._next_chunk(), b""
+        self.position += len(data)
         return data
 
     def _next_chunk(self) -> bytes:
+        if self._set_aside:
+            return bytes(self._set_aside.pop())
         try:
             chunk = next(filter(None, self._chunks), b"")
         except DamageError as damage:
             chunk, self.fault = b"", str(damage)
-        self._has_ended = not chunk
         return chunk
 
 

@@ -48,7 +48,7 @@ class Writer:
     """Writes in a Format, such as a Reader's. Use it in a `with` block, which ends the file.
 
     A path is replaced only if the block succeeds. A stream is left open, and after an error holds
-    the whole records before it.
+    the whole records before it, or nothing.
     """
 
     def __init__(
@@ -75,6 +75,7 @@ class Writer:
         self._depth = depth_limit(max_recursion_depth)
         self._framer = prefixed.FRAMERS.get(str(format.framing))
         self._closing = ExitStack()
+        self._is_abandoned = False
         self._put: _Write | None = None
 
     def __enter__(self) -> Self:
@@ -86,13 +87,12 @@ class Writer:
         for name in filter(None, (stored.compression, stored.spelling, stored.spelt_compression)):
             put = self._through(_Speller(name) if name in SPELLINGS else compressor(name), put)
         self._put = put
-        if stored.form == "text" and stored.header:
-            put(stored.header.removesuffix("\n").encode() + b"\n")
         return self
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         put, self._put = self._put, None
         if kind is not None:
+            self._is_abandoned = not self.count
             self._closing.__exit__(kind, error, traceback)
         elif put is not None:
             with self._closing:
@@ -112,11 +112,11 @@ class Writer:
             data = self._framed(bytes(message))
         else:
             raise TypeError(f"expected a dynproto message, got {type(message).__name__}")
-        self._put(data)
+        self._put(data if self.count else self._header() + data)
         self.count += 1
 
     def _through(self, layer: Any, put: _Write) -> _Write:
-        self._closing.callback(lambda: put(layer.flush()))
+        self._closing.callback(lambda: self._is_abandoned or put(layer.flush()))
         return lambda data: put(layer.compress(data))
 
     def _serialized(self, message: DynamicMessage) -> bytes:
@@ -158,4 +158,8 @@ class Writer:
             return b"\n]\n" if self.count else b"[]\n"
         if stored.framing == "grpc" and stored.trailers:
             return grpc_frames.trailers_frame(stored.trailers)
-        return b""
+        return b"" if self.count else self._header()
+
+    def _header(self) -> bytes:
+        header = self._format.header * (self._format.form == "text")
+        return header.removesuffix("\n").encode() + b"\n" if header else b""

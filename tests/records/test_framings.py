@@ -293,3 +293,47 @@ def test_a_path_is_replaced_only_on_success(tmp_path):
 def test_mistaken_arguments_are_named(call, error, text):
     with pytest.raises(error, match=text):
         call()
+
+
+def test_a_framing_that_proves_itself_need_not_be_given():
+    assert list(records.read(Jar, io.BytesIO(stream_of("tfrecord")))) == JARS
+
+
+@pytest.mark.parametrize("framing", ["grpc", "json"])
+def test_a_stream_that_was_read_ahead_in_full(framing):
+    jars = [Jar(label=f"{index}" * 20_000 * (index % 5)) for index in range(20)]
+    options = {"frame_compression": "gzip"} if framing == "grpc" else {"array": True}
+    data = written(jars, framing, **options) + stream_of(
+        "grpc", [PAYLOADS[2]] * 500 * (framing == "grpc")
+    )
+    found = [
+        each
+        for batch in records.batches(io.BytesIO(data), framing, message_class=Jar)
+        for each in batch
+    ]
+    assert found == [each.SerializeToString() for each in jars] + [PAYLOADS[2]] * 500 * (
+        framing == "grpc"
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"# proto-message: Jar\n\nsize: 7\n",
+        b'[\n\t{\n\t\t"size": 7\n\t},\n\t{}\n]\n',
+        base64.b64encode(stream_of("grpc") + TRAILERS) + b"\n",
+        stream_of("tfrecord"),
+    ],
+    ids=["text", "array", "grpc-web", "tfrecord"],
+)
+def test_a_writer_repeats_what_a_reader_found(data):
+    stream = io.BytesIO()
+    reader = records.Reader(io.BytesIO(gzip.compress(data)), message_class=Jar)
+    with records.Writer(stream, reader.format) as writer:
+        for jar in reader.messages(Jar):
+            writer.write(jar)
+    assert gzip.decompress(stream.getvalue()) == data
+    stream = io.BytesIO()
+    with pytest.raises(TypeError), records.Writer(stream, reader.format) as writer:
+        writer.write(None)
+    assert stream.getvalue() == b""

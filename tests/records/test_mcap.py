@@ -63,3 +63,9 @@ def test_a_cut_or_changed_file_yields_only_true_messages():
     assert {0, 6} < counts
     found, error = until_fault(data.replace(b"T3", b"T9"), "mcap", None)
     assert (found, "crc" in error.reason) == (MESSAGES[: len(found)], True)
+
+
+def test_a_batch_of_one_type_keeps_the_numbers_of_the_file():
+    duration = dynproto.default_pool.message_class("google.protobuf.Duration")
+    (batch,) = records.batches(io.BytesIO(recording()), message_class=duration)
+    assert [batch.record(index).number for index in range(len(batch))] == [1, 3, 5]

@@ -13,7 +13,6 @@ from dynproto.cli._input import DamageError, Input, open_input
 from dynproto.cli._options import full_option, output_option, path_errors, to_option
 from dynproto.cli._output import Output, open_output, report
 from dynproto.cli._progress import with_progress
-from dynproto.cli._raw_display import render_raw
 from dynproto.cli._reading import Reading, input_options
 from dynproto.records import Record
 
@@ -67,6 +66,8 @@ def command(
         raise click.UsageError("--raw reads binary, not JSON or text.")
     if raw and where is not None:
         raise click.UsageError("--where needs a type, so it does not go with --raw.")
+    if records.compression_by_name(output or ""):
+        report("warning", f"{output} will not be compressed; for that, use a pipe")
     with open_input(file, reading, is_binary=raw) as source:
         descriptor = None if raw else _type_of(source, reading, is_needed=where is not None)
         is_typed = not raw and (descriptor is not None or source.has_own_types)
@@ -141,6 +142,8 @@ class _Shower:
         if message is not None:
             display.write(message)
         else:
+            from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
+
             text = render_raw(record.data, display, self._max_depth, one_line=source.is_stream)
             out.write_text(display.fitted_raw(text), highlight)
         if source.is_live:
