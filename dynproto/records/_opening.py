@@ -144,7 +144,7 @@ class Opening:
 
     def _judge_lines(self, spelling: str) -> str:
         head = self.head()
-        if head.count(b"\n") <= _recognizing.LINES_SAMPLED:
+        if len(head.splitlines()) <= _recognizing.LINES_SAMPLED + 1:
             head = self.whole()
         return _recognizing.judge_lines(head, spelling)
 

@@ -39,6 +39,7 @@ _RECORDS_SAMPLED = 8
 LINES_SAMPLED = 8
 _TEXT_SAMPLED = 4096
 _NARROWEST_WRAP = 60
+_LINE_END = re.compile(rb"\r\n?|\n")
 _EXTENSION_NAME = rb"\[\s*[A-Za-z_][\w./ -]*\]\s*[:{<]"
 _JSON_START = re.compile(START + rb"(?!" + _EXTENSION_NAME + rb")\x1e?[{\[]")
 _TEXT_START = re.compile(START + rb"(?:#|[A-Za-z_]\w*+\s*+[:{<]|" + _EXTENSION_NAME + rb")")
@@ -180,8 +181,8 @@ def _confluent_header(data: bytes) -> wire.ConfluentHeader | None:
 
 def judge_lines(data: bytes, spelling: str) -> str:
     """Say whether lines of hex or base64 are "one" message, "many", or could be "either"."""
-    lines = [line.strip() for line in data.strip().split(b"\n", LINES_SAMPLED)]
-    widths = [len(line.partition(b"\n")[0].rstrip()) for line in lines]
+    lines = [line.strip() for line in _LINE_END.split(data.strip(), LINES_SAMPLED + 1)]
+    widths = [len(line) for line in lines[: LINES_SAMPLED + 1]]
     lines = lines[:LINES_SAMPLED]
     if len(lines) < 2:
         return "one"

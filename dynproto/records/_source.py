@@ -95,7 +95,7 @@ def check_stream(stream: object, method: str) -> None:
 
 
 def writing_all(stream: Any) -> Callable[[bytes], object]:
-    """Return a function that writes all of its bytes, where an unbuffered stream may take a part."""
+    """Return a function that writes all its bytes, where an unbuffered stream may take a part."""
     write: Callable[[bytes], object] = stream.write
     return partial(_write_in_parts, stream) if isinstance(stream, io.RawIOBase) else write
 

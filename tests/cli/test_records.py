@@ -59,6 +59,8 @@ def test_each_framing_there_and_back(framing):
         ("EgRmaWdz\nEgR5YW1z\n", "--from base64", [{"label": "figs"}, {"label": "yams"}]),
         ("CAcSA2ZpZw==\r\nEgN5YW0=\r\n", "--from base64", [FIG, YAM]),
         (f"{FIG_BYTES.hex()}\n{YAM_BYTES.hex()}\n", "--from hex", [FIG, YAM]),
+        (f"{FIG_BYTES.hex()}\r{YAM_BYTES.hex()}\r", "--from hex", [FIG, YAM]),
+        ("# --- message 1 ---\rsize: 1\r# --- message 2 ---\r", "", [{"size": 1}, {}]),
         ("08 07\n12 03 66 69 67\n", "--from hex", [FIG]),
         (base64.encodebytes(FIG_BYTES * 30), "--from base64", [FIG]),
         (

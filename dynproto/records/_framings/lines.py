@@ -12,7 +12,7 @@ from dynproto.records._source import Source
 from dynproto.records._spellings import DECODERS
 
 # Text format has no way to end a message, so a stream has this comment before each.
-_HEADING = re.compile(rb"^(?:\xef\xbb\xbf)?# --- message \d+ ---[ \t\r]*$", re.MULTILINE)
+_HEADING = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?# --- message \d+ ---[ \t]*(?![^\r\n])")
 TOO_LARGE = "it is larger than 2 GiB, the most that one message can be"
 
 
