@@ -10,6 +10,9 @@ from dynproto.descriptor import FieldDescriptor
 from dynproto.reflection._storage.layout import Field
 from dynproto.reflection._storage.scalar_checks import check_scalar
 
+# A smaller array is cheaper to copy twice than to view.
+_LEAST_VIEWED = 4096
+
 
 def numbers_from_array(field: Field, values: Any) -> array[Any] | list[bool] | None:
     """Convert a flat NumPy array as a whole; None means that it must go element by element."""
@@ -21,6 +24,8 @@ def numbers_from_array(field: Field, values: Any) -> array[Any] | list[bool] | N
     if field.empty_array is None:
         return None
     typecode = field.empty_array.typecode
+    if values.dtype == typecode and field.closed_numbers is None and values.size < _LEAST_VIEWED:
+        return array(typecode, values.tobytes())
     if values.dtype.kind not in ("biuf" if typecode in "fd" else "iu"):
         return None
     if typecode not in "fd" and values.size:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from dynproto import wire
 from dynproto._support.errors import DecodeError, EncodeError
-from dynproto._support.limits import MAX_MESSAGE_SIZE, too_deep
+from dynproto._support.limits import MAX_MESSAGE_SIZE, too_deep, too_deep_parts
 from dynproto.descriptor import FieldDescriptor
 from dynproto.reflection._storage.layout import Field, Layout
 
@@ -75,11 +75,12 @@ def decode_error(layout: Layout, data: bytes, offset: int, depth_limit: int) -> 
         if level.field_for(tag >> 3, tag & 7):
             steps.append(level.step_to(tag >> 3, tag & 7))
         token = wire.read_token(data, offset, level.end)
-        reason = _explain(level, data, token, len(levels) > depth_limit) or too_deep(depth_limit)
+        cause = _explain(level, data, token, len(levels) > depth_limit)
+        reason, hint = (cause, "") if cause else too_deep_parts(depth_limit)
     except DecodeError as error:
-        reason = error.reason
+        reason, hint = error.reason, error.hint
     return DecodeError(
-        f"not a valid {layout.descriptor.full_name}: {reason}", offset, ".".join(steps)
+        f"not a valid {layout.descriptor.full_name}: {reason}", offset, ".".join(steps), hint=hint
     )
 
 

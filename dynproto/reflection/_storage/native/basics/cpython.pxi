@@ -6,7 +6,15 @@ cdef extern from "Python.h":
 
     ctypedef int (*Visit "visitproc")(PyObject*, void*) noexcept
 
+    ctypedef void* New "newfunc"
+    ctypedef void* Vectorcall "vectorcallfunc"
+
     ctypedef struct TypeObject "PyTypeObject":
+        object (*tp_call)(object, object, PyObject*)
+        New tp_new
+        TypeObject* tp_base
+        Vectorcall tp_vectorcall
+        int (*tp_init)(PyObject*, PyObject*, PyObject*) except -1
         Py_ssize_t tp_basicsize
         Py_ssize_t tp_dictoffset
         int (*tp_traverse)(PyObject*, Visit, void*) noexcept
@@ -16,6 +24,9 @@ cdef extern from "Python.h":
         void (*tp_dealloc)(PyObject*) noexcept
 
     unsigned long Py_TPFLAGS_HAVE_GC
+    unsigned long Py_TPFLAGS_HEAPTYPE
+    unsigned long Py_TPFLAGS_HAVE_VECTORCALL
+    Py_ssize_t PyVectorcall_NARGS(size_t count_and_flag)
 
     bint PyType_Check(object value)
     bint PyType_IsSubtype(TypeObject* cls, TypeObject* base)
@@ -46,6 +57,7 @@ cdef extern from "Python.h":
     int PyByteArray_Resize(PyObject* value, Py_ssize_t size) except -1
 
     bint PyUnicode_CheckExact(PyObject* value)
+    bint PyUnicode_IS_COMPACT_ASCII(PyObject* value)
     bint PyUnicode_IS_ASCII(PyObject* value)
     int PyUnicode_KIND(PyObject* value)
     void* PyUnicode_DATA(PyObject* value)
@@ -115,3 +127,18 @@ cdef extern from *:
     #endif
     """
     void prefetch(const void* address)
+
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define bit_length(word) (64 - __builtin_clzll(word))
+    #else
+    static inline int bit_length(uint64_t word) {
+        int length = 0;
+        for (; word; word >>= 1) length++;
+        return length;
+    }
+    #endif
+    """
+    int bit_length(uint64_t nonzero)

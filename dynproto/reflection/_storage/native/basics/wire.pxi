@@ -63,20 +63,32 @@ cdef inline const uint8_t* read_varint_checked(
 
 
 cdef inline uint8_t* put_varint(uint8_t* p, uint64_t raw) noexcept:
-    """Write before `p`, where the caller has reserved room, and return the new start."""
-    cdef int size = 2, index
+    """Write before `p`, where there must be room for the longest varint; return the new start."""
     if likely(raw < 0x80):
-        p -= 1
-        p[0] = <uint8_t>raw
-        return p
-    while size < MAX_VARINT_BYTES and raw >> 7 * size:
-        size += 1
-    p -= size
-    for index in range(size - 1):
-        p[index] = <uint8_t>(raw | 0x80)
-        raw >>= 7
-    p[size - 1] = <uint8_t>raw
-    return p
+        (p - 1)[0] = <uint8_t>raw
+        return p - 1
+    if raw < 1 << 14:
+        (p - 2)[0], (p - 1)[0] = <uint8_t>(raw | 0x80), <uint8_t>(raw >> 7)
+        return p - 2
+    return put_long_varint(p, raw)
+
+
+cdef inline uint8_t* put_long_varint(uint8_t* p, uint64_t raw) noexcept:
+    cdef int size = (bit_length(raw) + 6) // 7
+    # Spread the low 56 bits over 8 bytes.
+    cdef uint64_t word = raw & 0xFFFFFFFULL | (raw & 0xFFFFFFF0000000ULL) << 4
+    word = word & 0x00003FFF00003FFFULL | (word & 0x0FFFC0000FFFC000ULL) << 2
+    word = word & 0x007F007F007F007FULL | (word & 0x3F803F803F803F80ULL) << 1
+    if likely(size <= 8):
+        word = word << 8 * (8 - size) | HIGH_BITS >> 8
+        memcpy(p - 8, &word, 8)
+        return p - size
+    word |= HIGH_BITS
+    memcpy(p - size, &word, 8)
+    (p - size)[8] = <uint8_t>(raw >> 56)  # Its top bit is the 64th, which a tenth byte follows.
+    if size == MAX_VARINT_BYTES:
+        (p - 1)[0] = 1
+    return p - size
 
 
 # What follows checks no bounds, so it is only for bytes that the scan accepted.

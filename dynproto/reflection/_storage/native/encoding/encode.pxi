@@ -42,11 +42,12 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
     while True:
         # Even a reader can add slots to a sparse body, so there only a number keeps its place.
         if unlikely(body.fields != NULL):
-            index = sparse_index(body, last_number)
-        index = min(index, body.capacity) - 1
-        while index >= 0 and body.slots[index] == NULL:
-            index -= 1
-        if index < 0:
+            index = sparse_index(body, last_number) - 1
+            while index >= 0 and body.slots[index] == NULL:
+                index -= 1
+        else:
+            index = write_plain(writer, table.rules, body.slots, min(index, body.capacity), &seen)
+        if index < 0 or unlikely(writer.has_stopped):
             break
         value = body.slots[index]
         if likely(body.fields == NULL):
@@ -59,11 +60,9 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
             if rule.epoch > writer.epoch:
                 writer.is_of_one_epoch = False
         last_number = rule.number
-        if rule.is_number:
-            write_number(writer, rule, raw_from_number(rule.kind, value))
-        elif unlikely(is_deferred(value)):
+        if unlikely(is_deferred(value)):
             write_span(writer, table, (<Deferred>value).span, room)
-        elif rule.is_text:
+        elif rule.plain:
             write_scalar(writer, rule, value)
         elif (<Node>value)._unset_ != NULL:
             continue
@@ -73,6 +72,36 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
     if unlikely(seen & table.expected != table.expected):
         writer.facts &= table.facts_otherwise
     return 0
+
+
+cdef inline int32_t write_plain(
+    Writer* writer, Rule* rules, PyObject** slots, int32_t index, uint64_t* seen
+) noexcept:
+    """Write the short scalars of a dense body before `index`. Return the next slot left, or -1."""
+    cdef uint8_t* p = writer.cursor
+    cdef uint8_t* floor = writer.floor + SHORT_RECORD
+    cdef uint8_t* before
+    cdef uint64_t bits = 0
+    cdef PyObject* value
+    cdef Rule* rule
+    while (index := index - 1) >= 0:
+        value = slots[index]
+        if value == NULL:
+            continue
+        rule = rules + index
+        if not rule.plain or unlikely(p < floor):
+            break
+        if rule.plain == PLAIN_VARINT:
+            before = put_varint(p, low_bits_of(value))
+        elif rule.plain == PLAIN_NUMBER:
+            before = put_number(p, rule.wire_type, raw_from_number(rule.kind, value))
+        elif (before := put_short_text(p, value)) == NULL:
+            break
+        bits |= rule.bit
+        p = put_varint(before, rule.tag)
+    writer.cursor = p
+    seen[0] |= bits
+    return index
 
 
 cdef inline int write_node(
@@ -88,15 +117,22 @@ cdef inline int write_node(
 
 cdef inline int write_scalar(Writer* writer, Rule* rule, PyObject* value) except -1:
     cdef const char* start
+    cdef uint8_t* p
     cdef Py_ssize_t size = 0
     if rule.wire_type != LENGTH_DELIMITED:
         return write_number(writer, rule, raw_from_number(rule.kind, value))
+    if likely(writer.cursor - writer.floor >= SHORT_RECORD):
+        if (p := put_short_text(writer.cursor, value)) != NULL:
+            writer.cursor = put_varint(p, rule.tag)
+            return 0
     if PyBytes_CheckExact(value):
         start, size = PyBytes_AS_STRING(value), Py_SIZE(value)
     elif PyUnicode_IS_ASCII(value):
         start, size = <char*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
     else:
         start = PyUnicode_AsUTF8AndSize(value, &size)
+    if unlikely(size >= LEAST_SHARED) and writer.stops_at_large:
+        writer.has_stopped = True
     return write_delimited(writer, rule.tag, <const uint8_t*>start, size, value)
 
 
@@ -145,6 +181,8 @@ cdef int write_container(
     if PyList_CheckExact(items):
         for index in reversed(range(index)):
             write_scalar(writer, rule, PyList_GET_ITEM(items, index))
+    elif unlikely(index >= LEAST_SHARED // 4) and writer.stops_at_large:
+        writer.has_stopped = True
     else:
         write_array(writer, rule, (<array.array>items).data.as_voidptr, index)
     return write_header(writer, rule.tag, written(writer) - mark) if rule.is_packed else 0
@@ -155,7 +193,7 @@ cdef inline int write_elements(
 ) except -1:
     items = container._items
     cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
-    while index:
+    while index and likely(not writer.has_stopped):
         if container._unmade == NULL and writer.finished > LARGE_WALK:
             prefetch_elements(<PyObject*>items, index - 1, -1)
         element = <object>PyList_GET_ITEM(<PyObject*>items, index - 1)

@@ -8,6 +8,10 @@ cdef enum:
     LEAST_POINTED_AT = 1 << 13
     # Enough for a tag, a varint, and a MessageSet item's framing.
     HEADROOM = 32
+    # Enough for a record whose length takes one byte.
+    SHORT_RECORD = 0x80 + HEADROOM
+    # A copy shares a value this large, or copies such an array, rather than encode it.
+    LEAST_SHARED = 1 << 14
 
 
 cdef struct Piece:
@@ -32,6 +36,8 @@ cdef struct Writer:
     Reserve reserve
     unsigned facts
     bint is_of_one_epoch
+    bint stops_at_large  # and then the output is of no use
+    bint has_stopped
     uint8_t first_chunk[FIRST_CHUNK]
 
 
@@ -44,6 +50,7 @@ cdef inline void start_writer(
     writer.pieces = writer.scratch = Stack(NULL, 0, 0)
     writer.deterministic, writer.epoch = deterministic, epoch_of(layout)
     writer.depth_limit = writer.least_room = depth_limit
+    writer.stops_at_large = writer.has_stopped = False
     writer.reserve = stack_reserve()
     writer.facts, writer.is_of_one_epoch = ALL_FACTS, True
 
@@ -143,12 +150,34 @@ cdef inline int write_delimited(
     if unlikely(size >= 0x80):
         write_bytes(writer, start, size, keeper)
         return write_header(writer, tag, size)
-    reserve(writer, 0x80 + HEADROOM)
+    reserve(writer, SHORT_RECORD)
     cdef uint8_t* p = writer.cursor - size - 1
     p[0] = size
     memcpy(p + 1, start, size)
     writer.cursor = put_varint(p, tag)
     return 0
+
+
+cdef inline uint8_t* put_short_text(uint8_t* p, PyObject* value) noexcept:
+    """Write a length and its bytes or ASCII, or return NULL. It needs room for a SHORT_RECORD."""
+    cdef const char* start
+    cdef Py_ssize_t size
+    if likely(PyUnicode_CheckExact(value)) and likely(PyUnicode_IS_COMPACT_ASCII(value)):
+        start, size = <char*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
+    elif PyBytes_CheckExact(value):
+        start, size = PyBytes_AS_STRING(value), Py_SIZE(value)
+    else:
+        return NULL
+    if likely(size <= 32):
+        # One fixed copy is faster than a call. It reads at most the object's header too.
+        memcpy(p - 32, start + size - 32, 32)
+    elif size < 0x80:
+        memcpy(p - size, start, size)
+    else:
+        return NULL
+    p -= size + 1
+    p[0] = size
+    return p
 
 
 cdef bytes output_of(Writer* writer):

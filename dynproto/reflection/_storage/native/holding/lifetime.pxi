@@ -15,7 +15,7 @@ cdef PyObject* waiting_to_be_freed = NULL
 cdef void* message_methods = NULL
 
 
-def finish_class(Layout layout, cls):
+cdef int adapt_class(Layout layout, object cls) except -1:
     global message_methods
     cdef TypeObject* message_type = <TypeObject*><PyObject*>cls
     if (
@@ -31,7 +31,7 @@ def finish_class(Layout layout, cls):
     message_type.tp_traverse = traverse_root
     sample = instantiate(MessageStore, cls, ())
     message_methods = methods_of(<PyObject*>sample)
-    layout.cls = cls
+    return 0
 
 
 cdef inline MessageStore new_child(Layout layout):
@@ -54,7 +54,39 @@ cpdef MessageStore new_message(Layout layout):
 
 cdef inline ContainerStore new_owned_container(Field field):
     """Return a container for the caller to give an owner. Making it can run Python."""
-    return <ContainerStore>instantiate(field.container_class, field.container_class, field.alone)
+    cdef Rule* rule = <Rule*>field.rule
+    cdef PyObject** attributes
+    cls = field.container_class
+    if unlikely(rule == NULL or rule.container_methods == NULL):
+        return first_container(field)
+    container = allocate_untracked(cls, CONTAINER_TYPE.tp_basicsize, rule.container_methods)
+    attributes = <PyObject**>&(<ContainerStore>container)._unmade - 2  # `_field` and `_items`
+    attributes[0] = attributes[1] = <PyObject*>None
+    Py_INCREF(attributes[0])
+    Py_INCREF(attributes[1])
+    start_container(<ContainerStore>container, field)
+    return <ContainerStore>container
+
+
+cdef ContainerStore first_container(Field field):
+    cls = field.container_class
+    cdef ContainerStore container = instantiate(cls, cls, field.alone)
+    if container is None or container._field is not field:
+        raise TypeError("a container comes from a message's field")
+    if Py_TYPE(<PyObject*>container).tp_basicsize == CONTAINER_TYPE.tp_basicsize:
+        rule_of(field).container_methods = methods_of(<PyObject*>container)
+    return container
+
+
+cdef inline int start_container(ContainerStore container, Field field) except -1:
+    container._field = field
+    if field.is_map:
+        container._items = {}
+    else:
+        container._items = [] if field.empty_array is None else new_array(field, 0)
+        PyObject_GC_UnTrack(<PyObject*>container._items)
+    container._holds_messages = field.value.is_message if field.is_map else field.is_message
+    return 0
 
 
 cpdef ContainerStore new_container(Field field):
@@ -145,4 +177,4 @@ cdef inline void destroy_message(PyObject* message) noexcept:
     Py_XDECREF(<PyObject*>cls)
 
 
-(<TypeObject*><PyObject*>ContainerStore).tp_traverse = traverse_root
+CONTAINER_TYPE.tp_traverse = traverse_root

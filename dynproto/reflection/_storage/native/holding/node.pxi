@@ -64,3 +64,4 @@ cdef inline void disown(PyObject* owner, PyObject* node) noexcept:
 
 
 cdef TypeObject* MESSAGE_TYPE = <TypeObject*><PyObject*>MessageStore
+cdef TypeObject* CONTAINER_TYPE = <TypeObject*><PyObject*>ContainerStore

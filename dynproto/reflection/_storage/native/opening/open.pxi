@@ -37,9 +37,13 @@ cdef int open_span(MessageStore message) except -1:
 
 cdef inline int merge_into(MessageStore message, Span* span) except -1:
     """The caller holds both, and drops the spans of the message's ancestors."""
+    cdef Table* table = table_of(message._layout_)
     open_message(message)
     release_span(&message._span_)
-    return merge_span(&message._body_, <PyObject*>message, table_of(message._layout_), span)
+    merge_span(&message._body_, <PyObject*>message, table, span)
+    if unlikely(message._span_.buffer != NULL) and is_opened(message):
+        release_span(&message._span_)  # Something parsed into it meanwhile.
+    return 0
 
 
 cdef int merge_below(MessageStore child, Span* span) except -1:

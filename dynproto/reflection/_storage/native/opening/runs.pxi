@@ -67,7 +67,7 @@ cdef int extend_array(object items, Rule* rule, Span* run) except -1:
 cdef int extend_closed(ContainerStore container, Rule* rule, Span* run, Body* body) except -1:
     """Undeclared values become unknown fields, one record each."""
     cdef const uint8_t* p = run.start
-    cdef uint8_t unpacked[MAX_PREFIX_BYTES + MAX_VARINT_BYTES]
+    cdef uint8_t unpacked[2 * MAX_VARINT_BYTES]
     cdef uint8_t* end = unpacked + sizeof(unpacked)
     cdef Record record
     while p < run.start + run.size:

@@ -36,6 +36,13 @@ cdef enum:
     AS_ENTRY = 9
     AS_PACKED = 10
 
+# How a singular value is written on the encoder's short way.
+cdef enum:
+    NOT_PLAIN = 0
+    PLAIN_VARINT = 1
+    PLAIN_TEXT = 2  # or bytes
+    PLAIN_NUMBER = 3
+
 cdef enum:
     DENSE_NUMBERS = 256
     # Each field has a bit, by its slot. Extensions, and fields from this slot on, share one.
@@ -57,8 +64,7 @@ cdef struct Rule:
     uint8_t action  # for that tag
     uint8_t kind
     uint8_t wire_type  # of one value
-    uint8_t is_number  # and singular
-    uint8_t is_text  # or bytes, and singular
+    uint8_t plain
     uint8_t is_container
     uint8_t is_packed
     uint8_t is_closed
@@ -67,6 +73,7 @@ cdef struct Rule:
     uint32_t number
     uint8_t actions[8]  # by wire type
     PyObject* field
+    void* container_methods  # NULL until a container shows that it needs no `__new__`
     int32_t epoch
     int32_t declared_count
     const int32_t* declared  # a closed enum's numbers, ascending
@@ -278,8 +285,7 @@ cdef int describe_field(Rule* rule, Field field) except -1:
     rule.number, rule.slot, rule.epoch = field.number, field.slot, field.epoch
     rule.kind, rule.wire_type = field.kind, field.wire_type
     rule.is_container, rule.is_packed = field.is_container, field.is_packed
-    rule.is_number = not field.is_container and field.wire_type in (VARINT, FIXED32, FIXED64)
-    rule.is_text = not field.is_container and field.kind in (TYPE_STRING, TYPE_BYTES)
+    rule.plain = plain_form(field)
     rule.child = &UNKNOWN_TABLE
     rule.tag = <uint64_t>rule.number << 3 | (LENGTH_DELIMITED if rule.is_packed else rule.wire_type)
     rule.least = not field.has_presence and not field.is_container
@@ -297,6 +303,16 @@ cdef int describe_field(Rule* rule, Field field) except -1:
         rule.actions[LENGTH_DELIMITED] = AS_PACKED
     rule.action = rule.actions[rule.tag & 7]
     return 0
+
+
+cdef int plain_form(Field field) noexcept:
+    if field.is_container or field.is_message:
+        return NOT_PLAIN
+    if field.wire_type == LENGTH_DELIMITED:
+        return PLAIN_TEXT
+    if field.wire_type == VARINT and field.kind not in (TYPE_SINT32, TYPE_SINT64):
+        return PLAIN_VARINT
+    return PLAIN_NUMBER
 
 
 cdef int action_for(Field field) except -1:

@@ -6,13 +6,7 @@ cdef class ContainerStore(Node):
         PyObject_GC_UnTrack(<PyObject*>self)
         if type(self) is not field.container_class:
             raise TypeError("a container comes from a message's field")
-        self._field = field
-        if field.is_map:
-            self._items = {}
-        else:
-            self._items = [] if field.empty_array is None else new_array(field, 0)
-            PyObject_GC_UnTrack(<PyObject*>self._items)
-        self._holds_messages = field.value.is_message if field.is_map else field.is_message
+        start_container(self, field)
 
     def __init__(self, *arguments):
         raise TypeError("a container comes from a message's field")

@@ -174,7 +174,10 @@ cdef class MessageStore(Node):
 
     cdef bytes _unknown_(self):
         open_message(self)
-        return b"" if self._body_.unknown == NULL else bytes(<object>self._body_.unknown)
+        cdef PyObject* unknown = self._body_.unknown
+        if unknown == NULL:
+            return b""
+        return PyBytes_FromStringAndSize(PyByteArray_AS_STRING(unknown), Py_SIZE(unknown))
 
     cdef int _add_unknown_(self, bytes records) except -1:
         cdef const uint8_t* start = records
@@ -228,7 +231,7 @@ cdef class MessageStore(Node):
         return equal(self, other)
 
     cdef MessageStore _quick_copy_(self):
-        return copy_message(self)
+        return copy_message(self, 0)
 
     cdef bint _quick_absorb_(self, MessageStore other) except -1:
         cdef Span span
