@@ -188,6 +188,15 @@ def test_parsing_reaches_held_children_and_unset_parents(Sink):
     assert message.WhichOneof("choice") == "inner"
 
 
+@pytest.mark.parametrize("before", [[], [1]])
+def test_a_list_that_is_replaced_keeps_its_values_for_its_holder(Sink, before):
+    message = Sink(many_int32=before)
+    outer, inner = message.many_int32, message.one_sink.many_int32
+    Parse('{"manyInt32": [2], "oneSink": {"manyInt32": [3]}}', message)
+    assert message == Sink(many_int32=[2], one_sink={"many_int32": [3]})
+    assert (outer, inner) == (before, [])
+
+
 def test_python_values_that_json_would_not_give(Sink, Known):
     class Word(enum.StrEnum):
         RED = "RED"

@@ -312,7 +312,7 @@ class Reader:
             rules.check_rival(member, rival, self.source.take(), self.ignore_unknown)
             return
         holder = frame.existing
-        content = None if holder is None else holder._present_(member.field)
+        content = None if holder is None else holder._peek_(member.field)
         is_child = content is not None and member.child is not None and not member.field.is_list
         is_merged = is_child and member.child.is_object
         if not self._field(member, frame.room, content if is_merged else None):
