@@ -2,6 +2,7 @@
 
 from _thread import RLock
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from dynproto.descriptor import _hooks
 from dynproto.descriptor._base import Symbol, expect_proto
 from dynproto.descriptor._builtin_files import BUILTIN_FILES as BUILTIN_FILES
 from dynproto.descriptor._builtin_files import embedded_files
+from dynproto.descriptor._database import Database
 from dynproto.descriptor._descriptors import (
     Descriptor,
     EnumDescriptor,
@@ -39,13 +41,14 @@ class DescriptorPool:
 
     With `allow_unresolved`, a missing import or type becomes a placeholder instead of an error.
     A `strict` pool refuses what protoc refuses; another takes any file whose meaning is clear.
+    What is not in the pool is asked of `descriptor_db`, a database as in Google's library.
     A look-up that finds nothing raises NotFoundError, a KeyError that names the nearest matches.
     """
 
     __module__ = "dynproto"
     _policy: Policy = OWN_POLICY
 
-    def __init__(self, *, allow_unresolved: bool = False, strict: bool = True) -> None:
+    def __init__(self, descriptor_db: Any = None, *, allow_unresolved: bool = False, strict: bool = True) -> None:
         self._is_strict = strict
         self._allow_unresolved = allow_unresolved
         self._tables = Tables()
@@ -56,6 +59,9 @@ class DescriptorPool:
         self._layouts: dict[Descriptor, Any] = {}
         # Called with the full name of a symbol that is not here, to add its file if it can.
         self._supply_symbol: Callable[[str], object] | None = None
+        self._database = None if descriptor_db is None else Database(descriptor_db, self)
+        if self._database is not None:
+            self._supply_symbol = self._database.supply_symbol
         live_pools[id(self)] = self
 
     @property
@@ -97,7 +103,9 @@ class DescriptorPool:
 
     def FindFileByName(self, file_name: str) -> FileDescriptor:
         files = self._tables.files
-        if _expect_name(file_name) not in files:
+        if _expect_name(file_name) not in files and self._database is not None:
+            self._database.supply_file(file_name)
+        if file_name not in files:
             raise NotFoundError(f"no file named {file_name!r}", file_name, files.copy)
         return files[file_name]
 
@@ -131,7 +139,10 @@ class DescriptorPool:
         return self._find(full_name, FieldDescriptor, "extension", lambda f: f.is_extension)
 
     def FindExtensionByNumber(self, message_descriptor: Descriptor, number: int) -> FieldDescriptor:
-        extension = self._tables.extensions.get((message_descriptor, number))
+        key = (message_descriptor, number)
+        if self._database is not None and key not in self._tables.extensions:
+            self._database.supply_extension(message_descriptor.full_name, number)
+        extension = self._tables.extensions.get(key)
         if extension is None:
             name = message_descriptor.full_name
             raise NotFoundError(f"{name} has no extension numbered {number}")
@@ -139,6 +150,10 @@ class DescriptorPool:
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
         """Return the extensions of a message type, in the order that they joined the pool."""
+        if self._database is not None and message_descriptor.is_extendable:
+            for number in self._database.extension_numbers(message_descriptor.full_name):
+                with suppress(NotFoundError):
+                    self.FindExtensionByNumber(message_descriptor, number)
         return list(self._extensions_by_type.get(message_descriptor, ()))
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 import attrs
 import pytest
-from google.protobuf import descriptor_pb2, descriptor_pool
+from google.protobuf import descriptor_database, descriptor_pb2, descriptor_pool
 
 import dynproto
 from dynproto import DescriptorPool, SchemaError, default_pool
@@ -142,3 +142,39 @@ def test_custom_options_are_read_against_their_own_pool():
     assert [(f.name, value.big, value.small) for f, value in options.ListFields()] == [
         ("rev", 3, 4)
     ]
+
+
+class WithExtensions(descriptor_database.DescriptorDatabase):
+    def FindAllExtensionNumbers(self, name):
+        return [1, 2] if name == "A" else []
+
+    def FindFileContainingExtension(self, name, number):
+        return self.FindFileByName(f"{name}{number}.proto")
+
+
+def test_a_database_supplies_what_is_asked_for():
+    database = WithExtensions()
+    for file in files_of(
+        {
+            "a.proto": "message A { extensions 1 to 9; }",
+            "b.proto": 'import "a.proto"; message B { optional A a = 1; }',
+            "c.proto": "",
+            "A1.proto": 'import "a.proto"; extend A { optional int32 more = 1; }',
+        }
+    ):
+        database.Add(file)
+    pool = DescriptorPool(database)
+    extendee = pool.FindFieldByName("B.a").message_type
+    assert [file.name for file in pool.files] == ["a.proto", "b.proto"]
+    assert [each.name for each in pool.FindAllExtensions(extendee)] == ["more"]
+    assert pool.FindFileByName("c.proto") is pool.files[-1]
+    with pytest.raises(KeyError, match="no message named 'C'"):
+        pool.FindMessageTypeByName("C")
+
+
+def test_a_database_with_an_import_cycle():
+    database = descriptor_database.DescriptorDatabase()
+    for name, other in ("ab", "ba"):
+        database.Add(descriptor_pb2.FileDescriptorProto(name=name, dependency=[other]))
+    with pytest.raises(SchemaError, match="missing imports: a"):
+        DescriptorPool(database).FindFileByName("a")

@@ -10,7 +10,8 @@ cpdef read(record_class, data)
 
 
 @cython.locals(
-    slots=dict, slot=tuple, name=str, kind=int, tag=int, number=int, wire_type=int,
+    slots=dict, repeats=dict,
+    slot=tuple, name=str, kind=int, tag=int, number=int, wire_type=int,
     value=Py_ssize_t, size=Py_ssize_t, start=Py_ssize_t, stop=Py_ssize_t
 )
 cdef _read(record_class, bytes data, Py_ssize_t position, Py_ssize_t end, int depth)
@@ -27,4 +28,4 @@ cdef Py_ssize_t _varint(bytes data, Py_ssize_t start, Py_ssize_t stop) except -2
 cdef list _list_of(record, str name)
 
 
-cdef _store_payload(record, str name, int kind, bytes data, Py_ssize_t start, Py_ssize_t stop)
+cdef _store_list(record, str name, int kind, bytes data, Py_ssize_t start, Py_ssize_t stop)

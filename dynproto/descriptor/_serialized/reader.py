@@ -35,6 +35,7 @@ def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -
         raise DecodeError(OUT_OF_STACK, position)
     record = record_class()
     slots = record_class.SLOTS
+    repeats: dict[str, list[bytes]] | None = None
     while position < end:
         # Nearly every record has a tag of one or two bytes, then a short value or length.
         tag = data[position]
@@ -69,8 +70,17 @@ def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -
             setattr(record, name, data[start:stop].decode("utf-8", "surrogateescape"))
         elif kind == _RECORDS:
             _list_of(record, name).append(_read(child_class, data, start, stop, depth + 1))
+        elif kind != _BLOB:
+            _store_list(record, name, kind, data, start, stop)
+        elif getattr(record, name) is None:
+            setattr(record, name, data[start:stop])
         else:
-            _store_payload(record, name, kind, data, start, stop)
+            # A message that occurs again is merged. Joining at the end keeps that linear.
+            repeats = repeats or {}
+            repeats.setdefault(name, [getattr(record, name)]).append(data[start:stop])
+    if repeats is not None:
+        for name, parts in repeats.items():
+            setattr(record, name, b"".join(parts))
     return record
 
 
@@ -100,17 +110,8 @@ def _list_of(record: Any, name: str) -> list[Any]:
     return items  # type: ignore[no-any-return]
 
 
-def _store_payload(record: Any, name: str, kind: int, data: bytes, start: int, stop: int) -> None:
-    if kind == _BLOB:
-        earlier = getattr(record, name)
-        if earlier is None:
-            setattr(record, name, data[start:stop])
-            return
-        # A message that occurs again is merged. Growing a bytearray keeps that linear.
-        merged = bytearray(earlier) if isinstance(earlier, bytes) else earlier
-        merged += data[start:stop]
-        setattr(record, name, merged)
-    elif kind == _TEXTS:
+def _store_list(record: Any, name: str, kind: int, data: bytes, start: int, stop: int) -> None:
+    if kind == _TEXTS:
         _list_of(record, name).append(data[start:stop].decode("utf-8", "surrogateescape"))
     elif kind == _NUMBERS:
         numbers = _list_of(record, name)

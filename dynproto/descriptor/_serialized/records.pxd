@@ -1,16 +1,20 @@
+cimport cython
+
+
+# Fields and enum values hold only strings and numbers, so the collector need not know of them.
 cdef class Record:
     pass
 
 
 cdef class ElementRecord(Record):
     cdef public str name
-    cdef public object options, source_options
+    cdef public bytes options, source_options
     cdef public int line
 
 
 cdef class FieldRecord(ElementRecord):
     cdef public str type_name, extendee, default_value, json_name
-    cdef public object type, oneof_index
+    cdef public cython.py_int type, oneof_index
     cdef public int number, label, proto3_optional
 
 

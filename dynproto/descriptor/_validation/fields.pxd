@@ -15,4 +15,7 @@ cdef _check_proto3(StoredField field)
 cdef _check_editions(StoredField field)
 cdef _check_options(StoredField field, options)
 cdef bint _is_packable(StoredField field) except -1
+
+
+@cython.locals(key=StoredField, value=StoredField)
 cdef _check_map(StoredField field, StoredMessage entry)

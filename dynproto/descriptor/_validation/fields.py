@@ -116,7 +116,9 @@ def _check_map(field: FieldDescriptor, entry: Descriptor) -> None:
     if (
         (key.name, value.name, entry.name) != ("key", "value", map_entry_name_of(field.name))
         or entry.containing_type is not field.containing_type
-        or any((entry.extensions, entry.nested_types, entry.enum_types))
+        or entry.extensions
+        or entry.nested_types
+        or entry.enum_types
     ):
         raise not_its_entry(field, entry)
     if value.enum_type is not None and value.enum_type.values and value.enum_type.values[0].number:

@@ -27,10 +27,13 @@ _TARGETS = {
 
 
 def check_options(declared: Declarations, is_strict: bool) -> None:
+    holders = declared.option_holders()
+    if not holders:
+        return
     checker = _Checker(declared, is_strict)
     sound: set[tuple[type, bytes]] = set()
-    for holder in declared.option_holders():
-        key = (holder.kind, bytes(holder.record.options or b""))
+    for holder in holders:
+        key = (holder.kind, holder.record.options or b"")
         if key in sound:
             continue
         sound.add(key)
@@ -68,7 +71,7 @@ class _Checker:
             name = holder.kind.__name__
             own = self._draft.find_symbol(f"google.protobuf.{name}")
             message = own if isinstance(own, Descriptor) else self._file.pool._options_type(name)
-            self._check_uses(holder, message, bytes(data), ())
+            self._check_uses(holder, message, data, ())
 
     def _check_uses(
         self, holder: OptionHolder, message: Descriptor, data: bytes, outer: tuple[str, ...]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from operator import attrgetter
 
+from dynproto.descriptor._constants import MAX_INT32
 from dynproto.descriptor._descriptors import Descriptor, EnumDescriptor, EnumValueDescriptor
 from dynproto.descriptor._fault import Fault
 from dynproto.descriptor._field import FieldDescriptor
@@ -74,9 +75,11 @@ def check_reservations(
         if name in names:
             raise owner._fault(f"the name {name!r} is reserved twice")
         names.add(name)
+    lowest = spans.ordered[0].first if ranges else MAX_INT32 + 1
     for member in members:
-        holder = spans.holding(member.number)
+        number = member.number
+        holder = spans.holding(number) if number >= lowest else None
         if holder is not None:
             raise member._fault(f"number {member.number} is in {holder}", "number")
-        if member.name in names:
+        if names and member.name in names:
             raise member._fault(f"the name {member.name!r} is reserved")

@@ -17,7 +17,7 @@ from dynproto.descriptor._linking.tables import Draft
 from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import FieldOptions, FileRecord, RangeRecord
 from dynproto.descriptor._serialized.writer import write
-from dynproto.schema._compiler.option_values import messages_in, without_advice
+from dynproto.schema._compiler.option_values import messages_in
 from dynproto.schema._compiler.tree import Tree
 from dynproto.wire import encode_record, encode_varint, read_records
 
@@ -95,7 +95,7 @@ def _rewritten(holder: OptionHolder, options_type: Descriptor, data: bytes) -> b
     try:
         options = _hooks.message_class(options_type).FromString(data)
     except DecodeError as error:
-        raise holder.fault(f"its options are malformed: {without_advice(error.reason)}") from None
+        raise holder.fault(f"its options are malformed: {error.reason}") from None
     if missing := options.FindInitializationErrors():
         raise holder.fault(f"its options lack required fields: {', '.join(missing)}")
     for message in messages_in(options):

@@ -39,8 +39,6 @@ _FIXED_FORMS = {
 }
 _ANY_PREFIXES = ("type.googleapis.com", "type.googleprod.com")
 
-_ADVICE = re.compile(r"; (?:pass|raise) (?:allow_|max_).*")
-
 
 class BadValue(Exception):
     def __init__(self, reason: str, offset: int, hint: str = "") -> None:
@@ -124,17 +122,12 @@ def read_literal(descriptor: Descriptor, value: OptionValue, scopes: Scopes | No
         missing = _missing_fields(message, packed_types)
     except ParseError as error:
         token = bisect_right(literal.offsets, error.column - 1, key=lambda pair: pair[0]) - 1
-        raise BadValue(without_advice(error.reason), literal.offsets[max(token, 0)][1]) from None
+        raise BadValue(error.reason, literal.offsets[max(token, 0)][1]) from None
     except DecodeError as error:
-        raise BadValue(without_advice(error.reason), value.offset) from None
+        raise BadValue(error.reason, value.offset) from None
     if missing:
         raise BadValue(f"required fields are missing: {', '.join(missing)}", value.offset)
     return message
-
-
-def without_advice(reason: str) -> str:
-    """Drop the hint about keyword arguments from a parser's message; source cannot pass any."""
-    return _ADVICE.sub("", reason)
 
 
 def messages_in(root: Any) -> Iterator[Any]:
