@@ -48,7 +48,9 @@ class DescriptorPool:
     __module__ = "dynproto"
     _policy: Policy = OWN_POLICY
 
-    def __init__(self, descriptor_db: Any = None, *, allow_unresolved: bool = False, strict: bool = True) -> None:
+    def __init__(
+        self, descriptor_db: Any = None, *, allow_unresolved: bool = False, strict: bool = True
+    ) -> None:
         self._is_strict = strict
         self._allow_unresolved = allow_unresolved
         self._tables = Tables()
@@ -59,9 +61,9 @@ class DescriptorPool:
         self._layouts: dict[Descriptor, Any] = {}
         # Called with the full name of a symbol that is not here, to add its file if it can.
         self._supply_symbol: Callable[[str], object] | None = None
-        self._database = None if descriptor_db is None else Database(descriptor_db, self)
-        if self._database is not None:
-            self._supply_symbol = self._database.supply_symbol
+        self._supplier = None if descriptor_db is None else Database(descriptor_db, self)
+        if self._supplier is not None:
+            self._supply_symbol = self._supplier.supply_symbol
         live_pools[id(self)] = self
 
     @property
@@ -103,8 +105,8 @@ class DescriptorPool:
 
     def FindFileByName(self, file_name: str) -> FileDescriptor:
         files = self._tables.files
-        if _expect_name(file_name) not in files and self._database is not None:
-            self._database.supply_file(file_name)
+        if _expect_name(file_name) not in files and self._supplier is not None:
+            self._supplier.supply_file(file_name)
         if file_name not in files:
             raise NotFoundError(f"no file named {file_name!r}", file_name, files.copy)
         return files[file_name]
@@ -140,8 +142,8 @@ class DescriptorPool:
 
     def FindExtensionByNumber(self, message_descriptor: Descriptor, number: int) -> FieldDescriptor:
         key = (message_descriptor, number)
-        if self._database is not None and key not in self._tables.extensions:
-            self._database.supply_extension(message_descriptor.full_name, number)
+        if self._supplier is not None and key not in self._tables.extensions:
+            self._supplier.supply_extension(message_descriptor.full_name, number)
         extension = self._tables.extensions.get(key)
         if extension is None:
             name = message_descriptor.full_name
@@ -150,8 +152,8 @@ class DescriptorPool:
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
         """Return the extensions of a message type, in the order that they joined the pool."""
-        if self._database is not None and message_descriptor.is_extendable:
-            for number in self._database.extension_numbers(message_descriptor.full_name):
+        if self._supplier is not None and message_descriptor.is_extendable:
+            for number in self._supplier.extension_numbers(message_descriptor.full_name):
                 with suppress(NotFoundError):
                     self.FindExtensionByNumber(message_descriptor, number)
         return list(self._extensions_by_type.get(message_descriptor, ()))

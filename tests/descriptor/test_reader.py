@@ -44,3 +44,9 @@ def test_varints_of_every_width_whole_and_cut_off():
             found = None
         assert found == expected, data[:40]
     assert refused > 100
+
+
+def test_options_that_occur_again_are_merged():
+    assert (
+        read(EnumValueRecord, bytes.fromhex("1a02080110011a001a021801")).options.hex() == "08011801"
+    )

@@ -25,6 +25,9 @@ cdef Py_ssize_t _end_of_varint(bytes data, Py_ssize_t second, Py_ssize_t end) ex
 cdef Py_ssize_t _varint(bytes data, Py_ssize_t start, Py_ssize_t stop) except -2
 
 
+cdef _check_depth(int depth, Py_ssize_t position)
+
+
 cdef list _list_of(record, str name)
 
 

@@ -29,10 +29,7 @@ def read(record_class: type[_Record], data: bytes | None) -> _Record:
 
 
 def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -> Any:
-    if depth > _MAX_DEPTH:
-        raise DecodeError(TOO_DEEPLY_NESTED, position)
-    if depth > 2 and is_stack_low():
-        raise DecodeError(OUT_OF_STACK, position)
+    _check_depth(depth, position)
     record = record_class()
     slots = record_class.SLOTS
     repeats: dict[str, list[bytes]] | None = None
@@ -78,9 +75,19 @@ def _read(record_class: Any, data: bytes, position: int, end: int, depth: int) -
             # A message that occurs again is merged. Joining at the end keeps that linear.
             repeats = repeats or {}
             repeats.setdefault(name, [getattr(record, name)]).append(data[start:stop])
-    if repeats is not None:
-        for name, parts in repeats.items():
-            setattr(record, name, b"".join(parts))
+    return record if repeats is None else _merged(record, repeats)
+
+
+def _check_depth(depth: int, position: int) -> None:
+    if depth > _MAX_DEPTH:
+        raise DecodeError(TOO_DEEPLY_NESTED, position)
+    if depth > 2 and is_stack_low():
+        raise DecodeError(OUT_OF_STACK, position)
+
+
+def _merged(record: Any, repeats: dict[str, list[bytes]]) -> Any:
+    for name, parts in repeats.items():
+        setattr(record, name, b"".join(parts))
     return record
 
 

@@ -1,6 +1,5 @@
 """Encodes an option's value as the field that it is given to."""
 
-import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
