@@ -8,7 +8,7 @@ from typing import Any
 
 from dynproto import wire
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.reflection._storage.faults import too_large_to_encode
+from dynproto.reflection._writing.faults import too_large
 from dynproto.reflection._writing.target import Target
 
 _MASK_64 = 2**64 - 1
@@ -16,7 +16,10 @@ _pack_float, _pack_double = Struct("<f").pack, Struct("<d").pack
 
 
 class Writer:
-    """`depth` is how many records are open. `wrote_zero` says whether the last value was a zero."""
+    """`depth` is how many records are open. `wrote_zero` says whether the last value was a zero.
+
+    Writing more than a message can hold is an EncodeError, at the latest in `content`.
+    """
 
     def __init__(self) -> None:
         self._out = bytearray()
@@ -34,6 +37,7 @@ class Writer:
                 self._varint(target.tag)
                 self._varint(len(data))
                 self._out += data
+                self._check_size()
             return
         if target.is_real:
             value = int.from_bytes(
@@ -87,19 +91,19 @@ class Writer:
                 out += wire.item_framing(target.field.number)[1]
 
     def content(self) -> bytes:
-        """Return what the innermost open record holds so far or, if none is open, everything.
-
-        It is an EncodeError if that is more than a message can hold.
-        """
+        """Return what the innermost open record holds so far or, if none is open, everything."""
+        self._check_size()
         start = self._opened[-1][1] if self._opened else 0
-        if len(self._out) - start > MAX_MESSAGE_SIZE:
-            raise too_large_to_encode(len(self._out) - start)
         return bytes(memoryview(self._out)[start:])
 
     def discard(self) -> None:
         """Take back the innermost open record."""
         del self._out[self._opened.pop()[0] :]
         self.depth -= 1
+
+    def _check_size(self) -> None:
+        if len(self._out) > MAX_MESSAGE_SIZE:
+            raise too_large()
 
     def _varint(self, number: int) -> None:
         if number < 0x80:

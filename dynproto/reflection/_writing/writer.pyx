@@ -8,7 +8,7 @@ from libc.stdint cimport INT32_MAX
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove
 
-from dynproto.reflection._storage.faults import too_large_to_encode
+from dynproto.reflection._writing.faults import too_large
 
 
 cdef enum:
@@ -123,7 +123,7 @@ cdef class Writer:
             record = &self.opened[self.depth - 1]
             copied, first, owed = record.content, record.length_count, owed - record.owed
         if used - copied + owed > INT32_MAX:
-            raise too_large_to_encode(used - copied + owed)
+            raise too_large()
         data = PyBytes_FromStringAndSize(NULL, used - copied + owed)
         cdef uint8_t* at = <uint8_t*>PyBytes_AS_STRING(data)
         if self.length_count > first:
@@ -147,7 +147,9 @@ cdef class Writer:
 
     cdef int grow(self, size_t size) except -1:
         cdef size_t used = self.at - self.start
-        cdef size_t capacity = 2 * used + size + FIRST_SIZE
+        cdef size_t capacity = min(2 * used, <size_t>INT32_MAX) + size + FIRST_SIZE
+        if used > INT32_MAX:
+            raise too_large()
         self.start = <uint8_t*>resized(self.start, capacity)
         self.at, self.end = self.start + used, self.start + capacity
         return 0
