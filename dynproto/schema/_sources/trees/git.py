@@ -25,7 +25,8 @@ def from_revision(spec: str, omissions: Omissions) -> list[Found]:
     with blaming(origin):
         if not revision or revision.startswith("-") or not spec.isprintable():
             raise SchemaError("expected git:REVISION or git:REVISION:PATH")
-        top = Path(os.fsdecode(_git(None, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+        way_up = _git(None, "rev-parse", "--show-cdup").strip()
+        top = (Path.cwd() / os.fsdecode(way_up)).resolve()
         tree = _Revision(top, revision)
         path = tree.locate(inside)
         search = Search(tree, omissions)
