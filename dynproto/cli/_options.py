@@ -14,7 +14,6 @@ import click
 import dynproto
 from dynproto import Descriptor, DescriptorPool, SchemaWarning
 from dynproto._support.grpc_channels import checked_headers
-from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto.cli._completion import complete_type
 from dynproto.cli._output import report
 from dynproto.cli._progress import working
@@ -135,31 +134,6 @@ def source_options(command: _Command) -> _Command:
     return _schema_option(include_option(server_options(command)))
 
 
-_FORMS = ["binary", "json", "text", "hex", "base64"]
-_INPUT_OPTIONS = [
-    click.option(
-        "--from",
-        "form",
-        type=click.Choice(_FORMS),
-        help="How the input is written. Default: by its extension or first character.",
-    ),
-    click.option(
-        "--delimited",
-        is_flag=True,
-        help="Many messages: each after its length in binary, and one a line in JSON.",
-    ),
-    click.option(
-        "--ignore-unknown", is_flag=True, help="Skip JSON or text fields that the schema lacks."
-    ),
-    click.option(
-        "--max-depth",
-        type=click.IntRange(1, DEPTH_CEILING),
-        default=DEFAULT_DEPTH,
-        show_default=True,
-        metavar="LEVELS",
-        help="The deepest nesting to accept.",
-    ),
-]
 full_option = click.option(
     "--full", is_flag=True, help="On a terminal, show everything instead of shortening it."
 )
@@ -168,13 +142,6 @@ to_option = click.option(
     type=click.Choice(["text", "json"]),
     help="The output format. Default: text, or what the extension after -o says.",
 )
-
-
-def input_options(command: _Command) -> _Command:
-    """Add the options that are the fields of `Reading`."""
-    for option in reversed(_INPUT_OPTIONS):
-        command = option(command)
-    return schema_options(command)
 
 
 def load_pool(

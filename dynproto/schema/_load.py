@@ -148,10 +148,10 @@ class _Gatherer:
         elif isinstance(source, Mapping):
             found = [f for name, text in source.items() for f in _from_entry(name, text, place)]
         elif isinstance(source, Connection):
-            self.reflections.append(_reader("grpc_reflection").Reflection(source, self._timeout))
+            self.reflections.append(_reader("servers.reflection").Reflection(source, self._timeout))
             found = self.reflections[-1].all_files()
         elif is_channel(source):
-            found = _reader("grpc_reflection").from_server(source, self._server, self._timeout)
+            found = _reader("servers.reflection").from_server(source, self._server, self._timeout)
         else:
             found = _reader("live_objects").from_object(source, place)
         return found
@@ -167,7 +167,7 @@ class _Gatherer:
         elif colon and scheme == "git" and not rest.startswith("//"):
             found = _reader("trees.git").from_revision(rest, self._omissions)
         elif is_address(text):
-            found = _reader("grpc_reflection").from_server(text, self._server, self._timeout)
+            found = _reader("servers.reflection").from_server(text, self._server, self._timeout)
         elif "\n" in text or _reader("by_content").looks_like_proto(text.encode(errors="replace")):
             hint = 'pass .proto text as {"name.proto": text}'
             raise SchemaError("a str is a path or a URL", hint=hint)

@@ -3,8 +3,8 @@ const grpc = require("@grpc/grpc-js");
 const loader = require("@grpc/proto-loader");
 const { ReflectionService } = require("@grpc/reflection");
 
-const definition = loader.loadSync("farm/mill.proto", {
-  includeDirs: [`${__dirname}/protos`],
+const definition = loader.loadSync(["farm/mill.proto", ...process.argv.slice(3)], {
+  includeDirs: [`${__dirname}/protos`, ...(process.env.MORE_PROTOS ? [process.env.MORE_PROTOS] : [])],
   keepCase: process.argv[2] === "keep-case",
   longs: String,
 });

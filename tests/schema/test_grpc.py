@@ -1,6 +1,7 @@
 """Server reflection, against real servers that the tests start on loopback."""
 
 import socket
+import sysconfig
 import traceback
 
 import grpc
@@ -119,7 +120,7 @@ def test_an_error_response_gives_the_servers_message(refused):
 
 
 def test_an_import_that_is_sent_with_every_service_counts_once(monkeypatch):
-    monkeypatch.setattr("dynproto.schema._sources.grpc_reflection.MAX_REPLY_TOTAL", 2**20)
+    monkeypatch.setattr("dynproto.schema._sources.servers.reflection.MAX_REPLY_TOTAL", 2**20)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(File(name="big.proto", options={"go_package": "x" * 100_000}))
     names = [f"S{number}" for number in range(30)]
@@ -176,3 +177,20 @@ def test_a_server_that_never_answers():
         address = f"grpc://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(SchemaError, match=r"timed out after 0\.2"):
             dynproto.load(address, timeout=0.2)
+
+
+@needs_node
+def test_node_with_custom_options_and_proto2(tmp_path, monkeypatch):
+    (tmp_path / "old.proto").write_text("""syntax = "proto2"; package old;
+        import "google/api/annotations.proto"; import "google/api/client.proto";
+        enum E { A = 1; B = 2; }
+        message M { optional E e = 1 [default = B]; optional group G = 2 { optional int32 z = 1; }
+                    reserved 9; extensions 100 to 200; }
+        extend M { optional int32 last = 200; }
+        service S { rpc Do(M) returns (M) { option (google.api.http).get = "/m"; } }""")
+    monkeypatch.setenv("MORE_PROTOS", sysconfig.get_path("purelib"))
+    with serving_on_node("keep-case", tmp_path / "old.proto") as address:
+        pool = dynproto.load(address)
+    message = pool.message_class("old.M").FromString(varint(200, 5))
+    assert (message.e, message.Extensions[pool.FindExtensionByName("old.last")]) == (2, 5)
+    assert pool.FindMethodByName("old.S.Do")

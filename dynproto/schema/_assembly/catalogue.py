@@ -159,8 +159,9 @@ class Catalogue:
     def used_by(self, file: Serialized) -> list[Found]:
         """Return the files that define the types which a descriptor uses."""
         used: dict[Found, None] = {}
+        own = set(full_names(file))
         for meanings in outside_references(file):
-            names = [outer for meaning in meanings for outer in prefixes(meaning)]
+            names = [outer for each in meanings for outer in prefixes(each) if outer not in own]
             definers = (each for name in names for each in self._definers.get(name, ()))
             given = next((each for each in definers if each.name != file.name), None)
             if given is not None:

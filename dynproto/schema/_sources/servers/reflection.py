@@ -22,6 +22,7 @@ from dynproto.descriptor._serialized.records import NUMBER, NUMBERS, TEXT, FileR
 from dynproto.schema._sources.descriptor_shape import MAX_FILE_SIZE, is_placeholder, payload
 from dynproto.schema._sources.embedded.aliases import join_aliases
 from dynproto.schema._sources.found_files import Found, Serialized, blaming, full_names, serialized
+from dynproto.schema._sources.servers import node
 from dynproto.schema._sources.used_types import outside_references, prefixes
 from dynproto.wire import (
     LENGTH_DELIMITED,
@@ -220,7 +221,7 @@ class _Survey:
     def __init__(self, client: _Client, origin: str) -> None:
         self._client = client
         self._origin = origin
-        self._files: dict[bytes, Serialized] = {}
+        self._seen: set[bytes] = set()
         self._names: set[str] = set()
         self._symbols: set[str] = set()
 
@@ -253,14 +254,16 @@ class _Survey:
     def _keep(self, replies: list[_Reply]) -> list[Serialized]:
         sent = dict.fromkeys(data for reply in replies for data in reply.files)
         new = [
-            serialized(data, self._origin)
-            for data in sent
-            if data not in self._files and not is_placeholder(data)
+            self._read(data) for data in sent if not (data in self._seen or is_placeholder(data))
         ]
-        self._files.update({file.data: file for file in new})
+        self._seen.update(sent)
         self._names.update(file.name for file in new)
         self._symbols.update(name for file in new for name in full_names(file))
         return new
+
+    def _read(self, data: bytes) -> Serialized:
+        file = serialized(data, self._origin)
+        return file if file.imports else serialized(node.repaired(data), self._origin)
 
     def _import_requests(self, files: list[Serialized]) -> Iterator[bytes]:
         for file in files:

@@ -1,0 +1,1 @@
+"""Schemas that running gRPC servers describe."""
