@@ -56,6 +56,9 @@ def complete_path(context: click.Context, _: click.Parameter, typed: str) -> lis
     descriptor = _type_in(context)
     start = typed.lstrip("'\"")
     paths = tools.path_completions(descriptor, start) if descriptor else []
+    if descriptor and len(paths) == 1 and tools.path_completions(descriptor, f"{paths[0]}."):
+        # The shell would end a lone offer with a space.
+        paths = [paths[0], f"{paths[0]}."]
     return [*map(CompletionItem, paths)] or [CompletionItem(typed, type="file")]
 
 

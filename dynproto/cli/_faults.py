@@ -33,8 +33,6 @@ def explain(
     reason, hint = error.reason, error.hint
     if hint and hint == too_deep_parts(reading.max_depth)[1]:
         hint = "raise --max-depth to allow more"
-    elif stored is not None and stored.form == "text":
-        hint = ""  # The text parser's advice is about its own functions.
     readable, cause = b"", ""
     if stored is None or stored.form != "binary":
         place = ":".join(map(str, filter(None, (name, error.line, error.line and error.column))))

@@ -8,7 +8,7 @@ import tracemalloc
 
 import pytest
 
-from tests.cli.running import COMMAND, MODEL, call, on_terminal
+from tests.cli.running import COMMAND, MODEL, call, on_terminal, run
 from tests.support.wire import delimited, nested, packed, raw_varint
 
 
@@ -92,6 +92,7 @@ def test_only_more_than_a_screenful_is_paged(tmp_path):
     [
         ("decode --type onnx.ModelP", "plain,onnx.ModelProto"),
         ("decode --type NodeProto --where op_", "plain,op_type"),
+        (f"get {MODEL} gra", "plain,graph\nplain,graph."),
         (f"decode {MODEL} --where graph.na", "plain,graph.name"),
     ],
 )
@@ -101,3 +102,8 @@ def test_completion(line, offer):
     environment = os.environ | words | {"_DYNPROTO_COMPLETE": "bash_complete"}
     done = subprocess.run([COMMAND[0], "-c", code], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"{offer}\n", "")
+
+
+def test_the_depth_limit_is_worded_for_the_command():
+    remarks = run("decode", "-t", "DescriptorProto", stdin=nested(delimited, 3, 101)).remarks
+    assert ("--max-depth" in remarks, "max_recursion_depth" in remarks) == (True, False)
