@@ -1,19 +1,8 @@
 """Generic tools that work on a message of any type, and share one path syntax."""
 
-from dynproto.tools._compat.checking import Break, check_compatibility
-from dynproto.tools._diff.comparing import Difference, diff
-from dynproto.tools._diff.long_values import Mismatch, mismatch
-from dynproto.tools._editing import delete, update
-from dynproto.tools._identify.ranking import Candidate, Choice, choose_type, identify
-from dynproto.tools._losses import Losses
-from dynproto.tools._paths.following import Match
-from dynproto.tools._paths.steps import EVERY, Step
-from dynproto.tools._redact import redact
-from dynproto.tools._select import Filter, Path, Row, path_completions, rows, select
-from dynproto.tools._sizes import Element, SizeNode, largest, size_tree, sizes
-from dynproto.tools._to_python import to_python
-from dynproto.tools._types import find_type, message_types, outermost_type
-from dynproto.tools._walk import walk
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from dynproto._support.lazy_names import lazy_names as _lazy_names
 
 __all__ = [
     "EVERY",
@@ -50,3 +39,39 @@ __all__ = [
     "update",
     "walk",
 ]
+
+if _TYPE_CHECKING:
+    from dynproto.tools._compat.checking import Break, check_compatibility
+    from dynproto.tools._diff.comparing import Difference, diff
+    from dynproto.tools._diff.long_values import Mismatch, mismatch
+    from dynproto.tools._editing import delete, update
+    from dynproto.tools._identify.ranking import Candidate, Choice, choose_type, identify
+    from dynproto.tools._losses import Losses
+    from dynproto.tools._paths.following import Match
+    from dynproto.tools._paths.steps import EVERY, Step
+    from dynproto.tools._redact import redact
+    from dynproto.tools._select import Filter, Path, Row, path_completions, rows, select
+    from dynproto.tools._sizes import Element, SizeNode, largest, size_tree, sizes
+    from dynproto.tools._to_python import to_python
+    from dynproto.tools._types import find_type, message_types, outermost_type
+    from dynproto.tools._walk import walk
+else:
+    __getattr__, __dir__ = _lazy_names(
+        globals(),
+        {
+            "_compat.checking": ["Break", "check_compatibility"],
+            "_diff.comparing": ["Difference", "diff"],
+            "_diff.long_values": ["Mismatch", "mismatch"],
+            "_editing": ["delete", "update"],
+            "_identify.ranking": ["Candidate", "Choice", "choose_type", "identify"],
+            "_losses": ["Losses"],
+            "_paths.following": ["Match"],
+            "_paths.steps": ["EVERY", "Step"],
+            "_redact": ["redact"],
+            "_select": ["Filter", "Path", "Row", "path_completions", "rows", "select"],
+            "_sizes": ["Element", "SizeNode", "largest", "size_tree", "sizes"],
+            "_to_python": ["to_python"],
+            "_types": ["find_type", "message_types", "outermost_type"],
+            "_walk": ["walk"],
+        },
+    )

@@ -23,3 +23,17 @@ def test_a_tie_is_said():
 
 def test_bytes_that_are_no_message():
     assert tools.identify(b"\xff" * 20) == tools.identify(MODEL[:-1]) == []
+
+
+def test_a_small_payload_that_fits_by_chance_is_not_sure():
+    source = """
+        message Pool { optional int32 way = 1; optional int32 size = 2; optional int32 step = 3;
+                       optional int32 pad = 4; optional int32 high = 5; optional int32 wide = 6; }
+        message Memory { optional int32 a = 1; optional int32 b = 2; optional int32 c = 3;
+                         optional int32 d = 4; }
+    """
+    pool = dynproto.load({"a.proto": f'syntax = "proto2"; {source}'})
+    data = bytes.fromhex("0800100318012001")
+    assert not tools.choose_type([data], pool, is_expected=True).is_sure
+    assert not tools.choose_type([data], dynproto.load("bundled:all")).is_sure
+    assert tools.choose_type([MODEL], dynproto.default_pool).is_sure

@@ -204,7 +204,7 @@ def _weigh_numbers(evidence: Evidence, field: _F, slot: Slot) -> None:
     if 0 in values and not (field.has_presence or field.is_repeated):
         evidence.object_to(_UNUSUAL, name, "holds a zero that need not be written")
     if own_wire_type == wire.VARINT:
-        _weigh_varints(evidence, field, values)
+        _weigh_varints(evidence, field, values, len(slot.samples))
     elif any(values):
         is_float = field.type in (_F.TYPE_FLOAT, _F.TYPE_DOUBLE)
         if look_like_floats(values, own_wire_type) != is_float:
@@ -214,12 +214,14 @@ def _weigh_numbers(evidence: Evidence, field: _F, slot: Slot) -> None:
             evidence.bits += _FORETOLD
 
 
-def _weigh_varints(evidence: Evidence, field: _F, values: frozenset[int]) -> None:
+def _weigh_varints(evidence: Evidence, field: _F, values: frozenset[int], count: int) -> None:
     name = field_name(field)
+    # Most numbers are small, so one that fits an enum or a bool says little.
+    foretold = _FORETOLD * min(count, 3) / 3
     if field.enum_type is not None:
         declared = {member.number % 2**64 for member in field.enum_type.values}
         if values <= declared:
-            evidence.bits += _FORETOLD
+            evidence.bits += foretold
         elif declared:
             # A newer version may have added a few values, which would follow the known ones.
             highest = max(member.number for member in field.enum_type.values)
@@ -229,7 +231,7 @@ def _weigh_varints(evidence: Evidence, field: _F, values: frozenset[int]) -> Non
     elif not all(_is_likely(field, value) for value in values):
         evidence.object_to(_IMPLAUSIBLE, name, f"has values unlikely for {type_name(field)}")
     elif field.type == _F.TYPE_BOOL:
-        evidence.bits += _FORETOLD
+        evidence.bits += foretold
 
 
 def _is_likely(field: _F, varint: int) -> bool:

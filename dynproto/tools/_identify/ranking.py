@@ -17,8 +17,13 @@ _ROOT_ODDS = 4
 _TIE_BITS = log2(10)
 _RIVALS_NAMED = 3
 _MOST_PARSES = 8
-# Odds of a thousand to one that the pool has the type.
-_SURE_BITS = 10
+# Among types that tie, it takes odds of a thousand to one to read a payload as any of them.
+_TIE_BREAKING_BITS = 10
+# How well a type that the pool lacks would fit. Small payloads fit many types by chance, and most
+# payloads have none of a pool's types, unless the pool was picked for them.
+_STRANGER_BITS = 6.0
+_STRANGER_BITS_IF_EXPECTED = -2.0
+_SURE = 0.995
 
 
 class Candidate(NamedTuple):
@@ -38,7 +43,10 @@ class Guess(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The type to read payloads as, if one fits, and why. `nearest` names the best otherwise."""
+    """The type to read payloads as, if one fits, and why. `nearest` names the best otherwise.
+
+    `is_sure` is meant to be right 99 times in 100.
+    """
 
     descriptor: Descriptor | None
     reason: str = ""
@@ -58,11 +66,15 @@ def identify(data: bytes, pool: DescriptorPool = default_pool) -> list[Candidate
     leaders = _leaders(ranked)
     return [
         Candidate(guess.descriptor, score, _explain(guess, leaders if place < len(leaders) else ()))
-        for place, (guess, score) in enumerate(zip(ranked, _chances(ranked), strict=True))
+        for place, (guess, score) in enumerate(
+            zip(ranked, _chances(ranked, _STRANGER_BITS), strict=True)
+        )
     ]
 
 
-def choose_type(payloads: Sequence[bytes], pool: DescriptorPool, *, is_expected: bool) -> Choice:
+def choose_type(
+    payloads: Sequence[bytes], pool: DescriptorPool, *, is_expected: bool = False
+) -> Choice:
     """Settle on one type for payloads that may be damaged.
 
     `is_expected` says that the pool was picked for this data, so that less evidence will do.
@@ -77,11 +89,17 @@ def choose_type(payloads: Sequence[bytes], pool: DescriptorPool, *, is_expected:
     if is_expected:
         fits = best.odds > 0 or best.evidence.is_clean
     else:
-        fits = best.odds > (_SURE_BITS if is_tie else 0)
+        fits = best.odds > (_TIE_BREAKING_BITS if is_tie else 0)
     if not fits:
         names = [guess.descriptor.full_name for guess in leaders if guess.evidence.is_clean]
         return Choice(None, nearest=names[:_RIVALS_NAMED])
-    is_sure = not is_tie and (best.odds > _TIE_BITS or (is_expected and best.evidence.is_clean))
+    stranger = _STRANGER_BITS_IF_EXPECTED if is_expected else _STRANGER_BITS
+    is_sure = (
+        _chances(
+            [*leaders, *(each for each in ranked if not _is_close(ranked[0], each))], stranger
+        )[0]
+        >= _SURE
+    )
     return Choice(best.descriptor, _explain(best, leaders), is_sure)
 
 
@@ -114,11 +132,11 @@ def rank(payloads: Sequence[bytes], pool: DescriptorPool) -> list[Guess]:
     return sorted(guesses, key=lambda guess: (-guess.odds, guess.descriptor.full_name))
 
 
-def _chances(ranked: Sequence[Guess]) -> list[float]:
+def _chances(ranked: Sequence[Guess], stranger: float) -> list[float]:
     """Share out certainty among the guesses and the case that none of them is right."""
-    scale = max(0.0, ranked[0].odds) if ranked else 0.0
+    scale = max(stranger, ranked[0].odds) if ranked else stranger
     weights = [2 ** (guess.odds - scale) for guess in ranked]
-    total = sum(weights) + 2**-scale
+    total = sum(weights) + 2 ** (stranger - scale)
     return [weight / total for weight in weights]
 
 
