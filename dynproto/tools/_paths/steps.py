@@ -80,6 +80,8 @@ def join(path: str, name: str) -> str:
 
 def subscript(key: Selector | tuple[Selector, ...]) -> str:
     """Return `[key]`, spelt so that `parse_path` reads the same key back."""
+    if type(key) is str and key.isprintable() and '"' not in key and "\\" not in key:
+        return f'["{key}"]'
     return f"[{','.join(map(spell_selector, key if isinstance(key, tuple) else (key,)))}]"
 
 
