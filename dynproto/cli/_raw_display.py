@@ -171,19 +171,20 @@ def read_typed(
 def _inferred(samples: list[bytes], edited: Sequence[str]) -> Any:
     """An edit rewrites the whole message, so it reorders nothing unless its path needs that."""
     with working("Inferring the fields"):
+        strict = infer(samples, plain=True, keep_order=bool(edited))
+        kinds = [_kind_at(strict, path) for path in edited]
+        if not {None, FieldDescriptor.TYPE_BYTES} & set(kinds):
+            return strict
         loose = infer(samples, plain=True)
-        if not edited:
-            return loose
-        strict = infer(samples, plain=True, keep_order=True)
-    for path in edited:
-        field = tools.Path(loose, path).field
-        try:
-            same = tools.Path(strict, path).field
-        except (KeyError, ValueError):
-            same = None
-        if field is not None and (same is None or same.type != field.type):
-            report(
-                "warning", "with no schema, inner messages are rewritten with their fields in order"
-            )
-            return loose
-    return strict
+    if kinds == [_kind_at(loose, path) for path in edited]:
+        return strict
+    report("warning", "with no schema, inner messages are rewritten with their fields in order")
+    return loose
+
+
+def _kind_at(inferred: Any, path: str) -> int | None:
+    try:
+        field = tools.Path(inferred, path).field
+    except (KeyError, ValueError):
+        return None
+    return None if field is None else field.type

@@ -197,13 +197,15 @@ class Declarer:
         field.label = _F.LABEL_REPEATED if is_repeated else _F.LABEL_OPTIONAL
         if self._numbers_json:
             field.json_name = str(number)
-        self._set_type(field, place, values, verdict)
+        self._set_type(field, place, values, verdict, field.name)
         _spell_facts(place, field, verdict)
         remark = remarks.on_field(shape, values, values.verdict)
         _comment(place.file, (*place.path, _FIELD, len(message.field) - 1), remark)
         return len(by_wire_type) == 1 or twin is not None
 
-    def _set_type(self, field: Any, place: _Place, values: Values, verdict: Verdict) -> None:
+    def _set_type(
+        self, field: Any, place: _Place, values: Values, verdict: Verdict, user: str
+    ) -> None:
         kind, child = verdict.kind, values.child
         if kind in _IMPORTS:
             field.type, field.type_name = _F.TYPE_MESSAGE, f".{kind}"
@@ -221,12 +223,12 @@ class Declarer:
                 declared = inner.message.field.add(
                     name=name, number=number, label=_F.LABEL_OPTIONAL
                 )
-                self._set_type(declared, place, part, part.verdict)
+                self._set_type(declared, place, part, part.verdict, field.name)
         elif kind == "group" and place.file.syntax != "editions":
             inner = _add_nested_type(place, field.name.capitalize())
             self._pending.append((child, inner))
         else:
-            inner = self._type_for(child, place, field.name)
+            inner = self._type_for(child, place, user)
         is_group = kind == "group" and place.file.syntax != "editions"
         field.type = _F.TYPE_GROUP if is_group else _F.TYPE_MESSAGE
         field.type_name = f".{inner.full_name}"
