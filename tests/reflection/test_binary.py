@@ -160,3 +160,12 @@ def test_output_past_2_gib_is_refused(Three):
         pytest.skip("the pure engine would build all of it first")
     with pytest.raises(EncodeError, match="2 GiB"):
         Three(many_bytes=[bytes(2**20)] * 2048).SerializeToString()
+
+
+def test_every_length_of_varint_and_of_short_text(Three):
+    for number in {value for bits in range(65) for value in (2**bits - 1, 2**bits // 2)} - {0}:
+        field = Three.ONE_UINT64_FIELD_NUMBER
+        assert Three(one_uint64=number).SerializeToString() == varint(field, number)
+    for size in range(1, 131):
+        field, data = Three.ONE_BYTES_FIELD_NUMBER, bytes(range(size))
+        assert Three(one_bytes=data).SerializeToString() == delimited(field, data)

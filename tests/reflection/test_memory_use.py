@@ -168,3 +168,19 @@ def test_an_element_that_is_asked_for_often_is_kept():
     for _ in range(3):
         texts = [row.s for row in message.r]
     assert all(row.s is text for row, text in zip(message.r, texts, strict=True))
+
+
+def test_a_copy_shares_large_values_and_nothing_that_can_change():
+    N = load_n()
+    large, original = bytes(2**20), long_list(N)
+    original.r[50].b = original.c.c.b = original.m["k"].b = large
+    original.c.n.extend(range(5000))
+    original.MergeFromString(wire.varint(99, 1))
+    data = original.SerializeToString()
+    twin, size, _ = traced(lambda: copy.deepcopy(original))
+    assert size < len(large) // 4
+    assert twin.r[50].b is twin.c.c.b is twin.m["k"].b is large
+    assert (twin.SerializeToString(), twin) == (data, original)
+    twin.r[50].i = twin.r[1].c.i = twin.m["k"].i = twin.c.n[0] = 7
+    twin.DiscardUnknownFields()
+    assert original.SerializeToString() == data

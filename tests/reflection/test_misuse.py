@@ -199,3 +199,38 @@ def test_only_the_stores_touch_a_containers_items():
     shared = [path for path in folder.rglob("*.py") if "_storage" not in path.parts]
     assert len(shared) > 10
     assert [path.name for path in shared if "._items" in path.read_text()] == []
+
+
+def test_a_class_may_be_given_its_own_constructor():
+    Jar = dynproto.load({"j.proto": SOURCE}).message_class("N")
+    assert Jar(i=1, c={"i": 2}, n=None) == Jar(c=Jar(i=2), i=1)
+    with pytest.raises(TypeError):
+        Jar(1)
+    usual = Jar.__init__
+    Jar.__init__ = lambda self, size, **values: usual(self, i=size, **values)
+    assert (Jar(size=4).i, Jar(5, n=[1]).i) == (4, 5)
+    Jar.__new__ = lambda cls, **values: "no message"
+    assert Jar(i=1) == "no message"
+
+
+def test_an_interrupted_merge_leaves_a_valid_message():
+    data = N(i=2, r=[{"i": 3}] * 3, m={"k": {"n": [4]}}).SerializeToString()
+
+    def interrupt(frame, event, _):
+        nonlocal calls_left
+        calls_left -= event == "call"
+        if calls_left == 0:
+            calls_left = -1
+            raise KeyboardInterrupt
+
+    for point in range(1, 200, 3):
+        message, calls_left = N(i=1, c={"i": 1}), point
+        try:
+            sys.setprofile(interrupt)
+            message.MergeFromString(data)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+        assert message.c.i == 1
+        assert N.FromString(message.SerializeToString()) == message

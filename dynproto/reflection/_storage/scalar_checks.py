@@ -8,25 +8,10 @@ from typing import Any
 from dynproto._support.float32 import round_to_float32
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor import FieldDescriptor
+from dynproto.descriptor._constants import INTEGER_RANGES
 from dynproto.reflection._storage.layout import Field
 
-_INT32 = range(-(2**31), 2**31)
-_INT64 = range(-(2**63), 2**63)
-_UINT32 = range(2**32)
-_UINT64 = range(2**64)
-INTEGER_RANGES = {
-    FieldDescriptor.TYPE_INT32: _INT32,
-    FieldDescriptor.TYPE_SINT32: _INT32,
-    FieldDescriptor.TYPE_SFIXED32: _INT32,
-    FieldDescriptor.TYPE_ENUM: _INT32,
-    FieldDescriptor.TYPE_INT64: _INT64,
-    FieldDescriptor.TYPE_SINT64: _INT64,
-    FieldDescriptor.TYPE_SFIXED64: _INT64,
-    FieldDescriptor.TYPE_UINT32: _UINT32,
-    FieldDescriptor.TYPE_FIXED32: _UINT32,
-    FieldDescriptor.TYPE_UINT64: _UINT64,
-    FieldDescriptor.TYPE_FIXED64: _UINT64,
-}
+_ENUM_RANGE = INTEGER_RANGES[FieldDescriptor.TYPE_INT32]
 
 
 def wrong_type(field: Field, expected: str, value: object) -> TypeError:
@@ -43,7 +28,7 @@ def _check_integer(field: Field, value: Any) -> int:
             raise wrong_type(field, "an int", value)
         value = index(value)
     number: int = value
-    allowed = INTEGER_RANGES[field.kind]
+    allowed = INTEGER_RANGES.get(field.kind, _ENUM_RANGE)
     if not allowed.start <= number < allowed.stop:
         shown = number if number.bit_length() <= 128 else f"an int of {number.bit_length()} bits"
         raise _wrong_value(field, f"has the range {allowed.start} to {allowed[-1]}, got {shown}")
@@ -66,7 +51,7 @@ def _check_enum(field: Field, value: Any) -> int:
 def _check_bool(field: Field, value: Any) -> bool:
     if hasattr(value, "__index__"):
         number = index(value)
-        if number not in _INT64:
+        if number not in INTEGER_RANGES[FieldDescriptor.TYPE_INT64]:
             raise _wrong_value(field, "takes a bool, and the int is too large to stand for one")
         return number != 0
     if getattr(value, "dtype", None) == "bool":
@@ -107,7 +92,6 @@ def _check_bytes(field: Field, value: Any) -> bytes:
 
 
 _CHECKS: dict[int, Callable[[Field, Any], Any]] = {
-    **dict.fromkeys(INTEGER_RANGES, _check_integer),
     FieldDescriptor.TYPE_ENUM: _check_enum,
     FieldDescriptor.TYPE_BOOL: _check_bool,
     FieldDescriptor.TYPE_DOUBLE: _check_double,
@@ -119,12 +103,13 @@ _CHECKS: dict[int, Callable[[Field, Any], Any]] = {
 
 def check_scalar(field: Field, value: object) -> Any:
     """Return the value as it is stored, of an exact built-in type."""
+    check = _CHECKS.get(field.kind, _check_integer)
     try:
-        return _CHECKS[field.kind](field, value)
+        return check(field, value)
     except (TypeError, ValueError) as error:
         refusal = error
     other = field.descriptor.file.pool._policy.refused_value(field.descriptor, value, refusal)
-    return _CHECKS[field.kind](field, other)
+    return check(field, other)
 
 
 def is_zero(value: object) -> bool:

@@ -4,12 +4,17 @@
 # slots and lengths are read afresh after each one.
 
 cdef inline int enter_level(Writer* writer, int room) except -1:
-    if unlikely(is_within(writer.reserve)):
+    if unlikely(room < writer.least_room or is_within(writer.reserve)):
+        return enter_new_depth(writer, room)
+    return 0
+
+
+cdef int enter_new_depth(Writer* writer, int room) except -1:
+    if room < 0:
+        raise too_deep_to_encode(writer.depth_limit)
+    if room >= writer.least_room or is_within(writer.reserve):
         raise EncodeError(OUT_OF_STACK)
-    if unlikely(room < writer.least_room):
-        if room < 0:
-            raise too_deep_to_encode(writer.depth_limit)
-        writer.least_room = room
+    writer.least_room = room
     return 0
 
 
@@ -17,9 +22,13 @@ cdef inline int write_message(
     Writer* writer, Table* table, MessageStore message, int room
 ) except -1:
     enter_level(writer, room)
-    if message._span_.buffer != NULL and (
-        not is_opened(message) or can_copy(&message._span_, writer.deterministic, room)
-    ):
+    if message._span_.buffer == NULL:
+        return write_body(writer, table, message, room)
+    return write_unchanged(writer, table, message, room)
+
+
+cdef int write_unchanged(Writer* writer, Table* table, MessageStore message, int room) except -1:
+    if not is_opened(message) or can_copy(&message._span_, writer.deterministic, room):
         return write_span(writer, table, message._span_, room)
     return write_body(writer, table, message, room)
 
@@ -31,8 +40,6 @@ cdef int write_body(Writer* writer, Table* table, MessageStore message, int room
     cdef PyObject* value
     cdef uint64_t seen = 0
     cdef uint32_t last_number = UINT32_MAX
-    if writer.finished > LARGE_WALK:
-        prefetch_values(body)
     if unlikely(body.unknown != NULL):
         write_bytes(
             writer, <uint8_t*>PyByteArray_AS_STRING(body.unknown), Py_SIZE(body.unknown), NULL
@@ -115,16 +122,20 @@ cdef inline int write_node(
     return write_child(writer, rule, <MessageStore>node, room)
 
 
+cdef inline bint write_short_text(Writer* writer, Rule* rule, PyObject* value) noexcept:
+    cdef uint8_t* p = NULL
+    if likely(writer.cursor - writer.floor >= SHORT_RECORD):
+        p = put_short_text(writer.cursor, value)
+    if p != NULL:
+        writer.cursor = put_varint(p, rule.tag)
+    return p != NULL
+
+
 cdef inline int write_scalar(Writer* writer, Rule* rule, PyObject* value) except -1:
     cdef const char* start
-    cdef uint8_t* p
     cdef Py_ssize_t size = 0
     if rule.wire_type != LENGTH_DELIMITED:
         return write_number(writer, rule, raw_from_number(rule.kind, value))
-    if likely(writer.cursor - writer.floor >= SHORT_RECORD):
-        if (p := put_short_text(writer.cursor, value)) != NULL:
-            writer.cursor = put_varint(p, rule.tag)
-            return 0
     if PyBytes_CheckExact(value):
         start, size = PyBytes_AS_STRING(value), Py_SIZE(value)
     elif PyUnicode_IS_ASCII(value):
@@ -179,8 +190,10 @@ cdef int write_container(
     if not index:
         return 0
     if PyList_CheckExact(items):
-        for index in reversed(range(index)):
-            write_scalar(writer, rule, PyList_GET_ITEM(items, index))
+        while index:
+            index -= 1
+            if not write_short_text(writer, rule, PyList_GET_ITEM(items, index)):
+                write_scalar(writer, rule, PyList_GET_ITEM(items, index))
     elif unlikely(index >= LEAST_SHARED // 4) and writer.stops_at_large:
         writer.has_stopped = True
     else:
@@ -193,8 +206,9 @@ cdef inline int write_elements(
 ) except -1:
     items = container._items
     cdef Py_ssize_t index = Py_SIZE(<PyObject*>items)
+    cdef bint looks_ahead = index > LEAST_PREFETCHED
     while index and likely(not writer.has_stopped):
-        if container._unmade == NULL and writer.finished > LARGE_WALK:
+        if looks_ahead and container._unmade == NULL:
             prefetch_elements(<PyObject*>items, index - 1, -1)
         element = <object>PyList_GET_ITEM(<PyObject*>items, index - 1)
         if likely(element is not None):
@@ -277,7 +291,8 @@ cdef int write_entry(Writer* writer, Rule* rule, object key, object value, int r
     enter_level(writer, room - 1)
     if parts[1].kind == TYPE_MESSAGE or parts[1].kind == TYPE_GROUP:
         write_child(writer, &parts[1], <MessageStore>value, room - 1)
-    else:
+    elif not write_short_text(writer, &parts[1], <PyObject*>value):
         write_scalar(writer, &parts[1], <PyObject*>value)
-    write_scalar(writer, &parts[0], <PyObject*>key)
+    if not write_short_text(writer, &parts[0], <PyObject*>key):
+        write_scalar(writer, &parts[0], <PyObject*>key)
     return write_header(writer, rule.tag, written(writer) - mark)

@@ -67,7 +67,8 @@ cdef inline bint write_given_item(Writer* writer, Rule* rule, PyObject* value, i
     if scalar is None:
         return False
     if not rule.least or not is_zero(rule.kind, <PyObject*>scalar):
-        write_scalar(writer, rule, <PyObject*>scalar)
+        if not write_short_text(writer, rule, <PyObject*>scalar):
+            write_scalar(writer, rule, <PyObject*>scalar)
     return True
 
 

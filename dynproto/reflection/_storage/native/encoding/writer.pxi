@@ -161,20 +161,20 @@ cdef inline int write_delimited(
 cdef inline uint8_t* put_short_text(uint8_t* p, PyObject* value) noexcept:
     """Write a length and its bytes or ASCII, or return NULL. It needs room for a SHORT_RECORD."""
     cdef const char* start
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, copied = 32
     if likely(PyUnicode_CheckExact(value)) and likely(PyUnicode_IS_COMPACT_ASCII(value)):
         start, size = <char*>PyUnicode_DATA(value), PyUnicode_GET_LENGTH(value)
     elif PyBytes_CheckExact(value):
         start, size = PyBytes_AS_STRING(value), Py_SIZE(value)
     else:
         return NULL
-    if likely(size <= 32):
-        # One fixed copy is faster than a call. It reads at most the object's header too.
-        memcpy(p - 32, start + size - 32, 32)
-    elif size < 0x80:
-        memcpy(p - size, start, size)
-    else:
+    if unlikely(size >= 0x80):
         return NULL
+    # Fixed copies are faster than a call. The last reads at most the object's header too.
+    memcpy(p - 32, start + size - 32, 32)
+    while unlikely(copied < size):
+        copied += 32
+        memcpy(p - copied, start + size - copied, 32)
     p -= size + 1
     p[0] = size
     return p

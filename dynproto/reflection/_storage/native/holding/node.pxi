@@ -30,6 +30,10 @@ cdef inline bint is_node(PyObject* value) noexcept:
     return (Py_TYPE(value).tp_flags & Py_TPFLAGS_HAVE_GC) != 0
 
 
+cdef inline bint is_scalar(PyObject* value) noexcept:
+    return value != NULL and not is_node(value) and not is_deferred(value)
+
+
 cdef inline bint is_message(PyObject* node) noexcept:
     """Of the two kinds of node, only messages can be referred to weakly."""
     return Py_TYPE(node).tp_weaklistoffset == MESSAGE_TYPE.tp_weaklistoffset

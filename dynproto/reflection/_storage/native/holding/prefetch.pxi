@@ -2,8 +2,8 @@
 
 cdef enum:
     CACHE_LINE = 64
-    # The bytes of output after which a tree is taken not to be in the cache.
-    LARGE_WALK = 1 << 15
+    # A shorter list is over before asking ahead would pay.
+    LEAST_PREFETCHED = 8
 
 
 cdef inline void prefetch_object(PyObject* value) noexcept:
@@ -18,6 +18,10 @@ cdef inline void prefetch_values(Body* body) noexcept:
             prefetch_object(body.slots[slot])
 
 
+cdef inline Body* body_ahead(PyObject* messages, Py_ssize_t index) noexcept:
+    return &(<MessageStore>PyList_GET_ITEM(messages, index))._body_
+
+
 cdef inline void prefetch_elements(PyObject* messages, Py_ssize_t index, int step) noexcept:
     """Fetch in three stages, each of which reads what the one before asked for.
 
@@ -27,6 +31,6 @@ cdef inline void prefetch_elements(PyObject* messages, Py_ssize_t index, int ste
     if <size_t>(index + 6 * step) < size:
         prefetch_object(PyList_GET_ITEM(messages, index + 6 * step))
     if <size_t>(index + 4 * step) < size:
-        prefetch((<MessageStore>PyList_GET_ITEM(messages, index + 4 * step))._body_.slots)
+        prefetch(body_ahead(messages, index + 4 * step).slots)
     if <size_t>(index + 2 * step) < size:
-        prefetch_values(&(<MessageStore>PyList_GET_ITEM(messages, index + 2 * step))._body_)
+        prefetch_values(body_ahead(messages, index + 2 * step))

@@ -24,6 +24,8 @@ cdef inline PyObject* field_at(Body* body, Layout layout, int32_t index) noexcep
 cdef inline int32_t sparse_index(Body* body, uint32_t number) noexcept:
     """Return where a field is, or where it belongs."""
     cdef int32_t low = 0, high = body.capacity, middle
+    if high and <uint32_t>(<Field>body.fields[high - 1]).number < number:
+        return high
     while low < high:
         middle = (low + high) // 2
         if <uint32_t>(<Field>body.fields[middle]).number < number:
@@ -38,6 +40,11 @@ cdef PyObject* sparse_value(Body* body, Field field) noexcept:
     if index < body.capacity and body.fields[index] == <PyObject*>field:
         return body.slots[index]
     return NULL
+
+
+cdef inline int32_t index_after(Body* body, Field field) noexcept:
+    """Even a reader can add slots to a sparse body, so there only a number keeps its place."""
+    return field.slot + 1 if likely(body.fields == NULL) else sparse_index(body, field.number + 1)
 
 
 cdef inline int start_body(Body* body, Layout layout) except -1:
@@ -58,7 +65,9 @@ cdef int move_to_sparse(Body* body, Layout layout, int32_t least_room) except -1
     for index in range(body.capacity):
         count += body.slots[index] != NULL
     cdef Py_ssize_t room = max(least_room, 2 * count)
-    cdef PyObject** slots = <PyObject**>allocate_zeroed(2 * room * sizeof(PyObject*))
+    cdef PyObject** slots = <PyObject**>PyMem_Malloc(2 * room * sizeof(PyObject*))
+    if slots == NULL:
+        raise MemoryError
     count = 0
     for index in range(body.capacity):
         if body.slots[index] != NULL:
@@ -79,8 +88,9 @@ cdef PyObject** make_slot(Body* body, Field field) except NULL:
     cdef int32_t index = sparse_index(body, field.number)
     cdef size_t moved = (body.capacity - index) * sizeof(PyObject*)
     if not moved or body.fields[index] != <PyObject*>field:
-        memmove(body.slots + index + 1, body.slots + index, moved)
-        memmove(body.fields + index + 1, body.fields + index, moved)
+        if moved:
+            memmove(body.slots + index + 1, body.slots + index, moved)
+            memmove(body.fields + index + 1, body.fields + index, moved)
         body.slots[index], body.fields[index] = NULL, <PyObject*>field
         body.capacity += 1
     return &body.slots[index]

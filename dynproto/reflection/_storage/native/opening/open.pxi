@@ -1,8 +1,10 @@
 # Opening one level of a span into slots. The scan has accepted these bytes, in this span's epoch.
 
 cdef enum:
-    # A field whose adjacent records are this long stays a span until it is read.
+    # A string this long stays a span until it is read, and a list of messages even then.
     LEAST_DEFERRED = 256
+    # A list's records stay a span from this size on, and a map's always.
+    LEAST_DEFERRED_LIST = 24
 
 
 cdef inline bint is_opened(MessageStore message) noexcept:
@@ -114,14 +116,13 @@ cdef int merge_child(Body* body, PyObject* owner, Field field, Span span) except
 cdef int merge_run(Body* body, PyObject* owner, Rule* rule, Span run) except -1:
     cdef Field field = <Field>rule.field
     cdef PyObject* earlier = slot_of(body, field)
-    cdef bint is_long = earlier == NULL and run.size >= LEAST_DEFERRED
     if rule.action == AS_ENTRY:
-        if is_long and are_all_entries(rule, &run):
+        if earlier == NULL and are_all_entries(rule, &run):
             return store(body, owner, field, defer(run))
         return extend_map(container_in(body, owner, field), rule, &run, body)
     if rule.is_closed:
         return extend_closed(container_in(body, owner, field), rule, &run, body)
-    if is_long:
+    if earlier == NULL and run.size >= LEAST_DEFERRED_LIST:
         return store(body, owner, field, defer(run))
     if earlier != NULL and is_deferred(earlier) and can_join(&(<Deferred>earlier).span, &run):
         return store(body, owner, field, joined(rule, &(<Deferred>earlier).span, &run))
@@ -159,7 +160,7 @@ cdef int settle(Body* body, PyObject* owner, Field field) except -1:
     container = new_owned_container(field)
     if field.is_map:
         extend_map(container, rule, &deferred.span, body)
-    elif field.is_message:
+    elif field.is_message and deferred.span.size >= LEAST_DEFERRED:
         list_places(container, &deferred.span)
     else:
         extend_list(container, rule, &deferred.span)

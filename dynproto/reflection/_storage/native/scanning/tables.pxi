@@ -161,6 +161,8 @@ cdef inline Rule* find_rule(Table* table, uint32_t number, int32_t epoch) noexce
 cdef inline int32_t count_below(Table* table, uint32_t number) noexcept:
     """Count the declared fields that have a lower number."""
     cdef int32_t low = 0, high = table.count, middle
+    if high and table.rules[high - 1].number < number:
+        return high
     while low < high:
         middle = (low + high) // 2
         if table.rules[middle].number < number:

@@ -51,10 +51,7 @@ cdef inline bint same_values(
     cdef PyObject* ours
     cdef PyObject* theirs
     if unlikely(left._body_.fields != NULL or right._body_.fields != NULL):
-        for each in {*stored_fields(left), *stored_fields(right)}:
-            if not same_field(left, right, each, waiting, depth):
-                return False
-        return True
+        return agrees(left, right, True, waiting, depth) and agrees(right, left, False, None, 0)
     for index in range(min(count, WIDEST_DENSE)):
         field = PyTuple_GET_ITEM(<PyObject*>declared, index)
         ours, theirs = slot_of(&left._body_, <Field>field), slot_of(&right._body_, <Field>field)
@@ -68,8 +65,30 @@ cdef inline bint same_values(
     return True
 
 
-cdef inline bint is_scalar(PyObject* value) noexcept:
-    return value != NULL and not is_node(value) and not is_deferred(value)
+cdef bint agrees(
+    MessageStore message, MessageStore other, bint in_values, list waiting, int depth
+) except -1:
+    """Say whether the other message has each field of this one and, if asked, the same value."""
+    cdef Body* body = &message._body_
+    cdef int32_t index = 0
+    cdef PyObject* theirs
+    cdef Field field
+    while index < body.capacity:
+        if body.slots[index] == NULL:
+            index += 1
+            continue
+        field = <Field>field_at(body, message._layout_, index)
+        theirs = slot_of(&other._body_, field)
+        if not in_values:
+            if theirs == NULL and present_value(message, field) is not None:
+                return False
+        elif is_scalar(body.slots[index]) and is_scalar(theirs):
+            if not same_scalar(body.slots[index], theirs):
+                return False
+        elif not same_field(message, other, field, waiting, depth):
+            return False
+        index = index_after(body, field)
+    return True
 
 
 cdef bint same_field(

@@ -60,13 +60,15 @@ cdef list list_fields(MessageStore message, bint by_descriptor):
             index += 1
             continue
         field = <Field>field_at(body, message._layout_, index)
-        value = present_value(message, field)
+        if is_scalar(body.slots[index]):
+            value = <object>body.slots[index]
+        else:
+            value = present_value(message, field)
         if value is not None:
             if not by_descriptor and field.is_list:
                 whole_items(<ContainerStore>value)
             listed.append((field.descriptor if by_descriptor else field, value))
-        # Even a reader can add slots to a sparse body, so there only a number keeps its place.
-        index = index + 1 if body.fields == NULL else sparse_index(body, field.number + 1)
+        index = index_after(body, field)
     return listed
 
 
