@@ -39,9 +39,6 @@ def explain(
         message = ": ".join(
             filter(None, (place, error.path, "; ".join(filter(None, (reason, hint)))))
         )
-        found = records.recognize(error.data) if error.data.startswith((b"\xff", b"\xfe")) else None
-        if found:
-            message = f"{name}: {found.cause}"
     else:
         place = f"{name}: message {error.number}" if error.number else name
         message = f"{place}: {DecodeError(reason, error.offset, error.path, hint=hint)}"

@@ -25,6 +25,7 @@ from dynproto.records import Record, RecordError
 __all__ = ["DamageError", "Input", "Reading", "open_input"]
 
 _MESSAGES_SAMPLED = 8
+_PIPE_CHUNK, _FILE_CHUNK = 1 << 16, 1 << 20
 _COMMENT = re.compile(rb"""^(?:[^#"'\n]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')*+#""", re.M)
 
 
@@ -55,6 +56,7 @@ class Input:
                 has_nulls=reading.registry is not None,
                 ignore_unknown=reading.ignore_unknown,
                 max_recursion_depth=reading.max_depth,
+                chunk_size=_PIPE_CHUNK if self.is_live else _FILE_CHUNK,
             )
         self.format = self._reader.format
         self.form, self.is_stream = self.format.form, self.format.framing is not None

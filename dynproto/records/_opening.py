@@ -99,7 +99,7 @@ class Opening:
                 return lines.count_headings(data) > 1
             return json_values.holds_many(data, may_be_arrays=may_be_arrays)
 
-        if stored.framing and (foreign := _recognizing.foreign_format(head)):
+        if foreign := _recognizing.foreign_format(head):
             raise RecordError(f"not {form}: it is {foreign}")
         stored.form = form
         if stored.framing or holds_many(head) or holds_many(self.whole()):

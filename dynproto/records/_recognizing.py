@@ -23,7 +23,8 @@ _FORMS = {
 }
 _SIGNATURES = {
     b"PK\x03\x04": "a zip archive",
-    b"PAR1": "a Parquet file",
+    b"PAR1\x15": "a Parquet file",
+    b"ARROW1\0": "an Arrow file",
     b"\x04\x22\x4d\x18": "compressed with LZ4, which must be undone first",
     b"version https://git-lfs": "a Git LFS pointer, not the file that it stands for",
 }
