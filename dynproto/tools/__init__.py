@@ -1,8 +1,7 @@
 """Generic tools that work on a message of any type, and share one path syntax."""
 
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
-
-from dynproto._support.lazy_names import lazy_names as _lazy_names
 
 __all__ = [
     "EVERY",
@@ -56,22 +55,31 @@ if _TYPE_CHECKING:
     from dynproto.tools._types import find_type, message_types, outermost_type
     from dynproto.tools._walk import walk
 else:
-    __getattr__, __dir__ = _lazy_names(
-        globals(),
-        {
-            "_compat.checking": ["Break", "check_compatibility"],
-            "_diff.comparing": ["Difference", "diff"],
-            "_diff.long_values": ["Mismatch", "mismatch"],
-            "_editing": ["delete", "update"],
-            "_identify.ranking": ["Candidate", "Choice", "choose_type", "identify"],
-            "_losses": ["Losses"],
-            "_paths.following": ["Match"],
-            "_paths.steps": ["EVERY", "Step"],
-            "_redact": ["redact"],
-            "_select": ["Filter", "Path", "Row", "path_completions", "rows", "select"],
-            "_sizes": ["Element", "SizeNode", "largest", "size_tree", "sizes"],
-            "_to_python": ["to_python"],
-            "_types": ["find_type", "message_types", "outermost_type"],
-            "_walk": ["walk"],
-        },
-    )
+    _HOMES = {
+        "_compat.checking": ["Break", "check_compatibility"],
+        "_diff.comparing": ["Difference", "diff"],
+        "_diff.long_values": ["Mismatch", "mismatch"],
+        "_editing": ["delete", "update"],
+        "_identify.ranking": ["Candidate", "Choice", "choose_type", "identify"],
+        "_losses": ["Losses"],
+        "_paths.following": ["Match"],
+        "_paths.steps": ["EVERY", "Step"],
+        "_redact": ["redact"],
+        "_select": ["Filter", "Path", "Row", "path_completions", "rows", "select"],
+        "_sizes": ["Element", "SizeNode", "largest", "size_tree", "sizes"],
+        "_to_python": ["to_python"],
+        "_types": ["find_type", "message_types", "outermost_type"],
+        "_walk": ["walk"],
+    }
+
+    def __getattr__(name: str) -> object:
+        """Import a name on first use, so that a command loads only what it runs."""
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(
+                    name, getattr(_import_module(f"{__name__}.{home}"), name)
+                )
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
