@@ -79,6 +79,8 @@ def load(
     catalogue = Catalogue(found, includes)
     ask = partial(_ask_later, gatherer.reflections, catalogue) if gatherer.reflections else None
     names = None if types is None else [types] if isinstance(types, str) else list(types)
+    if not all(isinstance(name, str) for name in names or ()):
+        raise TypeError("types must be names, as str")
     while True:
         try:
             return _assemble(catalogue, omissions.copy(), allow_unresolved, names, ask)

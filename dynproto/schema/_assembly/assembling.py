@@ -230,8 +230,8 @@ class Assembly:
                 files = {name: form, **others}
                 error.file = error.file or printable(name)
                 error.origin = "; ".join(f"{printable(n)} is from {files[n].origin}" for n in files)
-            if others and not error.hint and not self._omissions.allows(form.standing):
-                error.hint = _WAY_OUT if set(full_names(form)) & _all_names(others) else ""
+            if others and not self._omissions.allows(form.standing):
+                error.hint = error.hint or _WAY_OUT
             raise
 
     @contextmanager
@@ -298,10 +298,6 @@ class Assembly:
     def _all_missing(self) -> Iterator[tuple[str, Found]]:
         for file, imports in self._imports.items():
             yield from ((name, file) for name in file.imports if imports[name] is None)
-
-
-def _all_names(files: dict[str, Found]) -> set[str]:
-    return {name for file in files.values() for name in full_names(file)}
 
 
 def _link(form: Found, name: str, imports: dict[str, str], pool: DescriptorPool) -> FileDescriptor:

@@ -6,7 +6,8 @@ No source is parsed to be listed here, so a big tree costs little until its file
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from attrs import evolve
@@ -27,6 +28,7 @@ from dynproto.schema._sources.import_names import stays_inside
 from dynproto.schema._sources.trees.tree import DISK, Place, Tree
 from dynproto.schema._sources.used_types import outside_references, prefixes
 
+_MOST_RIVALS = 50
 _CLIMBING = (
     "the import {!r:.200} is not a plain path below an include folder: it may not be absolute, "
     "or have '.', '..', '//', ':' or a backslash in it"
@@ -78,17 +80,18 @@ class Catalogue:
             if isinstance(importer, Source):
                 raise import_error(_CLIMBING.format(name), importer, name)
             return None
-        named, ending = _nearest_first(named, importer), _nearest_first(ending, importer)
-        given = next((file for file in named if file.standing > Standing.SPARE), None)
-        usual = given or self._beside(name, importer) or next(iter((*ending, *named)), None)
+        given = [file for file in named if file.standing > Standing.SPARE]
+        usual = _nearest(given, importer) or self._beside(name, importer)
+        usual = usual or _nearest(ending, importer) or _nearest(named, importer)
         if usual is None:
             return self._by_package(name) or (
                 None if name in self.withheld else bundled.supplied_file(name)
             )
-        rivals = [file for file in (*named, *ending) if file is not usual]
-        if rivals and not _uses(importer, usual):
-            return next((file for file in rivals if _uses(importer, file)), usual)
-        return usual
+        if all(file is usual for file in chain(named, ending)) or _uses(importer, usual):
+            return usual
+        # In a tree with several roots, the usual place may have a namesake.
+        rivals = sorted(chain(named, ending), key=partial(_nearness, importer), reverse=True)
+        return next((file for file in rivals[:_MOST_RIVALS] if _uses(importer, file)), usual)
 
     def _matching(self, name: str) -> tuple[list[Found], list[Found]]:
         """Return the files of this name, and the sources whose paths only end with it."""
@@ -167,7 +170,7 @@ class Catalogue:
             if given is not None:
                 namesakes = (self._definers[name] for name in names if name in self._definers)
                 same = next(files for files in namesakes if given in files)
-                used[_nearest_first(same, file)[0]] = None
+                used[_nearest(same, file) or given] = None
             elif supplied := next(filter(None, map(bundled.supplied_definer, names)), None):
                 used[self.imported(supplied.name, file) or supplied] = None
         return [each for each in used if each.name != file.name]
@@ -189,19 +192,23 @@ def _is_sound(file: Found) -> bool:
         return False
 
 
-def _nearest_first(files: list[Found], importer: Found) -> list[Found]:
-    if len(files) < 2:
-        return files
-    place = importer.place
+def _nearest(files: list[Found], importer: Found) -> Found | None:
+    if len(files) > 1:
+        return max(files, key=partial(_nearness, importer))
+    return files[0] if files else None
 
-    def nearness(file: Found) -> tuple[bool, bool, int, int]:
-        is_given = file.standing > Standing.SPARE
-        if place is None or file.place is None or file.place.tree is not place.tree:
-            return is_given, file.origin == importer.origin, 0, 0
-        shared = len({*place.path.parents} & {*file.place.path.parents})
-        return is_given, True, shared, -len(file.place.path.parts)
 
-    return sorted(files, key=nearness, reverse=True)
+def _nearness(importer: Found, file: Found) -> tuple[bool, bool, int, int]:
+    is_given = file.standing > Standing.SPARE
+    here, there = importer.place, file.place
+    if here is None or there is None or there.tree is not here.tree:
+        return is_given, file.origin == importer.origin, 0, 0
+    shared, parts = 0, there.path.parts
+    for ours, theirs in zip(here.path.parts[:-1], parts[:-1], strict=False):
+        if ours != theirs:
+            break
+        shared += 1
+    return is_given, True, shared, -len(parts)
 
 
 def _uses(importer: Found, file: Found) -> bool:
