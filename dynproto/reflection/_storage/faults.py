@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from dynproto import wire
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import MAX_MESSAGE_SIZE, too_deep, too_deep_parts
@@ -41,13 +39,12 @@ def path_step(field: Field) -> str:
 class _Level:
     """A message or group on the way to the fault. An unknown group has no layout."""
 
-    def __init__(self, layout: Layout | None, end: int, step: str) -> None:
+    def __init__(self, layout: Layout | None, walked: wire.OpenRecord, step: str) -> None:
         if layout is not None:
             layout.update()
         self.layout = layout
-        self.end = end
+        self.end, self.seen = walked.end, walked.seen
         self.step = step
-        self.seen: Counter[int] = Counter()
 
     def field_for(self, number: int, wire_type: int) -> Field | None:
         field = self.layout.by_number.get(number) if self.layout else None
@@ -56,12 +53,12 @@ class _Level:
         is_packed = wire_type == wire.LENGTH_DELIMITED and field.is_list and not field.is_message
         return field if is_packed else None
 
-    def step_to(self, number: int, wire_type: int) -> str:
+    def step_to(self, number: int, wire_type: int, *, is_counted: bool) -> str:
         field = self.field_for(number, wire_type)
         if field is None:
             return str(number)
         if field.is_container and field.wire_type in (wire.LENGTH_DELIMITED, wire.START_GROUP):
-            return f"{path_step(field)}[{self.seen[number]}]"
+            return f"{path_step(field)}[{self.seen[number, wire_type] - is_counted}]"
         return path_step(field)
 
 
@@ -73,7 +70,7 @@ def decode_error(layout: Layout, data: bytes, offset: int, depth_limit: int) -> 
     try:
         tag = wire.read_varint(data, offset, level.end)[0]
         if level.field_for(tag >> 3, tag & 7):
-            steps.append(level.step_to(tag >> 3, tag & 7))
+            steps.append(level.step_to(tag >> 3, tag & 7, is_counted=False))
         token = wire.read_token(data, offset, level.end)
         cause = _explain(level, data, token, len(levels) > depth_limit)
         reason, hint = (cause, "") if cause else too_deep_parts(depth_limit)
@@ -85,39 +82,33 @@ def decode_error(layout: Layout, data: bytes, offset: int, depth_limit: int) -> 
 
 
 def _levels_around(layout: Layout, data: bytes, offset: int) -> list[_Level]:
-    levels = [_Level(layout, len(data), "")]
-    position = 0
-    while position < offset:
-        level = levels[-1]
-        token = wire.read_token(data, position, level.end)
-        position = token.end
-        if token.wire_type == wire.END_GROUP:
-            levels.pop()
-            continue
-        if token.wire_type == wire.START_GROUP or offset < token.end:
-            inner, position = _enter(level, data, token, offset)
-            levels.append(inner)
-        if level.field_for(token.number, token.wire_type):
-            level.seen[token.number] += 1
+    walked = [wire.OpenRecord(None, len(data))]
+    wire.walk_to(data, offset, walked)
+    inwards = iter(walked)
+    levels = [_Level(layout, next(inwards), "")]
+    for inner in inwards:
+        outer, record = levels[-1], inner.record
+        assert record is not None
+        if extension := _item_around(outer, data, record, offset):
+            levels.append(_Level(extension.child, next(inwards), path_step(extension)))
+        else:
+            field = outer.field_for(record.number, record.wire_type)
+            step = outer.step_to(record.number, record.wire_type, is_counted=True)
+            levels.append(_Level(field.child if field else None, inner, step))
     return levels
 
 
-def _enter(level: _Level, data: bytes, token: wire.Record, offset: int) -> tuple[_Level, int]:
-    """Return the level inside a record, and where its first record starts."""
-    if level.layout and level.layout.is_message_set and token[:2] == wire.MESSAGE_SET_ITEM:
-        try:
-            number, payload = wire.read_item(
-                data, wire.read_record(data, token.start, level.end, len(data))
-            )
-        except DecodeError:  # The fault is in the item itself, so it is walked as a group.
-            number, payload = 0, None
-        extension = level.layout.by_number.get(number)
-        if extension and payload and payload.payload_start <= offset < payload.end:
-            return _Level(extension.child, payload.end, path_step(extension)), payload.payload_start
-    field = level.field_for(token.number, token.wire_type)
-    end = level.end if token.wire_type == wire.START_GROUP else token.end
-    step = level.step_to(token.number, token.wire_type)
-    return _Level(field.child if field else None, end, step), token.payload_start
+def _item_around(level: _Level, data: bytes, token: wire.Record, offset: int) -> Field | None:
+    """Return the extension, if a token starts a MessageSet item whose payload holds the offset."""
+    if not level.layout or not level.layout.is_message_set or token[:2] != wire.MESSAGE_SET_ITEM:
+        return None
+    try:
+        item = wire.read_record(data, token.start, level.end, len(data))
+    except DecodeError:  # The fault is in the item itself, so it is walked as a group.
+        return None
+    number, payload = wire.read_item(data, item)
+    is_inside = payload is not None and payload.payload_start <= offset < payload.end
+    return level.layout.by_number.get(number) if is_inside else None
 
 
 def _explain(level: _Level, data: bytes, token: wire.Record, is_at_limit: bool) -> str | None:

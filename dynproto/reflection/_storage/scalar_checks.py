@@ -103,7 +103,7 @@ _CHECKS: dict[int, Callable[[Field, Any], Any]] = {
 
 def check_scalar(field: Field, value: object) -> Any:
     """Return the value as it is stored, of an exact built-in type."""
-    check = _CHECKS.get(field.kind, _check_integer)
+    check: Callable[[Field, Any], Any] = _CHECKS.get(field.kind, _check_integer)
     try:
         return check(field, value)
     except (TypeError, ValueError) as error:

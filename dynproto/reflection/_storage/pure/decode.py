@@ -151,8 +151,7 @@ def _read_unknown(
 
 def _rules_of(layout: Layout) -> dict[int, tuple[Field, Any]]:
     """Return the field and the store for each tag; messages and maps have no store."""
-    rules: dict[int, tuple[Field, Any]]
-    table: Any = layout.table or (-1, -1, {})
+    table: tuple[int, int, dict[int, tuple[Field, Any]]] = layout.table or (-1, -1, {})
     epoch, known, rules = table
     if epoch != len(layout.pool_extensions):
         layout.update()
