@@ -1,8 +1,8 @@
 """Where schemas come from and go: .proto source, generated code, programs and gRPC servers."""
 
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from dynproto._support.lazy_names import lazy_names as _lazy_names
 from dynproto.schema._load import load
 
 __all__ = ["describe", "export", "extract", "load", "to_descriptor_set", "to_source"]
@@ -12,11 +12,14 @@ if _TYPE_CHECKING:
     from dynproto.schema._printer import to_source
     from dynproto.schema._sources.extracting import extract
 else:
-    __getattr__, __dir__ = _lazy_names(
-        globals(),
-        {
-            "_export.outputs": ["describe", "export", "to_descriptor_set"],
-            "_printer": ["to_source"],
-            "_sources.extracting": ["extract"],
-        },
-    )
+    _HOMES = {"extract": "_sources.extracting", "to_source": "_printer"}
+
+    def __getattr__(name: str) -> object:
+        """Most programs only load, so the rest is imported on first use."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = _HOMES.get(name, "_export.outputs")
+        return getattr(_import_module(f"{__name__}.{home}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
