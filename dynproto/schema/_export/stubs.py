@@ -24,6 +24,8 @@ _SETTINGS = [
     "# pyright: reportSelfClsParameterName=false",
     "# ruff: noqa",
 ]
+# For a user who puts the package's own folder on the path.
+_MAY_HAVE_NO_ROOT = "  # type: ignore[import-not-found, misc, unused-ignore]"
 _SCALARS = {
     FieldDescriptor.CPPTYPE_DOUBLE: "float",
     FieldDescriptor.CPPTYPE_FLOAT: "float",
@@ -115,7 +117,11 @@ class _Stub:
             body += self._declaration(symbol, name)
         for hidden, name in module.apart.items():
             body += self._declaration(hidden, name)
-        imports = [f"{statement} as {name}" for statement, name in sorted(self._imports.items())]
+        from_root = f"from {'.' * len(module.path)}"
+        imports = [
+            f"{statement} as {name}" + _MAY_HAVE_NO_ROOT * statement.startswith(from_root)
+            for statement, name in sorted(self._imports.items())
+        ]
         return [*_SETTINGS, *_comments(module.file), "", *imports, "", *body]
 
     def _imported(self, statement: str, wanted: str) -> str:
