@@ -52,10 +52,12 @@ __all__ = [
     "dropin",
     "fuzz",
     "json_format",
+    "kafka",
     "load",
     "raw",
     "read_delimited",
     "records",
+    "rpc",
     "schema",
     "text_format",
     "tools",
@@ -66,7 +68,19 @@ __all__ = [
 _wiring.connect()
 
 if _TYPE_CHECKING:
-    from dynproto import dropin, fuzz, json_format, raw, records, schema, text_format, tools, typed
+    from dynproto import (
+        dropin,
+        fuzz,
+        json_format,
+        kafka,
+        raw,
+        records,
+        rpc,
+        schema,
+        text_format,
+        tools,
+        typed,
+    )
     from dynproto.records._delimited import read_delimited, write_delimited
     from dynproto.schema import load
 else:

@@ -1,8 +1,14 @@
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("tests.differential.parsing", "tests.differential.operations")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=30)
 settings.register_profile("thorough", database=None, deadline=None, max_examples=2000)
 settings.load_profile("seeded")
+
+# Hypothesis also draws the literals of whichever of our modules are imported by then, so a seeded
+# test would depend on the tests that ran before it.
+if hasattr(providers, "_get_local_constants"):
+    providers._get_local_constants = lambda: providers._local_constants

@@ -1,4 +1,4 @@
-"""Fuzz testing for any schema: Hypothesis strategies, a mutator, and a driver for atheris.
+"""Fuzz testing for any schema: a fuzzer, Hypothesis strategies, a mutator, a driver for atheris.
 
 `messages`, `schemas` and `encodings` need the `fuzz` extra, and `run_atheris` the `atheris` extra.
 """
@@ -8,9 +8,29 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from dynproto.fuzz._atheris import run_atheris
+from dynproto.fuzz._generation.bounds import BoundsError
+from dynproto.fuzz._minimize import minimize
 from dynproto.fuzz._mutation.mutator import Mutator
+from dynproto.fuzz._running.campaign import replay, run
+from dynproto.fuzz._running.findings import Finding, Report
+from dynproto.fuzz._running.methods import Method
+from dynproto.fuzz._running.targets import Command
 
-__all__ = ["Mutator", "encodings", "messages", "run_atheris", "schemas"]
+__all__ = [
+    "BoundsError",
+    "Command",
+    "Finding",
+    "Method",
+    "Mutator",
+    "Report",
+    "encodings",
+    "messages",
+    "minimize",
+    "replay",
+    "run",
+    "run_atheris",
+    "schemas",
+]
 
 if TYPE_CHECKING:
     from dynproto.fuzz._strategies import encodings, messages, schemas

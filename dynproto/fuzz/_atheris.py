@@ -7,16 +7,24 @@ from typing import Any, NoReturn, TypeVar
 
 from dynproto import DecodeError
 from dynproto._support.limits import MAX_MESSAGE_SIZE
+from dynproto.fuzz._comparisons import Comparisons
 from dynproto.fuzz._constants import constants_of
+from dynproto.fuzz._constraints.messages import RulesOption
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH
 from dynproto.fuzz._generation.choices import RandomChoices
 from dynproto.fuzz._generation.domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
 from dynproto.fuzz._mutation.mutator import Engine
 from dynproto.fuzz._mutation.repair import RepairOption
+from dynproto.fuzz._running.answers import Answer
+from dynproto.fuzz._running.learning import Learner, Proposal
+from dynproto.fuzz._running.targets import rejected, returned
 
 _Message = TypeVar("_Message")
 _GUIDED_SHARE = 0.7
-_CONSTANT_SHARE = 0.4
+_WANTED_SHARE = 0.5
+# How often an input is made from those that we keep, and not from libFuzzer's.
+_SEED_SHARE = 0.25
+_LEARNED_SHARE = 0.75
 _COMPARED_SHARE = 0.5
 _MOST_ASKS = 40
 _LONGEST_WORD = 64
@@ -32,11 +40,15 @@ def run_atheris(
     max_depth: int = DEFAULT_MAX_DEPTH,
     values: Mapping[str, Iterable[Any]] | None = None,
     repair: RepairOption | None = None,
+    rules: RulesOption = "obey",
+    seeds: Iterable[_Message | bytes] = (),
+    rejects: Iterable[type[BaseException]] = (),
 ) -> NoReturn:
     """Call `target` with messages until it raises or libFuzzer stops, then end the process.
 
     `argv` is libFuzzer's command line, `sys.argv` by default. Corpus and crash files are plain
-    serialized messages. The other options are those of `Mutator`.
+    serialized messages. The target returns False, or raises one of `rejects`, to reject an input,
+    and mutation is steered towards what it accepts. The other options are those of `Mutator`.
     """
     try:
         import atheris  # noqa: PLC0415 - an extra
@@ -46,15 +58,21 @@ def run_atheris(
 
     # atheris.Mutate is only a stand-in until Fuzz replaces it.
     choices = GuidedChoices(lambda data, size: atheris.Mutate(data, size), constants_of(target))
-    hooks = Hooks(Engine(message_type, choices, max_size, max_depth, values, repair), choices)
+    engine = Engine(message_type, choices, max_size, max_depth, values, repair, rules)
+    hooks = Hooks(engine, choices, engine.plan.types.seed_bytes(seeds))
+    atheris._trace_cmp = choices.comparisons.watching(atheris._trace_cmp)
     if isinstance(target, FunctionType):
         atheris.instrument_func(target)
+    refusals = tuple(rejects)
 
     # Instrumented, because libFuzzer gives up if its first input covers nothing.
     def run_one(data: bytes) -> None:
         message = hooks.load(data)
         if message is not None:
-            target(message)
+            try:
+                hooks.learn(data, returned(target(message), data))
+            except refusals as error:
+                hooks.learn(data, rejected(error, data))
 
     atheris.Setup(
         list(sys.argv if argv is None else argv),
@@ -72,27 +90,24 @@ class GuidedChoices(RandomChoices):
     def __init__(
         self, mutate_bytes: Callable[[bytes, int], bytes], constants: dict[type, list[Any]]
     ) -> None:
-        super().__init__(0)
-        self._constants = constants
+        super().__init__(0, constants)
+        self.comparisons = Comparisons(self.constants)
         self._mutate_bytes = mutate_bytes
         self.is_guided = False  # libFuzzer's mutations work only inside its call to ours
 
     def scalar(self, domain: Domain) -> Any:
-        value = domain.draw(self)
+        value = super().scalar(domain)
         return self._guided(domain, value) if self.is_guided and self.chance(0.5) else value
 
     def vary(self, domain: Domain, value: Any) -> Any:
+        wanted = self.comparisons.wanted.get(value)
+        if wanted and type(wanted[0]) is domain.python_type and self.chance(_WANTED_SHARE):
+            return domain.nearest(self.pick(wanted))
         if self.is_guided and self.chance(_GUIDED_SHARE) and not isinstance(domain, EnumNumbers):
             return self._guided(domain, value)
         return domain.vary(value, self)
 
     def _guided(self, domain: Domain, value: Any) -> Any:
-        constants = () if isinstance(domain, EnumNumbers) else self._constants.get(type(value))
-        if constants and self.chance(_CONSTANT_SHARE):
-            value = self.pick(constants)
-            if isinstance(domain, Floats):
-                return domain.rounded(value)
-            return domain.wrap(value) if isinstance(domain, Integers) else value
         if self.chance(_COMPARED_SHARE) and (compared := self._compared(domain)) is not None:
             return compared
         match domain:
@@ -137,9 +152,27 @@ class GuidedChoices(RandomChoices):
 class Hooks:
     """What libFuzzer calls. A corpus may hold anything, so no input is an error."""
 
-    def __init__(self, engine: Engine, choices: GuidedChoices) -> None:
+    def __init__(self, engine: Engine, choices: GuidedChoices, seeds: Iterable[bytes] = ()) -> None:
         self._engine = engine
         self._choices = choices
+        # libFuzzer drops an input that covers nothing new, and in a native library it sees nothing.
+        self._learner = Learner(engine, choices)
+        self._untried = list(seeds)
+        self._proposal: Proposal | None = None
+        self._is_seeding = True
+        self._share = 0.0
+
+    def learn(self, data: bytes, answer: Answer) -> None:
+        if answer.kind == "rejected":
+            self._share = _LEARNED_SHARE
+        elif self._is_seeding and data:
+            self._share = max(self._share, _SEED_SHARE)
+        # Until something is rejected, answers tell nothing, and coverage is the only guide.
+        if self._is_seeding or self._share == _LEARNED_SHARE:
+            own = self._proposal if self._proposal and self._proposal.data == data else None
+            self._learner.learn(
+                own or Proposal(data), answer, is_seed=self._is_seeding and bool(data)
+            )
 
     def load(self, data: bytes) -> Any:
         """Return the message for the target, or None if the data is not one."""
@@ -155,6 +188,13 @@ class Hooks:
 
     def mutate(self, data: bytes, max_size: int, seed: int) -> bytes:
         self._start(seed, max_size, is_guided=True)
+        self._is_seeding = bool(self._untried)
+        if self._untried:
+            return self._engine.settle(self._untried.pop())[:max_size]
+        if self._choices.chance(self._share):
+            self._proposal = self._learner.propose()
+            return self._proposal.data[:max_size]
+        self._choices.familiar = {}
         return self._engine.mutate(self._or_empty(data))[:max_size]
 
     def crossover(self, data: bytes, other: bytes, max_size: int, seed: int) -> bytes:

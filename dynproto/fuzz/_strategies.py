@@ -4,15 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import cycle
 from typing import Any, TypeVar
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from dynproto import DescriptorPool
 from dynproto._support.limits import MAX_MESSAGE_SIZE
+from dynproto.fuzz._constraints.messages import Constraints, RulesOption
 from dynproto.fuzz._encodings import Liberty, Rewriter
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH, Bounds
 from dynproto.fuzz._generation.builder import Builder
 from dynproto.fuzz._generation.choices import RandomChoices
-from dynproto.fuzz._generation.drawn_choices import DrawnChoices, warm_up
+from dynproto.fuzz._generation.drawn_choices import SALTS, DrawnChoices, SaltedChoices, warm_up
 from dynproto.fuzz._generation.message_classes import is_message, serialize
 from dynproto.fuzz._generation.path_values import Target, existing_spots
 from dynproto.fuzz._generation.places import Place
@@ -23,7 +25,8 @@ from dynproto.fuzz._random_schemas.files import random_pool
 _Message = TypeVar("_Message")
 
 _MOST_VALUES = 80
-_EDITS_OF_A_SEED = (0.96, 0.6)
+_EDITS_OF_A_SEED = st.lists(SALTS, max_size=5)
+_MOST_TRIES = 4
 # A seed can have thousands of elements at one path, more than Hypothesis lets a test draw.
 _MOST_DRAWS_PER_OVERRIDE = 40
 
@@ -34,13 +37,15 @@ def messages(
     max_depth: int = DEFAULT_MAX_DEPTH,
     overrides: Mapping[str, st.SearchStrategy[Any]] | None = None,
     seeds: Iterable[_Message | bytes] = (),
+    rules: RulesOption = "obey",
 ) -> st.SearchStrategy[_Message]:
     """Return a strategy for valid, initialized messages, which shrink to the smallest.
 
     `overrides` maps a path to the strategy that sets it in every message; None leaves it unset.
     With `seeds`, each example is one of them after a few edits, and shrinks back to the seed.
+    `rules` says what to do about protovalidate's: "obey", "break" exactly one, or "ignore".
     """
-    source = _Messages(message_type, max_depth, overrides or {}, seeds)
+    source = _Messages(message_type, max_depth, overrides or {}, seeds, rules)
     warm_up()
     strategy: st.SearchStrategy[_Message] = _messages(source)
     return strategy
@@ -73,17 +78,13 @@ class _Messages:
         max_depth: int,
         overrides: Mapping[str, st.SearchStrategy[Any]],
         seeds: Iterable[Any],
+        rules: RulesOption,
     ) -> None:
         self._plan = plan = Plan(message_type)
         self._bounds = Bounds(plan, max_depth)
-        if is_message(seeds) or isinstance(seeds, bytes | str):
-            raise TypeError("seeds must be a list of messages, not a single one")
-        self._seeds = [
-            serialize(self._bounds.root(seed).message)
-            if isinstance(seed, bytes)
-            else plan.types.bytes_of(seed)
-            for seed in seeds
-        ]
+        self._constraints = Constraints(plan, rules)
+        self._breaks = rules == "break"
+        self._seeds = plan.types.seed_bytes(seeds)
         for path, strategy in overrides.items():
             if not isinstance(strategy, st.SearchStrategy):
                 raise TypeError(f"overrides[{path!r}] must be a strategy, such as st.just(value)")
@@ -98,14 +99,28 @@ class _Messages:
     def build(self, choices: DrawnChoices) -> Any:
         if self._seeds:
             root = self._bounds.root(choices.pick(self._seeds))
-            editor = Editor(self._plan, choices)
-            choices.repeat(lambda: editor.edit(root), *_EDITS_OF_A_SEED)
+            for salt in choices.draw(_EDITS_OF_A_SEED):
+                self._edit(root, SaltedChoices(salt, choices))
         else:
             root = self._bounds.root()
             Builder(self._plan, choices, _MOST_VALUES).fill(root)
+        if self._constraints.are_in_force:
+            # Mending tries many values, which are too many to draw.
+            mender = RandomChoices(int.from_bytes(choices.draw(SALTS)))
+            assume(self._constraints.apply(root, mender) or not self._breaks)
         self._override(root, choices)
         data = self._bounds.enforce(serialize(root.message), MAX_MESSAGE_SIZE, choices)
         return self._plan.types.user_class.FromString(data)
+
+    def _edit(self, root: Place, choices: SaltedChoices) -> None:
+        """There are few ways to make a message smaller, so alone they would come up too often."""
+        editor, before = Editor(self._plan, choices), serialize(root.message)
+        for _ in range(_MOST_TRIES):
+            editor.edit(root)
+            after = serialize(root.message)
+            if after != before and len(after) >= len(before):
+                return
+            before = after
 
     def _override(self, root: Place, choices: DrawnChoices) -> None:
         overrides = self._overrides

@@ -52,3 +52,27 @@ def test_a_bug_behind_three_conditions_is_found(tmp_path, values):
 def test_the_example_runs(tmp_path, flags):
     command = [sys.executable, EXAMPLE, *flags, "-seed=1", "-runs=200"]
     assert b"Done 200 runs" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr
+
+
+NATIVE_TARGET = """
+import onnx, sys
+from dynproto import fuzz
+
+accepted = set()
+
+def check(model):
+    onnx.checker.check_model(model)
+    accepted.add(model.SerializeToString())
+    if len(accepted) == 600:
+        print("enough", file=sys.stderr)
+
+fuzz.run_atheris(onnx.ModelProto, check, rejects=[onnx.checker.ValidationError, UnicodeError])
+"""
+
+
+def test_a_seed_is_kept_though_a_native_library_gives_no_coverage(tmp_path):
+    (tmp_path / "program.py").write_text(NATIVE_TARGET)
+    (tmp_path / "corpus").mkdir()
+    (tmp_path / "corpus" / "seed").write_bytes(EXAMPLE.with_name("tiny.onnx").read_bytes())
+    command = [sys.executable, "program.py", "corpus", "-seed=1", "-runs=3000"]
+    assert b"enough" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr

@@ -98,3 +98,15 @@ def test_encodings_differ_and_mean_the_same():
 def test_a_mistaken_override_fails_at_once():
     with pytest.raises(KeyError, match="did you mean 'graph'"):
         fuzz.messages(Model, overrides={"grahp.name": st.just("a")})
+
+
+def test_examples_from_a_seed_are_seldom_the_same():
+    drawn = [each.SerializeToString() for each in examples(fuzz.messages(Model, seeds=[TINY]), 200)]
+    assert len(set(drawn)) > 0.85 * len(drawn)
+
+
+def test_an_example_from_a_seed_shrinks_back_towards_it():
+    seeded = fuzz.messages(Model, seeds=[TINY])
+    assert find(seeded, lambda model: True) == TINY
+    found = find(seeded, lambda model: len(model.graph.node) > len(TINY.graph.node))
+    assert len(tools.diff(TINY, found)) <= 3

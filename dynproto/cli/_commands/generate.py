@@ -2,23 +2,36 @@
 
 import hashlib
 from collections.abc import Iterator
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import click
 
 from dynproto import GetMessageClass
+from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.cli._fuzz_targets import read_messages, rules_option
 from dynproto.cli._options import find_type, load_pool, schema_options
 from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import working
-from dynproto.fuzz import Mutator
+from dynproto.cli._reading import Reading
+from dynproto.fuzz import BoundsError, Mutator
 
 _MOST_REPEATS_IN_A_ROW = 1000
+_DEFAULT_SIZE = 4096
+_MOST_EDITS = 3
 
 
 @click.command("generate", short_help="Write random valid messages, as a corpus for a fuzzer.")
 @schema_options
+@click.option(
+    "--seeds",
+    multiple=True,
+    metavar="PATH",
+    type=click.Path(exists=True),
+    help="A file of real messages, or a folder of them, to vary instead. Repeatable.",
+)
 @click.option(
     "-n",
     "--count",
@@ -33,10 +46,8 @@ _MOST_REPEATS_IN_A_ROW = 1000
 @click.option(
     "--max-size",
     type=click.IntRange(min=0),
-    default=4096,
-    show_default=True,
     metavar="BYTES",
-    help="The largest file.",
+    help=f"The largest file. Default: {_DEFAULT_SIZE}, or twice the largest seed.",
 )
 @click.option(
     "--max-depth",
@@ -54,15 +65,18 @@ _MOST_REPEATS_IN_A_ROW = 1000
     type=click.Path(file_okay=False, path_type=Path),
     help="Where to write; it is made if need be.",
 )
+@rules_option
 def command(
     schemas: tuple[str, ...],
     includes: tuple[str, ...],
     type_name: str | None,
+    seeds: tuple[str, ...],
     count: int,
     seed: int,
-    max_size: int,
+    max_size: int | None,
     max_depth: int,
     output: Path,
+    rules: Any,
 ) -> None:
     """Write random valid messages, as a starting corpus for a fuzzer.
 
@@ -76,17 +90,28 @@ def command(
     """
     if type_name is None:
         raise click.UsageError("Missing option '--type'.")
-    descriptor = find_type(load_pool(schemas, includes), type_name)
+    descriptor = find_type(load_pool(schemas, includes, type_name), type_name)
+    message_class = GetMessageClass(descriptor)
+    reading = Reading(schemas, includes, type_name, None, False, False, DEFAULT_DEPTH)
+    parents = list(read_messages(seeds, reading, message_class))
+    if max_size is None:
+        max_size = max([_DEFAULT_SIZE, *(2 * parent.ByteSize() for parent in parents)])
     try:
         mutator = Mutator(
-            GetMessageClass(descriptor), seed=seed, max_size=max_size, max_depth=max_depth
+            message_class, seed=seed, max_size=max_size, max_depth=max_depth, rules=rules
         )
+    except BoundsError as error:
+        flag = "--max-size" if error.option == "max_size" else "--max-depth"
+        raise click.ClickException(
+            f"{descriptor.full_name} needs a {flag} of at least {error.least}"
+        ) from None
     except ValueError as error:
-        raise click.ClickException(str(error).replace("max_", "--max-")) from None
+        raise click.ClickException(str(error)) from None
+    made = _variants(mutator, parents, Random(seed)) if parents else iter(mutator.generate, None)
     output.mkdir(parents=True, exist_ok=True)
     written = 0
     with working("Generating", lambda: written / max(count, 1)):
-        for name, data in islice(_distinct_files(mutator), count):
+        for name, data in islice(_distinct_files(made), count):
             with open_output(output / name) as file:
                 file.write_bytes(data)
             written += 1
@@ -95,11 +120,18 @@ def command(
         report("warning", f"wrote {written} of {count} files: {reason}")
 
 
-def _distinct_files(mutator: Mutator[Any]) -> Iterator[tuple[str, bytes]]:
+def _variants(mutator: Mutator[Any], parents: list[Any], random: Random) -> Iterator[Any]:
+    for message in cycle(parents):
+        for _ in range(random.randint(1, _MOST_EDITS)):
+            message = mutator.mutate(message)
+        yield message
+
+
+def _distinct_files(messages: Iterator[Any]) -> Iterator[tuple[str, bytes]]:
     names: set[str] = set()
     repeats = 0
     while repeats < _MOST_REPEATS_IN_A_ROW:
-        data = mutator.generate().SerializeToString(deterministic=True)
+        data = next(messages).SerializeToString(deterministic=True)
         name = f"{hashlib.sha1(data, usedforsecurity=False).hexdigest()}.binpb"
         repeats = repeats + 1 if name in names else 0
         if not repeats:

@@ -16,6 +16,21 @@ _MOST_CUTS = 200
 _SCALAR_SIZE = 3
 
 
+class BoundsError(ValueError):
+    """No initialized message fits unless the keyword `option` is at least `least`."""
+
+    __module__ = "dynproto.fuzz"
+
+    def __init__(self, type_name: str, option: str, least: int) -> None:
+        super().__init__(type_name, option, least)
+        self.option, self.least = option, least
+
+    def __str__(self) -> str:
+        return (
+            f"the required fields of {self.args[0]} need a {self.option} of at least {self.least}"
+        )
+
+
 class Bounds:
     def __init__(self, plan: Plan, max_depth: int, max_size: int = MAX_MESSAGE_SIZE) -> None:
         """Raise ValueError if no initialized message fits."""
@@ -29,12 +44,12 @@ class Bounds:
         if height >= ENDLESS:
             raise ValueError(f"no {name} can be initialized: its required fields form a cycle")
         if height > max_depth:
-            raise ValueError(f"the required fields of {name} need a max_depth of at least {height}")
+            raise BoundsError(name, "max_depth", height)
         root = self.root()
         self.minimal.require(root)
         self.smallest = serialize(root.message)
         if len(self.smallest) > max_size:
-            raise ValueError(f"{name} needs a max_size of at least {len(self.smallest)}")
+            raise BoundsError(name, "max_size", len(self.smallest))
 
     def root(self, data: bytes = b"") -> Place:
         return Place(parse(self.plan.root, data), self.plan.root, self.max_depth)

@@ -5,13 +5,17 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
     from dynproto.fuzz._generation.domains import Domain
 
 _Option = TypeVar("_Option")
 _FLOAT_PRECISION = 2**32
+_FAMILIAR_SHARE = 0.4
+_CONSTANT_SHARE = 0.3
+
+Values: TypeAlias = dict[Any, list[Any]]
 
 
 class Choices(ABC):
@@ -41,9 +45,19 @@ class Choices(ABC):
 
 
 class RandomChoices(Choices):
-    def __init__(self, seed: int | None) -> None:
+    """Some new scalars are among the target's `constants` or the `familiar` values, by type."""
+
+    def __init__(self, seed: int | None, constants: Values | None = None) -> None:
         self.generator = Random(seed)
         self._random = self.generator.random
+        self.constants: Values = {} if constants is None else constants
+        self.familiar: Values = {}
+
+    def scalar(self, domain: Domain) -> Any:
+        for values, share in ((self.familiar, _FAMILIAR_SHARE), (self.constants, _CONSTANT_SHARE)):
+            if (known := values.get(domain.python_type)) and self.chance(share):
+                return domain.nearest(self.pick(known))
+        return domain.draw(self)
 
     def below(self, count: int) -> int:
         if count > _FLOAT_PRECISION:

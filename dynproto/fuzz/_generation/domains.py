@@ -23,6 +23,11 @@ class Domain(ABC):
     """`boundaries[0]` is the simplest value. Values can be copied between fields of one domain."""
 
     boundaries: Sequence[Any]
+    # The type of the values from elsewhere that `nearest` takes, if it takes any.
+    python_type: type | None = None
+
+    def nearest(self, value: Any) -> Any:
+        return value
 
     def draw(self, choices: Choices) -> Any:
         if choices.chance(_BOUNDARY_SHARE):
@@ -40,6 +45,8 @@ class Domain(ABC):
 
 
 class Integers(Domain):
+    python_type = int
+
     def __init__(self, low: int, high: int) -> None:
         self.low, self.high = low, high
         self.bits = (high - low).bit_length()
@@ -47,6 +54,9 @@ class Integers(Domain):
         # The ends of the range are listed twice, to be drawn twice as often.
         candidates = [0, 1, -1, *edges, low + 1, high - 1, low, high, low, high]
         self.boundaries = [value for value in candidates if low <= value <= high]
+
+    def nearest(self, value: int) -> int:
+        return self.wrap(value)
 
     def wrap(self, value: int) -> int:
         return (value - self.low) % (self.high - self.low + 1) + self.low
@@ -64,6 +74,8 @@ class Integers(Domain):
 
 
 class Floats(Domain):
+    python_type = float
+
     def __init__(self, bits: int, *, finite: bool = False) -> None:
         self.bits, self.finite = bits, finite
         self.format = struct.Struct("<f" if bits == 32 else "<d")
@@ -78,6 +90,9 @@ class Floats(Domain):
     def from_bytes(self, data: bytes) -> float:
         value: float = self.format.unpack(data)[0]
         return value if math.isfinite(value) or not self.finite else 0.0
+
+    def nearest(self, value: float) -> float:
+        return self.from_bytes(self.format.pack(self.rounded(value)))
 
     def rounded(self, value: float) -> float:
         try:
@@ -123,6 +138,7 @@ class _Sequences(Domain):
 
 
 class Text(_Sequences):
+    python_type = str
     # At 128 bytes a length prefix needs a second byte.
     boundaries = ("", "a", " ", "0", "-1", "../", "%s", "\0", "\n", "é", "😀", "a" * 127, "a" * 128)
 
@@ -131,6 +147,7 @@ class Text(_Sequences):
 
 
 class Bytes(_Sequences):
+    python_type = bytes
     boundaries = (b"", b"a", b"\0", b"\x80", b"\xff", b"\xff" * 8, b"\0" * 127, b"\0" * 128)
 
     def _item(self, choices: Choices) -> bytes:

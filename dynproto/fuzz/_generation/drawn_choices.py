@@ -6,9 +6,10 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from dynproto.fuzz._generation.choices import Choices
+from dynproto.fuzz._generation.choices import Choices, RandomChoices
 from dynproto.fuzz._generation.domains import TEXT, Bytes, Domain, Floats, Integers, Text
 
+SALTS = st.binary(min_size=4, max_size=4)
 _ODDS = 50
 # sampled_from is uniform, while integers favours the ends of its range.
 _MOST_SAMPLED = 2**16
@@ -36,6 +37,21 @@ class DrawnChoices(Choices):
         if isinstance(domain, Integers | Floats | Text | Bytes):
             return self.draw(_scalars(domain))
         return domain.draw(self)
+
+
+class SaltedChoices(RandomChoices):
+    """One drawn number stands for the decisions, and only new scalars are drawn.
+
+    Hypothesis makes examples by copying draws within earlier ones. Where each decision is a draw,
+    many a copy decides the same, and the example comes again.
+    """
+
+    def __init__(self, salt: bytes, drawn: DrawnChoices) -> None:
+        super().__init__(int.from_bytes(salt))
+        self._drawn = drawn
+
+    def scalar(self, domain: Domain) -> Any:
+        return self._drawn.scalar(domain)
 
 
 def _chance(draw: st.DrawFn, probability: float) -> bool:

@@ -4,7 +4,7 @@ The kit edits only dynproto messages. Google's schema is copied into a pool of o
 messages cross over as bytes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from threading import RLock
@@ -66,6 +66,23 @@ class Types:
             given = found or type(message).__name__
             raise TypeError(f"expected a message of type {self.root.full_name}, got {given}")
         return serialize(message)
+
+    def seed_bytes(self, seeds: Iterable[Any]) -> list[bytes]:
+        """Return the usual bytes of each seed, which is a message or any encoding of one."""
+        if is_message(seeds) or isinstance(seeds, bytes | str):
+            raise TypeError("seeds must be a list of messages, not a single one")
+        own_class = GetMessageClass(self.root)
+        return [
+            serialize(own_class.FromString(seed, max_recursion_depth=DEPTH_CEILING))
+            if isinstance(seed, bytes)
+            else self.bytes_of(seed)
+            for seed in seeds
+        ]
+
+    def parse(self, data: bytes) -> Any:
+        """Return a message of the user's class."""
+        options = {} if self.is_foreign else {"max_recursion_depth": DEPTH_CEILING}
+        return self.user_class.FromString(data, **options)
 
     def _adopt(self, file: Any) -> None:
         if self.is_foreign:

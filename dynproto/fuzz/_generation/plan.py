@@ -83,6 +83,11 @@ class Plan:
                 self.shape(held)
             return self._add_member(field)
 
+    @property
+    def fields(self) -> list[FieldDescriptor]:
+        """The fields of every type met so far."""
+        return list(self._members)
+
     def favour(self, members: Iterable[Member]) -> None:
         """Give each list and map among these about a third of the picks in its message."""
         for member in dict.fromkeys(members):

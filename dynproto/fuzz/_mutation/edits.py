@@ -1,6 +1,6 @@
 """The edits that a mutation is made of. Each leaves the messages that it touches legal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from dynproto.fuzz._generation.builder import Builder
 from dynproto.fuzz._generation.choices import Choices
@@ -18,6 +18,8 @@ class Editor:
         self.plan = plan
         self.choices = choices
         self.builder = Builder(plan, choices)
+        # What kind of edit was made last, and to which field.
+        self.last_edit: Hashable = None
         shares = (
             (self.change, 9),
             (self.delete, 4),
@@ -43,7 +45,9 @@ class Editor:
         if spot is None:
             self.add(place)
         else:
-            self.choices.pick(self._edits)(place, spot)
+            edit = self.choices.pick(self._edits)
+            self.last_edit = edit.__name__, spot.member
+            edit(place, spot)
 
     def add(self, place: Place, spot: Spot | None = None) -> None:
         """Give a message one more value."""
@@ -54,6 +58,7 @@ class Editor:
             member = likely
         else:
             return
+        self.last_edit = "add", member
         if member.height <= place.room:
             self.builder.renew(self.builder.new_spot(place, member, anywhere=True))
             place.commit()

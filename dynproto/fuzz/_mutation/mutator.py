@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
 from dynproto._support.limits import MAX_MESSAGE_SIZE
+from dynproto.fuzz._constraints.messages import Constraints, RulesOption
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH, Bounds
 from dynproto.fuzz._generation.builder import Builder
 from dynproto.fuzz._generation.choices import Choices, RandomChoices
@@ -29,7 +30,8 @@ class Mutator(Generic[_Message]):
 
     `values` maps paths to values worth trying there. `repair` is called on each result, and edits
     it or returns another; a mapping from message class to callback repairs every message of that
-    class. The same seed and the same calls give the same results. Use one mutator per thread.
+    class. `rules` says what to do about protovalidate's: "obey", "break" exactly one, or "ignore".
+    The same seed and the same calls give the same results. Use one mutator per thread.
     """
 
     __module__ = "dynproto.fuzz"
@@ -43,10 +45,11 @@ class Mutator(Generic[_Message]):
         max_depth: int = DEFAULT_MAX_DEPTH,
         values: Mapping[str, Iterable[Any]] | None = None,
         repair: RepairOption | None = None,
+        rules: RulesOption = "obey",
     ) -> None:
         self._choices = RandomChoices(seed)
         self._engine = engine = Engine(
-            message_type, self._choices, max_size, max_depth, values, repair
+            message_type, self._choices, max_size, max_depth, values, repair, rules
         )
         self._options = {
             "message_type": engine.plan.types.user_class,
@@ -54,6 +57,7 @@ class Mutator(Generic[_Message]):
             "max_depth": max_depth,
             "values": {target.path: listed for target, listed in engine.dictionaries},
             "repair": repair,
+            "rules": rules,
         }
         self._bytes_of = engine.plan.types.bytes_of
         self._parse: Callable[[bytes], _Message] = engine.plan.types.user_class.FromString
@@ -92,12 +96,14 @@ class Engine:
         max_depth: int,
         values: Mapping[str, Iterable[Any]] | None,
         repair: RepairOption | None,
+        rules: RulesOption = "obey",
     ) -> None:
         self.plan = Plan(message_type)
         self.bounds = Bounds(self.plan, max_depth, max_size)
         self.size_limit = max_size
+        self._constraints = Constraints(self.plan, rules)
         self._choices = choices
-        self._editor = Editor(self.plan, choices)
+        self.editor = Editor(self.plan, choices)
         self._repair = None if repair is None else Repair(self.bounds, repair)
         self.dictionaries = [self._dictionary(*item) for item in (values or {}).items()]
 
@@ -127,6 +133,8 @@ class Engine:
         for attempt in range(_ATTEMPTS):
             root = bounds.root(data)
             edit(root)
+            if not self._constraints.apply(root, self._choices) and attempt < _ATTEMPTS - 1:
+                continue
             result = self.plan.types.bytes_of(root.message)
             if len(result) > limit >= len(data) and avoid and attempt < _ATTEMPTS_BEFORE_CUTTING:
                 continue
@@ -146,7 +154,7 @@ class Engine:
         if self.dictionaries and self._choices.chance(_DICTIONARY_SHARE):
             self._plant(root)
         else:
-            self._editor.edit(root)
+            self.editor.edit(root)
 
     def _fill(self, root: Place) -> None:
         budget = min(_MOST_GENERATED_VALUES, 1 + self.size_limit // 8)
@@ -162,7 +170,7 @@ class Engine:
         keys = keys_of(member, place.message.GetField(member.field))
         if keys and self._choices.chance(0.8):
             return [Spot(place, member, self._choices.pick(keys))]
-        return [self._editor.builder.new_spot(place, member, anywhere=True)]
+        return [self.editor.builder.new_spot(place, member, anywhere=True)]
 
     def _dictionary(self, path: str, values: Iterable[Any]) -> tuple[Target, list[Any]]:
         """Try each value now, so that a wrong one does not end a long run."""

@@ -1,0 +1,1 @@
+"""The standard rules of protovalidate: obeying them all, or breaking exactly one."""

@@ -1,0 +1,1 @@
+"""Running a target apart from the fuzzer, and learning from its answers."""

@@ -1,0 +1,76 @@
+"""Watching a process that may hang, swell or die."""
+
+import os
+import re
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import IO, NamedTuple
+
+from dynproto.fuzz._running.answers import Answer, gist, last_part
+
+_LOOK_EVERY = 0.02
+_OUTPUT_READ = 1 << 16
+_SANITIZER = re.compile(r"(?m)^SUMMARY: (\w+Sanitizer: .*)")
+_PYTHON_FRAME = re.compile(r'(?ms)^Current thread .*?File "([^"]*)", line (\d+)')
+_FATAL_HEADING = "Fatal Python error"
+
+
+class Limits(NamedTuple):
+    """For one input: seconds, and bytes of resident memory."""
+
+    seconds: float
+    memory: int
+
+
+def watch(pid: int, is_done: Callable[[float], bool], limits: Limits) -> Answer | None:
+    """Wait on `is_done(seconds)`. Return what went wrong if a limit is passed first."""
+    deadline = monotonic() + limits.seconds
+    while not is_done(_LOOK_EVERY):
+        if _resident_size(pid) > limits.memory:
+            return Answer("memory", "out of memory", f"It took over {limits.memory >> 20} MiB.")
+        if monotonic() > deadline:
+            return Answer("hang", "hang", f"It gave no answer in {limits.seconds:g} s.")
+    return None
+
+
+def _resident_size(pid: int) -> int:
+    """Only Linux tells. Capping the address space instead would stop any sanitized program."""
+    try:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:
+        return 0
+
+
+def kill_group(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def end_of(output: IO[bytes]) -> str:
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(0, size - _OUTPUT_READ))
+    return output.read().decode(errors="replace")
+
+
+def is_crash(status: int, output: str) -> bool:
+    """A shell reports a child's signal as 128 and more, and a sanitizer exits with 1."""
+    is_relayed = status - 128 in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE)
+    return status < 0 or is_relayed or (status != 0 and _SANITIZER.search(output) is not None)
+
+
+def crash(status: int, output: str, data: bytes) -> Answer:
+    """Name a death by the best that its last output offers."""
+    if report := _SANITIZER.search(output):
+        return Answer("crash", report[1], last_part(output))
+    number = -status if status < 0 else status - 128
+    cause = signal.Signals(number).name if number in set(signal.Signals) else f"exit {status}"
+    if frame := _PYTHON_FRAME.search(output):
+        cause += f" at {Path(frame[1]).name}:{frame[2]}"
+    # Only an abort has last words of its own.
+    lines = output.partition(_FATAL_HEADING)[0].strip().splitlines()
+    if number == signal.SIGABRT and lines and (words := gist(lines[-1], data)):
+        cause += f": {words}"
+    return Answer("crash", cause, last_part(output))
