@@ -1,13 +1,15 @@
 """How well the fuzzer does on real programs.
 
 Usage: python -m benchmarks.fuzzing             the share accepted, duplicates and shrinking
-       python -m benchmarks.fuzzing SECONDS     a run of that length on onnx and on sentencepiece
+       python -m benchmarks.fuzzing SECONDS     runs of that length, side by side, on onnx and
+                                                sentencepiece
 """
 
 import io
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -105,30 +107,47 @@ def _sentencepiece() -> tuple[Any, Any, bytes]:
     return model_class, tokenize, trained.getvalue()
 
 
-def _long_runs(seconds: float) -> None:
-    onnx_targets = {
-        "onnx.checker": onnx.checker.check_model,
-        "onnx.shape_inference": lambda model: onnx.shape_inference.infer_shapes(model),
-        "onnx.version_converter": lambda model: onnx.version_converter.convert_version(model, 21),
-    }
-    targets = {
-        name: (onnx.ModelProto, each, TINY.read_bytes()) for name, each in onnx_targets.items()
-    }
-    print("| Target | Runs | Accepted | Fields | Distinct findings |\n|---|---|---|---|---|")
-    for name, (cls, target, seed) in (targets | {"sentencepiece": _sentencepiece()}).items():
-        run = fuzz.run(cls, target, [seed], None, seconds=seconds, jobs=1, rejects=_REFUSALS)
-        cells = [name, f"{run.runs:,}", f"{run.accepted / run.runs:.0%}"]
-        cells += [f"{run.fields_covered} of {run.field_count}", str(len(run.findings))]
-        print(f"| {' | '.join(cells)} |", flush=True)
-        for finding in run.findings:
-            print(f"    {finding.cause} ({finding.hits})", file=sys.stderr, flush=True)
+_ONNX_TARGETS = {
+    "onnx.checker": onnx.checker.check_model,
+    "onnx.shape_inference": onnx.shape_inference.infer_shapes,
+    "onnx.version_converter": partial(onnx.version_converter.convert_version, target_version=21),
+}
+
+
+def _long_run(seconds: float, name: str) -> None:
+    if name in _ONNX_TARGETS:
+        cls, target, seed = onnx.ModelProto, _ONNX_TARGETS[name], TINY.read_bytes()
+    else:
+        cls, target, seed = _sentencepiece()
+    run = fuzz.run(
+        cls, target, [seed], None, seconds=seconds, jobs=1, rejects=_REFUSALS, timeout=30
+    )
+    cells = [name, f"{run.runs:,}", f"{run.accepted / run.runs:.0%}"]
+    cells += [f"{run.fields_covered} of {run.field_count}", str(len(run.findings))]
+    print(f"| {' | '.join(cells)} |", flush=True)
+    for finding in run.findings:
+        print(
+            f"{name}: {finding.cause} ({finding.hits}): {finding.message!r:.600}", file=sys.stderr
+        )
+
+
+def _long_runs(seconds: str) -> None:
+    print(
+        "| Target | Runs | Accepted | Fields | Distinct findings |\n|---|---|---|---|---|",
+        flush=True,
+    )
+    command = [sys.executable, "-m", "benchmarks.fuzzing", seconds]
+    for run in [subprocess.Popen([*command, name]) for name in (*_ONNX_TARGETS, "sentencepiece")]:
+        run.wait()
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["atheris"]:
         _under_atheris()
+    elif sys.argv[2:]:
+        _long_run(float(sys.argv[1]), sys.argv[2])
     elif sys.argv[1:]:
-        _long_runs(float(sys.argv[1]))
+        _long_runs(sys.argv[1])
     else:
         print("| Job | Result |\n|---|---|")
         for job, result in _figures():

@@ -8,6 +8,7 @@ Other arguments go to libFuzzer: a corpus folder, -seed=1, -runs=1000000. The cr
 writes is a plain ONNX model: `dynproto decode crash-* --type onnx.ModelProto`.
 """
 
+import json
 import sys
 
 import atheris
@@ -16,15 +17,17 @@ import dynproto
 from dynproto import fuzz
 
 Model = dynproto.default_pool.message_class("onnx.ModelProto")
+# As data, the values cannot be read from the code of `check`. They show only in its comparisons.
+WANTED = json.loads('["Resize", "axes", 31337]')
 
 
 @atheris.instrument_func
 def check(model):
     for node in model.graph.node:
-        if node.op_type == "Resize":
+        if node.op_type == WANTED[0]:
             for attribute in node.attribute:
-                if attribute.name == "axes":  # noqa: SIM102 - nested on purpose
-                    if attribute.i == 31337:
+                if attribute.name == WANTED[1]:  # noqa: SIM102 - nested on purpose
+                    if attribute.i == WANTED[2]:
                         raise RuntimeError("the planted bug")
 
 
