@@ -18,6 +18,9 @@ cpdef MessageStore clone(MessageStore source)
 cpdef ContainerStore clone_container(ContainerStore source)
 
 
+cpdef copy_of_items(ContainerStore container)
+
+
 cpdef MessageStore _promise_copy(list pending, MessageStore original)
 
 

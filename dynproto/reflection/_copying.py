@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from sys import maxsize
 from typing import Any
 from weakref import ref
 
@@ -43,6 +44,17 @@ def clone_container(source: ContainerStore) -> ContainerStore:
     return copy
 
 
+def copy_of_items(container: ContainerStore) -> Any:
+    """Return a list's items in a new sequence of their type.
+
+    Python 3.11 takes a slice's bounds before it allocates, when the collector can change the list.
+    """
+    empty = container._field.empty_array
+    copy = [] if empty is None else empty[:]
+    copy.extend(container._all_())
+    return copy
+
+
 def _promise_copy(pending: list[Any], original: MessageStore) -> MessageStore:
     copy = new_message(original._layout_)
     pending.append((copy, original))
@@ -51,16 +63,16 @@ def _promise_copy(pending: list[Any], original: MessageStore) -> MessageStore:
 
 def _add_items(target: ContainerStore, source: ContainerStore, convert: Any) -> None:
     """Add another container's items, each message as `convert` returns it, or else as it is."""
-    field, items = target._field, source._all_()
+    field = target._field
     if field.is_map:
         converts = convert is not None and field.value.is_message
-        for key, value in list(items.items()):
+        for key, value in list(source._all_().items()):
             target._enter_(key, convert(value) if converts else value)
     elif field.is_message:
-        for value in items[:]:
+        for value in copy_of_items(source):
             target._push_(value if convert is None else convert(value))
     else:
-        target._splice_(target._length_(), target._length_(), items[:])
+        target._splice_(maxsize, maxsize, copy_of_items(source))
 
 
 def _copy_unknown(target: MessageStore, source: MessageStore) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dynproto._support.limits import DEPTH_CEILING, too_deep
-from dynproto.reflection._copying import copy_as
+from dynproto.reflection._copying import copy_as, copy_of_items
 from dynproto.reflection._fields.lookup import find_bracketed
 from dynproto.reflection._fields.numpy_arrays import numbers_from_array
 from dynproto.reflection._storage.layout import Field, Layout
@@ -49,7 +49,7 @@ def scalars_from(container: ContainerStore, values: Iterable[Any]) -> Any:
         if isinstance(values, ContainerStore):
             other = values
             if other._field is container._field:
-                return other._all_()[:]
+                return copy_of_items(other)
         numbers = numbers_from_array(container._field, values)
         if numbers is not None:
             return numbers

@@ -9,7 +9,7 @@ from operator import index as as_index
 from sys import maxsize
 from typing import Any
 
-from dynproto.reflection._copying import clone_container
+from dynproto.reflection._copying import clone_container, copy_of_items
 from dynproto.reflection._fields.assigning import fill, message_from, scalars_from
 from dynproto.reflection._fields.numpy_arrays import to_array
 from dynproto.reflection._storage.store import ContainerStore, new_message
@@ -52,7 +52,7 @@ class Repeated(ContainerStore):
         if places.step == 1:
             self._splice_(places.start, max(places.start, places.stop), accepted)
             return
-        items = self._all_()[:]
+        items = copy_of_items(self)
         bounds = slice(places.start, places.stop if places.stop >= 0 else None, places.step)
         if accepted is None:
             del items[bounds if places else slice(0)]
@@ -85,9 +85,10 @@ class Repeated(ContainerStore):
                 raise IndexError("list index out of range") from None
         if not isinstance(index, slice):
             return self._at_(self._position(index))
-        if self._field.is_message:
-            return [self._at_(position) for position in self._range(index)]
-        return list(self._all_()[index])
+        places = self._range(index)
+        if places.step == 1 and not self._field.is_message and 2 * len(places) > self._length_():
+            return list(self._all_())[places.start : places.stop]
+        return [self._at_(position) for position in places]
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if isinstance(index, slice):
@@ -162,7 +163,7 @@ class Repeated(ContainerStore):
         return total
 
     def reverse(self) -> None:
-        self._splice_(0, maxsize, self._all_()[::-1])
+        self._splice_(0, maxsize, copy_of_items(self)[::-1])
 
     def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
         before = list(self._all_())

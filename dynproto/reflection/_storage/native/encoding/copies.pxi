@@ -123,7 +123,10 @@ cdef object copy_value(Field field, object value, int depth):
     copy = new_owned_container(field)
     items = whole_items(<ContainerStore>value)
     if not copy._holds_messages:
-        copy._items = (<dict>items).copy() if field.is_map else items[:]
+        if field.is_map:
+            (<dict>copy._items).update(items)
+        else:
+            copy._items.extend(items)
         return copy
     for key, item in list(items.items() if field.is_map else enumerate(items)):
         item = copy_message(<MessageStore>item, depth)
