@@ -128,7 +128,10 @@ class FieldDescriptor(Symbol, StoredField):
     @cached_property
     def json_name(self) -> str:
         declared = self._record.json_name
-        return json_name_of(self.name) if declared is None else declared
+        if declared is None:
+            return json_name_of(self.name)
+        # protoc lets a name hold any bytes, and JSON cannot.
+        return declared.encode(errors="surrogateescape").decode(errors="replace")
 
     @property
     def camelcase_name(self) -> str:

@@ -167,6 +167,12 @@ def test_options_show_an_extension_that_came_later():
     assert file.GetOptions().Extensions[level] == 7
 
 
+def test_a_json_name_that_is_not_utf8():
+    pool = dynproto.load({"a.proto": r'message A { optional int32 a = 1 [json_name = "a\xff"]; }'})
+    assert dynproto.json_format.MessageToDict(pool.message_class("A")(a=1)) == {"a\ufffd": 1}
+    assert r'json_name = "a\377"' in dynproto.schema.to_source(pool.files[0])
+
+
 def test_only_a_pool_makes_descriptors():
     with pytest.raises(TypeError, match="only a pool"):
         FieldDescriptor()

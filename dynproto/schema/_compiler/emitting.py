@@ -42,7 +42,8 @@ def emit(declared: Declarations, tree: Tree) -> None:
 
 def _spell_out_field(field: FieldDescriptor) -> None:
     record = field._record
-    record.json_name = field.json_name
+    if record.json_name is None:
+        record.json_name = field.json_name
     if record.extendee is not None:
         record.extendee = _reference(field.containing_type, record.extendee)
     target = field.message_type or field.enum_type

@@ -189,7 +189,7 @@ class _Printer:
         elif declared is not None:
             options.append(f"default = {scalar(field, field.default_value)}")
         if field.json_name != json_name_of(field.name) and not field.is_extension:
-            options.append(f"json_name = {quoted(field.json_name)}")
+            options.append(f"json_name = {quoted(field._record.json_name or '')}")
         return options
 
     def _label(self, field: FieldDescriptor) -> str:
