@@ -33,8 +33,12 @@ JOBS = {
     "to_str": ("`str`", 1),
 }
 _ROUNDS = 21
-IMPORTS = ("onnx", "google.cloud.secretmanager")
-IMPORT_TARGET = 1 / 1.3
+# The last shows the fixed cost, with next to nothing to set it against.
+IMPORTS = {
+    "onnx": 1 / 1.3,
+    "google.cloud.secretmanager": 1 / 1.3,
+    "google.protobuf.empty_pb2": None,
+}
 ENVIRONMENTS = (dict(os.environ), dropin.environment())
 
 
@@ -52,11 +56,12 @@ def _import(module: str, environment: dict[str, str], count: int) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def _print_row(label: str, target: float, times: list[float]) -> None:
-    upb, ours = (f"{figure(seconds * 1e6)} µs" for seconds in times)
+def _print_row(label: str, target: float | None, times: list[float]) -> None:
+    scale, unit = (1e3, "ms") if times[0] > 1e-4 else (1e6, "µs")
+    upb, ours = (f"{figure(seconds * scale)} {unit}" for seconds in times)
     ratio = times[0] / times[1]
-    verdict = "" if ratio >= target else ", missed"
-    print(f"| {label} | {upb} | {ours} | {figure(ratio)} | {figure(target)}{verdict} |", flush=True)
+    verdict = "" if target is None else figure(target) + (", missed" if ratio < target else "")
+    print(f"| {label} | {upb} | {ours} | {figure(ratio)} | {verdict} |", flush=True)
 
 
 def main(words: list[str]) -> None:
@@ -76,9 +81,9 @@ def main(words: list[str]) -> None:
             if any(word in job for word in words or [""]):
                 runs = [partial(_ask, worker, job) for worker in workers]
                 _print_row(label, target, best_times(*runs, rounds=_ROUNDS))
-    for module in IMPORTS if "import" in (words or ["import"]) else ():
+    for module, target in IMPORTS.items() if "import" in (words or ["import"]) else ():
         runs = [partial(_import, module, environment) for environment in ENVIRONMENTS]
-        _print_row(f"Start Python, `import {module}`", IMPORT_TARGET, best_times(*runs))
+        _print_row(f"Start Python, `import {module}`", target, best_times(*runs))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ class Policy:
     shares_option_numbers = True
     # Whether a message of the same full name, from any pool or library, is copied and compared.
     converts_by_name = True
+    # Whether the cycle collector tracks messages. If not, a class that holds one is never freed.
+    collects_messages = True
     # How many levels are serialized when the caller gives no limit.
     write_depth = DEFAULT_DEPTH
     # Whether text names every item of a MessageSet by its type, or only one declared in that type.

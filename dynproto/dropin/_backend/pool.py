@@ -19,6 +19,7 @@ class _UpbPolicy(Policy):
     allows_omissions = True
     shares_option_numbers = False
     converts_by_name = False
+    collects_messages = False
     write_depth = DEPTH_CEILING
     names_items_by_type = True
     reads_any_bytes_as_text = False

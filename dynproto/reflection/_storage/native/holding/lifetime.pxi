@@ -28,7 +28,7 @@ cdef int adapt_class(Layout layout, object cls) except -1:
     ):
         raise TypeError("a layout has one class, a message's with empty __slots__")
     message_type.tp_dealloc = free_message
-    message_type.tp_traverse = traverse_root
+    message_type.tp_traverse = traverse_root if layout.policy.collects_messages else traverse_none
     sample = instantiate(MessageStore, cls, ())
     message_methods = methods_of(<PyObject*>sample)
     return 0
@@ -48,7 +48,8 @@ cdef inline MessageStore new_child(Layout layout):
 
 cpdef MessageStore new_message(Layout layout):
     cdef MessageStore message = new_child(layout)
-    PyObject_GC_Track(<PyObject*>message)
+    if (<TypeObject*>Py_TYPE(<PyObject*>message)).tp_traverse != traverse_none:
+        PyObject_GC_Track(<PyObject*>message)
     return message
 
 
@@ -119,6 +120,11 @@ cdef inline PyObject* next_message_in(PyObject* container, Py_ssize_t* position)
 
 cdef int traverse_root(PyObject* node, Visit visit, void* argument) noexcept:
     return traverse(node, visit, argument, 0)
+
+
+cdef int traverse_none(PyObject* node, Visit visit, void* argument) noexcept:
+    """What such a message refers to counts as held from outside."""
+    return 0
 
 
 cdef inline int traverse_child(PyObject* node, Visit visit, void* argument, int depth) noexcept:
