@@ -82,6 +82,13 @@ def test_text_in_and_out(on_grpcio, tmp_path):
     assert run("call", on_grpcio, "Sum", "-d", f"@{tmp_path}/loads").text == "count: 6\n"
 
 
+def test_requests_with_a_framing(on_grpcio, tmp_path):
+    (tmp_path / "body").write_bytes(bytes.fromhex("00000000021003") * 2)
+    options = ["--framing", "grpc", "-d", f"@{tmp_path}/body"]
+    assert objects(run("call", on_grpcio, "Sum", *options).text) == [{"count": 6}]
+    assert "the stream has several" in run("call", on_grpcio, "Echo", *options).remarks
+
+
 def test_replies_come_while_stdin_is_open_and_a_failure_ends_the_command(on_grpcio):
     pipe = subprocess.PIPE
     command = [*COMMAND, "call", on_grpcio, "Chat"]

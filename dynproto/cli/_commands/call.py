@@ -6,6 +6,7 @@ import re
 import sys
 from base64 import b64encode
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import click
@@ -45,6 +46,12 @@ _TEXT_START = re.compile(
     "form",
     type=click.Choice(["json", "text"]),
     help="How the request is written. Default: by its first characters.",
+)
+@click.option(
+    "--framing",
+    type=click.Choice(records.FRAMINGS),
+    metavar="NAME",
+    help="The requests are a stream with this framing, such as a captured grpc body.",
 )
 @click.option(
     "--to",
@@ -106,6 +113,7 @@ def _call(
     method: MethodDescriptor,
     data: str | None,
     form: str | None,
+    framing: str | None,
     to: str | None,
     timeout: float | None,
     verbose: bool,
@@ -113,8 +121,12 @@ def _call(
     output: str | None,
 ) -> None:
     stream = _open_requests(data)
-    form = form or ("text" if _TEXT_START.match(stream.peek()) else "json")
-    requests = _requests(method, stream, form)
+    if framing is None:
+        form = form or ("text" if _TEXT_START.match(stream.peek()) else "json")
+        requests = _requests(method, stream, form)
+    else:
+        form = form or ("text" if framing == "text" else "json")
+        requests = _framed_requests(method, stream, framing)
     by_name = records.form_by_name(output or "")
     to = to or (by_name if by_name in ("json", "text") else form)
     try:
@@ -156,6 +168,17 @@ def _requests(method: MethodDescriptor, stream: io.BufferedReader, form: str) ->
     text = stream.read(MAX_MESSAGE_SIZE)
     parse = json_format.Parse if form == "json" else text_format.Parse
     return parse(text, request_class()) if text.strip() else None
+
+
+def _framed_requests(method: MethodDescriptor, stream: io.BufferedReader, framing: str) -> Any:
+    requests = records.read(GetMessageClass(method.input_type), stream, framing)
+    if method.client_streaming:
+        return list(requests) if stream.seekable() else requests
+    first_two = list(islice(requests, 2))
+    if len(first_two) != 1:
+        found = "several" if first_two else "none"
+        raise click.ClickException(f"{method.name} takes one request, and the stream has {found}")
+    return first_two[0]
 
 
 def _show_metadata(kind: str, pairs: Iterable[tuple[str, str | bytes]]) -> None:
