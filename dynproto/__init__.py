@@ -48,6 +48,7 @@ __all__ = [
     "SchemaWarning",
     "ServiceDescriptor",
     "UnknownFieldSet",
+    "arrow",
     "default_pool",
     "dropin",
     "fuzz",
@@ -69,6 +70,7 @@ _wiring.connect()
 
 if _TYPE_CHECKING:
     from dynproto import (
+        arrow,
         dropin,
         fuzz,
         json_format,

@@ -1,0 +1,138 @@
+"""The tree of columns for a message type. It knows nothing of pyarrow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from dynproto import Descriptor, FieldDescriptor
+
+UNKNOWN_COLUMN, ERROR_COLUMN = "(unknown)", "(error)"
+TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+MOST_COLUMNS = 100_000
+# A message is up to three levels in Arrow's file format, which reads 64.
+DEEPEST = 20
+
+# By column: a byte for each row that says whether it is set, 32-bit offsets, and the values.
+Buffers = list[tuple[bytes, bytes, bytes]]
+
+
+class Kind(IntEnum):
+    SCALAR = 0
+    STRUCT = 1
+    LIST = 2
+    MAP = 3
+    # The other forms of a message.
+    SERIALIZED = 4
+    JSON = 5
+    EMPTY = 6
+    WRAPPER = 7
+    TIMESTAMP = 8
+    DURATION = 9
+    # A message's unknown fields.
+    UNKNOWN = 10
+
+
+_WELL_KNOWN = {
+    "Timestamp": Kind.TIMESTAMP,
+    "Duration": Kind.DURATION,
+    **dict.fromkeys(("Struct", "Value", "ListValue"), Kind.JSON),
+    **dict.fromkeys(("", "Any", "FieldMask"), Kind.STRUCT),
+}
+
+
+@dataclass(eq=False)
+class Column:
+    """A list has one child, and a map two. `index` numbers the columns of a tree from 0."""
+
+    name: str
+    kind: Kind
+    source: FieldDescriptor | None
+    index: int
+    is_nullable: bool
+    children: "list[Column]" = field(default_factory=list)
+    # Whether leaving out unknown fields here is worth a warning.
+    is_whole: bool = True
+
+    def child(self, name: str) -> "Column":
+        return next(each for each in self.children if each.name == name)
+
+    def walk(self) -> "Iterator[Column]":
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclass
+class Wanted:
+    """Which fields of a message to read: those in `inside` and, if `is_whole`, all the others."""
+
+    is_whole: bool = False
+    inside: "dict[FieldDescriptor, Wanted]" = field(default_factory=dict)
+
+
+def column_name(source: FieldDescriptor) -> str:
+    return f"({source.full_name})" if source.is_extension else source.name
+
+
+class Planner:
+    def __init__(self, unroll: int, keeps_unknown: bool) -> None:
+        self._unroll = unroll
+        self._keeps_unknown = keeps_unknown
+        self._count = 0
+
+    def root(self, descriptor: Descriptor, wanted: Wanted) -> Column:
+        return self._fill(self._new("", Kind.STRUCT, None, True), descriptor, wanted, ())
+
+    def _new(self, name: str, kind: Kind, source: FieldDescriptor | None, nullable: bool) -> Column:
+        self._count += 1
+        if self._count > MOST_COLUMNS:
+            raise ValueError(f"the type has over {MOST_COLUMNS:,} columns; pick some with columns=")
+        return Column(name, kind, source, self._count - 1, nullable)
+
+    def _fill(
+        self, column: Column, held: Descriptor, wanted: Wanted, above: tuple[Descriptor, ...]
+    ) -> Column:
+        column.is_whole = wanted.is_whole
+        for source in held.all_fields:
+            if source in wanted.inside:
+                # What is asked for by name starts afresh, even inside its own type.
+                inner = wanted.inside[source]
+                inner = Wanted(inner.is_whole or wanted.is_whole, inner.inside)
+                column.children.append(self._field(source, inner, ()))
+            elif wanted.is_whole:
+                column.children.append(self._field(source, Wanted(True), (*above, held)))
+        if self._keeps_unknown and wanted.is_whole:
+            column.children.append(self._new(UNKNOWN_COLUMN, Kind.UNKNOWN, None, True))
+        return column
+
+    def _field(
+        self, source: FieldDescriptor, wanted: Wanted, above: tuple[Descriptor, ...]
+    ) -> Column:
+        name = column_name(source)
+        if not source.is_repeated:
+            return self._value(name, source, source.has_presence, wanted, above)
+        column = self._new(name, Kind.MAP if source.is_map else Kind.LIST, source, False)
+        for part in filter(None, (source.map_key, source.map_value) if source.is_map else [source]):
+            column.children.append(self._value(name, part, False, wanted, above))
+        return column
+
+    def _value(
+        self,
+        name: str,
+        source: FieldDescriptor,
+        nullable: bool,
+        wanted: Wanted,
+        above: tuple[Descriptor, ...],
+    ) -> Column:
+        held = source.message_type
+        if held is None:
+            return self._new(name, Kind.SCALAR, source, nullable)
+        kind = Kind.STRUCT if wanted.inside else _WELL_KNOWN.get(held.well_known_name, Kind.WRAPPER)
+        if kind is not Kind.STRUCT:
+            return self._new(name, kind, source, nullable)
+        if held.is_placeholder or above.count(held) > self._unroll or len(above) >= DEEPEST:
+            return self._new(name, Kind.SERIALIZED, source, nullable)
+        column = self._fill(self._new(name, kind, source, nullable), held, wanted, above)
+        if not column.children:
+            column.kind = Kind.EMPTY
+        return column
