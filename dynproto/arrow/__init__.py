@@ -1,5 +1,25 @@
 """Between serialized messages and Arrow's tables. It needs the `arrow` extra."""
 
-from dynproto.arrow._decoding import decode, read, schema
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __all__ = ["decode", "read", "schema"]
+
+if _TYPE_CHECKING:
+    from dynproto.arrow._decoding import decode, read, schema
+else:
+    _HOMES = dict.fromkeys(("decode", "read", "schema"), "_decoding")
+
+    def __getattr__(name: str) -> object:
+        """Import pyarrow on first use, so that the compiled modules load without it."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        try:
+            _import_module("pyarrow")
+        except ImportError as error:
+            raise ImportError("Arrow needs pyarrow, which the `arrow` extra installs") from error
+        home = _import_module(f"{__name__}.{_HOMES[name]}")
+        return globals().setdefault(name, getattr(home, name))
+
+    def __dir__() -> list[str]:
+        return __all__

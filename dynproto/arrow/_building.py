@@ -56,11 +56,9 @@ def build(
 class _Store:
     def __init__(self, column: Column) -> None:
         self.is_set, self.offsets, self.values = bytearray(), array("i", [0]), bytearray()
-        self.scalar: Any = column.source
-        if column.kind is Kind.WRAPPER:
-            self.scalar = self.scalar.message_type.fields_by_number[1]
+        self.scalar: Any = column.scalar
         self.width = {Kind.TIMESTAMP: 8, Kind.DURATION: 8, Kind.EMPTY: 1}.get(column.kind, 0)
-        if column.kind in (Kind.SCALAR, Kind.WRAPPER) and self.scalar.cpp_type in _CODES:
+        if column.scalar is not None and self.scalar.cpp_type in _CODES:
             self.width = _CODES[self.scalar.cpp_type].size
         self.has_offsets = not self.width and column.kind is not Kind.STRUCT
 

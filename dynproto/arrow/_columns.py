@@ -53,8 +53,12 @@ class Column:
     # Whether leaving out unknown fields here is worth a warning.
     is_whole: bool = True
 
-    def child(self, name: str) -> "Column":
-        return next(each for each in self.children if each.name == name)
+    @property
+    def scalar(self) -> FieldDescriptor | None:
+        """The field whose values it holds as they are, if there is one."""
+        if self.kind is Kind.WRAPPER and self.source and self.source.message_type:
+            return self.source.message_type.fields_by_number[1]
+        return self.source if self.kind is Kind.SCALAR else None
 
     def walk(self) -> "Iterator[Column]":
         yield self

@@ -99,10 +99,8 @@ class Plan:
 
     def stored_type(self, column: Column) -> pa.DataType:
         """Return the type of a column that has no children, before enums get their names."""
-        source: Any = column.source
-        if column.kind is Kind.WRAPPER:
-            source = source.message_type.fields_by_number[1]
-        if column.kind in (Kind.SCALAR, Kind.WRAPPER) and source.type != source.TYPE_BYTES:
+        source = column.scalar
+        if source is not None and source.type != FieldDescriptor.TYPE_BYTES:
             return _SCALAR_TYPES[source.cpp_type]
         if column.kind is Kind.TIMESTAMP:
             return pa.timestamp(self.time_unit, "UTC")
