@@ -53,7 +53,9 @@ _OPTIONS = [
         metavar="NUMBER",
         help="An exit status of the command that is a finding. Repeatable.",
     ),
-    click.option("--address", metavar="ADDRESS", help="A gRPC server of yours, as grpc://HOST:PORT."),
+    click.option(
+        "--address", metavar="ADDRESS", help="A gRPC server of yours, as grpc://HOST:PORT."
+    ),
     click.option("--method", metavar="NAME", help="The method to call there."),
     click.option(
         "--rate", type=_POSITIVE, default=100, show_default=True, help="The most calls a second."
