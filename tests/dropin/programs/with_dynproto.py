@@ -57,6 +57,15 @@ for cls in (two.Sink, three.Sink, known.Known):
         assert type(made) is cls
 
 
+def target(given):
+    assert type(given) is two.Sink
+    assert len(given.many_sink) < 2
+
+
+assert fuzz.minimize(sink, lambda each: len(each.many_sink) > 1) == two.Sink(many_sink=[{}, {}])
+report = fuzz.run(two.Sink, target, seeds=[two.Sink(many_sink=[{"word": "a"}])], runs=500, seed=0)
+assert report.findings[0].message == two.Sink(many_sink=[{}, {}])
+
 # Both libraries' handlers catch the drop-in's errors, and dynproto's formats take its messages.
 for kind in (dynproto.DecodeError, message.DecodeError):
     with pytest.raises(kind) as caught:
