@@ -1,6 +1,6 @@
 """The binary encoder of the pure engine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from dynproto import wire
@@ -15,16 +15,19 @@ from dynproto.wire import LENGTH_DELIMITED, VARINT, encode_tag, encode_varint
 class _Output(bytearray):
     """The bytes so far, and the options of the call that writes them."""
 
-    __slots__ = ("depth_limit", "deterministic", "is_complete")
+    __slots__ = ("deep", "depth_limit", "deterministic", "floor", "is_complete", "waiting")
     depth_limit: int
     deterministic: bool
     is_complete: bool
+    # Recursion stops below this much room, at a message that is in `deep` or else joins `waiting`.
+    floor: int
+    deep: dict[int, bytes]
+    waiting: list[tuple[Any, int]]
 
 
-# Where a writer would recurse, it yields the child and how many levels may follow that.
-_Children = Iterator[tuple[Any, int]]
+_DEEPEST_RECURSION = 16
 # Appends a field's records, given its stored value and how many levels may follow.
-_Write = Callable[[_Output, Any, int], _Children | None]
+_Write = Callable[[_Output, Any, int], None]
 
 
 def encode(message: Any, deterministic: bool, depth_limit: int, complete: bool) -> bytes | None:
@@ -39,27 +42,38 @@ def encoded_size(message: Any, depth_limit: int) -> int:
 
 
 def _write_root(message: Any, deterministic: bool, depth_limit: int) -> _Output:
+    """A deep message is written in bands of levels. A band waits for those below it."""
     output = _Output()
     output.deterministic, output.depth_limit, output.is_complete = deterministic, depth_limit, True
-    stack = [_write_message(output, message, depth_limit)]
-    while stack:
-        for child, room in stack[-1]:
-            stack.append(_write_message(output, child, room))
-            break
-        else:
-            stack.pop()
-    return output
+    output.deep, output.waiting = {}, [(message, depth_limit)]
+    while True:
+        top, room = output.waiting[-1]
+        output.floor = max(room - _DEEPEST_RECURSION, 0)
+        _write_message(output, top, room)
+        if output.waiting[-1][0] is top:
+            if top is message:
+                return output
+            output.deep[id(output.waiting.pop()[0])] = bytes(output)
+        output.clear()
 
 
-def _write_message(output: _Output, message: Any, room: int) -> _Children:
+def _write_deep(output: _Output, message: Any, room: int) -> None:
     if room < 0:
         raise too_deep_to_encode(output.depth_limit)
+    if id(message) in output.deep:
+        output += output.deep.pop(id(message))
+    else:
+        output.waiting.append((message, room))
+
+
+def _write_message(output: _Output, message: Any, room: int) -> None:
+    if room < output.floor:
+        _write_deep(output, message, room)
+        return
     layout, values = message._layout_, message._values_
     writers = layout.format_tables.get("binary") or _writers_of(layout)
     for number in sorted(values):
-        children = writers[number](output, values[number], room)
-        if children is not None:
-            yield from children
+        writers[number](output, values[number], room)
     for field in layout.required:
         if field.number not in values or (field.is_message and values[field.number]._unset_):
             output.is_complete = False
@@ -118,23 +132,27 @@ def _message_writer(field: Field, in_message_set: bool) -> _Write:
     if has_length:
         opening += b"\0"
 
-    def write(output: _Output, value: Any, room: int) -> _Children:
-        for child in value._items if field.is_list else () if value._unset_ else (value,):
+    def write(output: _Output, child: Any, room: int) -> None:
+        if not child._unset_:
             output += opening
             start = len(output)
-            yield child, room - 1
+            _write_message(output, child, room - 1)
             if has_length:
                 _insert_length(output, start)
             output += closing
 
-    return write
+    def write_all(output: _Output, children: Any, room: int) -> None:
+        for child in children._items:
+            write(output, child, room)
+
+    return write_all if field.is_list else write
 
 
 def _map_writer(field: Field) -> _Write:
     opening = encode_tag(field.number, LENGTH_DELIMITED) + b"\0"
     write_key, write_value = _writer(field.key), _writer(field.value)
 
-    def write(output: _Output, container: Any, room: int) -> _Children:
+    def write(output: _Output, container: Any, room: int) -> None:
         entries = container._items
         if entries and not room:
             raise too_deep_to_encode(output.depth_limit)
@@ -142,7 +160,7 @@ def _map_writer(field: Field) -> _Write:
             output += opening
             start = len(output)
             write_key(output, key, room - 1)
-            yield from write_value(output, entries[key], room - 1) or ()
+            write_value(output, entries[key], room - 1)
             _insert_length(output, start)
 
     return write

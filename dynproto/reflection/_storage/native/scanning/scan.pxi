@@ -8,14 +8,17 @@ cdef enum:
     MOST_KEYS_PAIRED = 16
     # Keys that were made to collide are taken for repeated, which only loses a fact.
     MOST_PROBES = 200
+    # Deeper levels take the long way, which checks the stack.
+    DEEPEST_UNCHECKED = 16
 
 
 cdef struct Scan:
     int32_t epoch
-    int least_room
     unsigned facts
     bint is_marking
-    Reserve reserve
+    int least_room
+    int checked_room  # from here down, the stack is checked
+    int short_way_floor  # the greater of the two
     const uint8_t* fault  # the innermost faulty record
     Span* span
     uint64_t* marks  # NULL until the first flaw
@@ -35,8 +38,9 @@ cdef inline object scan_span(
 
     If it marks any flaws, the span gets a new buffer, which is returned for the caller to hold.
     """
+    cdef int checked_room = depth_limit - DEEPEST_UNCHECKED
     cdef Scan scan = Scan(
-        span.epoch, depth_limit, ALL_FACTS, is_marking, stack_reserve(), NULL, span, NULL
+        span.epoch, ALL_FACTS, is_marking, depth_limit, checked_room, depth_limit, NULL, span, NULL
     )
     try:
         scan_message(&scan, table_of(layout), span.start, span.start + span.size, depth_limit)
@@ -82,6 +86,15 @@ cdef int out_of_stack_to_read() except -1:
     raise DecodeError(OUT_OF_STACK)
 
 
+cdef inline int descend(Scan* scan, int room) except -1:
+    if unlikely(room < scan.short_way_floor):
+        if room < scan.checked_room and is_stack_low():
+            out_of_stack_to_read()
+        scan.least_room = min(scan.least_room, room)
+        scan.short_way_floor = max(scan.least_room, scan.checked_room)
+    return 0
+
+
 cdef const uint8_t* fail(Scan* scan, const uint8_t* record) noexcept:
     if scan.fault == NULL:
         scan.fault = record
@@ -113,8 +126,6 @@ cdef const uint8_t* scan_message(
     cdef const uint8_t* after
     cdef uint32_t tag, byte
     cdef Rule* rule
-    if unlikely(is_within(scan.reserve)):
-        out_of_stack_to_read()
     while p < end:
         tag, byte, after = p[0], p[1], p + 2
         if unlikely(tag >= 0x80):
@@ -130,7 +141,7 @@ cdef const uint8_t* scan_message(
                 if likely(
                     after + byte <= end
                     and not seen & rule.forbidden
-                    and room > scan.least_room
+                    and room > scan.short_way_floor
                     and rule.child.epoch >= scan.epoch
                 ):
                     seen |= rule.bit
@@ -188,9 +199,7 @@ cdef const uint8_t* scan_group(
     cdef Level level = Level(0, 0, 0)
     cdef const uint8_t* after
     cdef uint64_t tag = 0
-    if unlikely(is_within(scan.reserve)):
-        out_of_stack_to_read()
-    scan.least_room = min(scan.least_room, room)
+    descend(scan, room)
     while p != NULL and p < end:
         after = scan_prefix(scan, p, end, &tag)
         if after != NULL and tag == end_tag:
@@ -284,7 +293,7 @@ cdef inline const uint8_t* scan_child(
 ) except? NULL:
     if unlikely(not room):
         return NULL
-    scan.least_room = min(scan.least_room, room - 1)
+    descend(scan, room - 1)
     return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1)
 
 
