@@ -1,0 +1,101 @@
+"""The public function."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import dynproto
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto.arrow._encode.errors import ColumnError
+from dynproto.arrow._encode.plan import Plan
+from dynproto.arrow._encode.rows import Column, write_rows
+from dynproto.arrow._schema import descriptor_of
+
+_BATCH_ROWS = 1 << 15
+_PIECE_BYTES = 1 << 22
+_MOST_BINARY_BYTES = 2**31 - 2
+# What `decode` says of a bad record, and what pandas adds.
+_ERROR, _INDEX = "(error)", "__index_level_"
+
+
+def encode(message_class: Any, table: Any) -> Any:
+    """Return a binary array with one serialized message for each row, or raise ColumnError.
+
+    `table` is anything that `pyarrow.table` takes, with the columns of `schema` or some of them.
+    A row that stands for a bad record gives null. Past 2 GiB in all, the array is a large one.
+    """
+    descriptor = descriptor_of(message_class)
+    if isinstance(table, pa.RecordBatch):
+        table = pa.Table.from_batches([table])
+    elif not isinstance(table, pa.Table):
+        table = pa.table(table)
+    pieces, first_row = [pa.array([], pa.large_binary())], 0
+    for batch in table.to_batches(_BATCH_ROWS):
+        plan, root = _planned(descriptor, batch, first_row)
+        for piece in _pieces(root, len(batch)):
+            if plan.has_unchecked_bytes:
+                _check(descriptor, piece, first_row)
+            pieces.append(piece)
+            first_row += len(piece)
+    payloads = pa.concat_arrays(pieces)
+    if payloads.buffers()[2].size <= _MOST_BINARY_BYTES:
+        payloads = payloads.cast(pa.binary())
+    if _ERROR in table.column_names and table[_ERROR].null_count < len(table):
+        payloads = pc.if_else(table[_ERROR].is_null().combine_chunks(), payloads, None)
+    return payloads
+
+
+def _plan(descriptor: dynproto.Descriptor, batch: Any) -> tuple[Plan, Column]:
+    plan = Plan()
+    columns = [
+        (name, array)
+        for name, array in zip(batch.schema.names, batch.columns, strict=True)
+        if name != _ERROR and not name.startswith(_INDEX)
+    ]
+    return plan, plan.root(descriptor, columns, len(batch))
+
+
+def _planned(descriptor: dynproto.Descriptor, batch: Any, first_row: int) -> tuple[Plan, Column]:
+    """Whole columns are checked at once, so the row at fault is found by halving."""
+    try:
+        return _plan(descriptor, batch)
+    except ColumnError as error:
+        fault = error
+    # A fault that needs no rows is one of names or types.
+    _plan(descriptor, batch.slice(0, 0))
+    start, end = 0, len(batch)
+    while end - start > 1:
+        middle = (start + end) // 2
+        try:
+            _plan(descriptor, batch.slice(start, middle - start))
+        except ColumnError:
+            end = middle
+        else:
+            start = middle
+    try:
+        _plan(descriptor, batch.slice(start, 1))
+    except ColumnError as error:
+        fault = error
+    raise ColumnError(fault.reason, fault.column, first_row + start) from None
+
+
+def _pieces(root: Column, count: int) -> Iterator[Any]:
+    done = 0
+    while done < count:
+        data, offsets = write_rows(root, done, _PIECE_BYTES)
+        rows = len(offsets) // 8 - 1
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        yield pa.Array.from_buffers(pa.large_binary(), rows, buffers)
+        done += rows
+
+
+def _check(descriptor: dynproto.Descriptor, payloads: Any, first_row: int) -> None:
+    message_class = dynproto.GetMessageClass(descriptor)
+    for row, payload in enumerate(payloads.to_pylist(), first_row):
+        try:
+            message_class.FromString(payload, max_recursion_depth=DEPTH_CEILING)
+        except dynproto.DecodeError as error:
+            reason = f"the serialized bytes in it are not valid: {error.reason}"
+            raise ColumnError(reason, error.path, row) from None

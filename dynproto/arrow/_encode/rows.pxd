@@ -1,0 +1,1 @@
+# Only Python calls this module.
