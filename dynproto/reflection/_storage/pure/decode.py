@@ -55,15 +55,20 @@ def merge_valid(message: Any, data: bytes, room: int, layout: Layout) -> None:  
                 return
             if tag in rules:
                 field, store = rules[tag]
-                if tag & 7 == VARINT:
+                wire_type = tag & 7
+                if wire_type == VARINT:
                     raw, position = read_varint(data, position, end)
                     if store(message, raw):
                         message._add_unknown_(data[start:position])
                     continue
-                if tag & 7 == START_GROUP:
+                if wire_type == START_GROUP:
                     payload, inner_end, inner_end_tag = position, end, tag + 1
                 else:
-                    payload, position = _find_payload(tag & 7, data, position, end)
+                    size = data[position] if position < end else 0x80
+                    if wire_type == LENGTH_DELIMITED and size < 0x80 and position + size < end:
+                        payload, position = position + 1, position + 1 + size
+                    else:
+                        payload, position = _find_payload(wire_type, data, position, end)
                     if store is not None:
                         store(message, data[payload:position])
                         continue
@@ -101,8 +106,6 @@ def _read_prefix(data: bytes, start: int, end: int) -> tuple[int, int]:
 def _find_payload(wire_type: int, data: bytes, position: int, end: int) -> tuple[int, int]:
     if wire_type != LENGTH_DELIMITED:
         size = 4 if wire_type == FIXED32 else 8
-    elif position < end and (size := data[position]) < 0x80:
-        position += 1
     else:
         size, position = _read_prefix(data, position, end)
     if position + size > end:
