@@ -12,10 +12,9 @@ from collections.abc import (
 )
 from typing import Any
 
-from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.suggestions import did_you_mean
-from dynproto.reflection.well_known._struct_encoding import TOO_DEEP, encode, type_name
+from dynproto.reflection.well_known._struct_encoding import encode, type_name
 
 
 class _MissingKeyError(KeyError, ValueError):
@@ -182,7 +181,4 @@ def _list_like(model: Any, items: Iterable[Any]) -> Any:
 
 def _fill(target: Any, source: Any) -> None:
     """Add a Python value's content to a Struct or a ListValue: all of it, or none."""
-    try:
-        target.MergeFromString(encode(target, source), max_recursion_depth=DEPTH_CEILING)
-    except (DecodeError, EncodeError) as error:
-        raise ValueError(TOO_DEEP) from error
+    target.MergeFromString(encode(target, source), max_recursion_depth=DEPTH_CEILING)
