@@ -98,9 +98,12 @@ def from_bytes(
 
 def descriptor_called(name: str, content: str | bytes, origin: str) -> Serialized | None:
     """Return the one descriptor that a mapping holds in place of text, under the mapping's name."""
-    if isinstance(content, str) or looks_like_proto(content) or not CONTROL_BYTE.search(content):
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    if spelt := written_descriptors.from_base64(data):
+        data = spelt
+    elif isinstance(content, str) or looks_like_proto(data) or not CONTROL_BYTE.search(data):
         return None
-    data = name_if_unnamed(content, name)
+    data = name_if_unnamed(data, name)
     if split(data) != [data]:
         return None
     return serialized(serialized(data, origin).renamed(name, {}), origin)

@@ -38,6 +38,10 @@ def to_binary(data: bytes) -> bytes | None:
         return _parse("json_format", "FileDescriptorProto", data)
     if _TEXT_SET.match(data):
         return _parse("text_format", "FileDescriptorSet", data)
+    return from_base64(data)
+
+
+def from_base64(data: bytes) -> bytes | None:
     spelt = _BASE64.match(data) if len(data) < 2 * MAX_FILE_SIZE else None
     try:
         return binascii.a2b_base64(spelt[1] + b"==") if spelt else None

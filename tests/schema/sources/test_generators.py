@@ -204,7 +204,8 @@ def test_custom_options_in_json():
 def test_a_registrys_descriptor_has_no_name(tmp_path):
     data = base64.b64decode(GEO)
     write(tmp_path, {"geo.bin": data, "geo.b64": GEO + "\n"})
-    for source in ({"geo.proto": data}, tmp_path / "geo.bin", tmp_path / "geo.b64"):
+    mappings = [{"geo.proto": each} for each in (data, GEO, GEO.encode())]
+    for source in (*mappings, tmp_path / "geo.bin", tmp_path / "geo.b64"):
         assert dynproto.load(source).FindMessageTypeByName("c.Geo").file.name == "geo.proto"
     user = proto("u", "message U { c.Geo at = 1; }", "geo.proto")
     assert type_of(dynproto.load({"u.proto": user, "geo.proto": data}), "u.U.at") == "c.Geo"
