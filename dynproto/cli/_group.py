@@ -77,7 +77,7 @@ def _brief_errors() -> Iterator[None]:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "dynproto"
         _fail(f"{' '.join(error.format_message().split())}\nTry '{command} --help'.")
-    except (click.ClickException, Error, ModuleNotFoundError) as error:
+    except (click.ClickException, Error, ImportError) as error:
         _fail(str(error))
     except OSError as error:
         _fail(

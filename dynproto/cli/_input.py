@@ -288,11 +288,10 @@ def _file_of(path: str) -> str:
 @contextmanager
 def _remarks_on(name: str) -> Iterator[None]:
     with warnings.catch_warnings():
-        usual = warnings.showwarning
 
         def show(warning: Any, /, *details: Any, **more: Any) -> None:
             if not isinstance(warning, records.RecordWarning):
-                return usual(warning, *details, **more)
+                return report("warning", str(warning))
             advice = warning.likely_framing and f"; {framing_advice(warning.likely_framing)}"
             return report("warning", f"{name}: {warning.reason}{advice or ''}")
 

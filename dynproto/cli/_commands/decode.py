@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
+from dynproto._support.limits import DEPTH_CEILING
+from dynproto.cli import _tables
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
 from dynproto.cli._input import DamageError, Input, open_input
-from dynproto.cli._options import full_option, output_option, path_errors, to_option
+from dynproto.cli._options import full_option, output_option, path_errors
 from dynproto.cli._output import Output, open_output, report
-from dynproto.cli._progress import with_progress
+from dynproto.cli._progress import with_progress, working
 from dynproto.cli._reading import Reading, input_options
 from dynproto.records import Record
 
@@ -20,7 +22,12 @@ from dynproto.records import Record
 @click.command("decode")
 @click.argument("file", required=False, type=click.Path(readable=False))
 @input_options
-@to_option
+@click.option(
+    "--to",
+    type=click.Choice(["text", "json", *_tables.FORMS]),
+    help="The output format. Default: text, or what the extension after -o says.",
+)
+@_tables.table_options
 @click.option("--raw", is_flag=True, help="Show the bytes without a schema.")
 @click.option(
     "--where",
@@ -48,7 +55,7 @@ def command(
     output: str | None,
     **options: Any,
 ) -> None:
-    """Show a message, or a stream of them, as text or JSON.
+    """Show a message, or a stream of them, as text or JSON, or make a table of them.
 
     Without --type, the type is worked out from the bytes, and if none fits they are shown without
     a schema. Of a damaged file, what can be read is shown before the error. FILE may be
@@ -59,8 +66,10 @@ def command(
       dynproto decode model.onnx --depth 2
       dynproto decode feed.bin --schema feed.proto --type Feed --to json
       dynproto decode events.bin --schema event.proto --framing grpc --where 'size > 3'
+      dynproto decode model.onnx --rows graph.node --columns name,op_type -o nodes.parquet
       echo 0a026869 | dynproto decode --from hex --raw
     """
+    shape = _tables.take_options(options)
     reading = Reading(**options)
     if raw and {reading.form, reading.framing} & {"json", "text"}:
         raise click.UsageError("--raw reads binary, not JSON or text.")
@@ -68,6 +77,15 @@ def command(
         raise click.UsageError("--where needs a type, so it does not go with --raw.")
     if records.compression_by_name(output or ""):
         report("warning", f"{output} will not be compressed; for that, use a pipe")
+    to = to or _tables.form_by_name(output)
+    if to in _tables.FORMS:
+        if raw or depth is not None:
+            raise click.UsageError(f"--raw and --depth do not go with --to {to}.")
+        _make_table(file, reading, to, output, where, **shape)
+        return
+    if shape:
+        name = next(iter(shape)).replace("_", "-")
+        raise click.UsageError(f"--{name} is for --to parquet or arrow.")
     with open_input(file, reading, is_binary=raw) as source:
         descriptor = None if raw else _type_of(source, reading, is_needed=where is not None)
         is_typed = not raw and (descriptor is not None or source.has_own_types)
@@ -84,6 +102,43 @@ def command(
             finally:
                 out.stream.flush()
                 display.report_omissions()
+
+
+def _make_table(
+    file: str | None,
+    reading: Reading,
+    form: str,
+    output: str | None,
+    where: str | None,
+    **shape: Any,
+) -> None:
+    with open_input(file, reading) as source, open_output(output) as out:
+        if out.is_terminal:
+            raise click.UsageError("A table is binary; give -o, or redirect it.")
+        descriptor = source.require_type()
+        batches = source.batches(descriptor)
+        if where is not None:
+            picker = _Picker(where, is_mixed=False)
+            picker.filter_for(descriptor)
+            batches = records.Batch.gather(_picked(source, descriptor, picker))
+        with path_errors():
+            depth = reading.max_depth
+            table = _tables.table_of(descriptor, batches, max_recursion_depth=depth, **shape)
+        form = "arrows" if form == "arrow" and (output or "").endswith(".arrows") else form
+        type_name = None if "rows" in shape else descriptor.full_name
+        try:
+            with working("Converting", source.fraction_read):
+                count = _tables.write_table(table, out.stream, form, type_name)
+        except records.RecordError as error:
+            raise source.explained(error, descriptor) from None
+    report("note", f"wrote {count:,} row{'s' * (count != 1)}")
+
+
+def _picked(source: Input, descriptor: Descriptor, picker: "_Picker") -> Iterator[Record]:
+    for message, record in source.typed_records(descriptor):
+        if picker.picks(message):
+            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+            yield record._replace(data=data, start=None)
 
 
 def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:

@@ -1,18 +1,26 @@
 """`dynproto encode`."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import click
 
-from dynproto import EncodeError, records
+from dynproto import DynamicMessage, EncodeError, records, tools
 from dynproto._support.limits import DEPTH_CEILING
+from dynproto.cli import _tables
 from dynproto.cli._input import Input, open_input
 from dynproto.cli._options import output_option
-from dynproto.cli._output import open_output
+from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import with_progress
 from dynproto.cli._reading import Reading, input_options
 
 _SPELLINGS = ("hex", "base64")
+
+
+class _Target(NamedTuple):
+    path: str | None
+    form: str
+    is_partial: bool
 
 
 @click.command("encode")
@@ -28,7 +36,7 @@ _SPELLINGS = ("hex", "base64")
 @click.option("--partial", is_flag=True, help="Allow required fields to be missing.")
 @output_option
 def command(file: str | None, to: str, partial: bool, output: str | None, **options: Any) -> None:
-    """Turn text or JSON into binary.
+    """Turn text, JSON, or a Parquet or Arrow file into binary.
 
     For several messages, --framing or --delimited says how the binary marks each. The output is
     compressed if its name ends in .gz, .zst, .bz2 or .xz.
@@ -38,36 +46,63 @@ def command(file: str | None, to: str, partial: bool, output: str | None, **opti
       dynproto encode model.txtpb --type onnx.ModelProto -o model.onnx
       echo '{"name": "relu"}' | dynproto encode --type onnx.NodeProto --to hex
       dynproto encode events.jsonl --schema event.proto --delimited -o events.bin
+      dynproto encode events.parquet --schema event.proto --delimited -o events.bin
       dynproto encode examples.json --type Example --framing tfrecord -o train.tfrecord.gz
     """
     reading = Reading(**options)
-    with open_input(file, reading, is_written=True) as source, open_output(output) as out:
-        stored = _output_format(source, reading.framing, to, output)
-        if out.is_terminal and not stored.spelling and stored.framing not in _SPELLINGS:
+    if reading.form is None and (form := _tables.form_of_file(file)):
+        _encode_table(file, form, reading, _Target(output, to, partial))
+        return
+    with open_input(file, reading, is_written=True) as source:
+        if source.is_stream and reading.framing is None:
+            raise click.ClickException(
+                f"{source.name} holds several messages; give --delimited, or --framing and a name"
+            )
+        messages = source.messages(source.require_type())
+        _write(messages, source, reading.framing, _Target(output, to, partial))
+
+
+def _encode_table(file: str | None, form: str, reading: Reading, target: _Target) -> None:
+    is_stdin = file in (None, "-")
+    with open(0 if is_stdin else str(file), "rb", closefd=not is_stdin) as stream:
+        table = _tables.TableFile(stream, "stdin" if is_stdin else str(file), form)
+        reading.type_name = reading.type_name or table.type_name or None
+        descriptor = reading.named_type
+        if descriptor is None and reading.schemas:
+            descriptor = tools.outermost_type(reading.pool)
+        if descriptor is None:
+            raise click.UsageError(f"{table.name} is a table, so it needs --type.")
+        if reading.framing is None:
+            report("note", "each row is written after its length, as with --delimited")
+        _write(table.payloads(descriptor), table, reading.framing or "varint", target)
+
+
+def _write(
+    messages: Iterator[DynamicMessage | bytes],
+    source: Input | _tables.TableFile,
+    framing: str | None,
+    target: _Target,
+) -> None:
+    stored = records.Format(
+        # These can only describe the input.
+        framing="varint" if framing in ("json", "text", "mcap") else framing,
+        spelling=target.form if target.form in _SPELLINGS and framing not in _SPELLINGS else None,
+        compression=records.compression_by_name(target.path or ""),
+    )
+    is_live = isinstance(source, Input) and source.is_live
+    with open_output(target.path) as out:
+        if out.is_terminal and not stored.spelling and framing not in _SPELLINGS:
             raise click.UsageError("The output is binary; give -o or --to hex, or redirect it.")
-        messages = with_progress("Encoding", source.messages(source.require_type()), source, out)
-        writer = records.Writer(out, stored, partial=partial, max_recursion_depth=DEPTH_CEILING)
+        writer = records.Writer(
+            out, stored, partial=target.is_partial, max_recursion_depth=DEPTH_CEILING
+        )
         try:
             with writer:
-                for message in messages:
+                for message in with_progress("Encoding", messages, source, out):
                     writer.write(message)
-                    if source.is_live:
+                    if is_live:
                         out.stream.flush()
         except EncodeError as error:
-            place = f"message {writer.count + 1}: " * source.is_stream
+            place = f"message {writer.count + 1}: " * bool(framing)
             advice = "\nWith --partial it is written without them." if error.missing else ""
             raise click.ClickException(f"{place}{error}{advice}") from None
-
-
-def _output_format(source: Input, framing: str | None, to: str, path: str | None) -> records.Format:
-    if source.is_stream and framing is None:
-        raise click.ClickException(
-            f"{source.name} holds several messages; give --delimited, or --framing and a name"
-        )
-    if framing in ("json", "text", "mcap"):  # These can only describe the input.
-        framing = "varint"
-    return records.Format(
-        framing=framing,
-        spelling=to if to in _SPELLINGS and framing not in _SPELLINGS else None,
-        compression=records.compression_by_name(path or ""),
-    )

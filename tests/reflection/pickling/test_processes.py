@@ -22,10 +22,10 @@ def test_a_spawned_process_takes_messages_and_classes():
     assert (type(returned), returned.stamp.pence) == (type(parcel), 95)
 
 
-def test_the_dask_example_maps_over_shards_on_a_local_cluster():
+def test_the_dask_example_turns_shards_into_parquet_on_a_local_cluster():
     result = subprocess.run([sys.executable, EXAMPLE], capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
-    assert result.stdout == "".join(
-        f'rain_mm {{\n  key: "{name}"\n  value: {sum(n % 7 for n in range(first, 2000, 3))}\n}}\n'
+    assert result.stdout == "2000 rows in 4 files\n" + "".join(
+        f"{name}: {sum(n % 7 for n in range(first, 2000, 3))} mm\n"
         for first, name in enumerate(["Bergen", "Cairo", "Lima"])
     )
