@@ -5,8 +5,12 @@ import io
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import dynproto
 from dynproto import arrow, fuzz
+from tests.differential import strategies
 from tests.differential.other_engine import OtherEngine
 from tests.json_format.schemas import classes
 from tests.text_format.schemas import ours
@@ -42,6 +46,29 @@ def same_after(trip, Type, messages, **options):
     assert [Type.FromString(each).SerializeToString(deterministic=True) for each in payloads] == [
         each.SerializeToString(deterministic=True) for each in messages
     ]
+
+
+def fit_times(message, step):
+    """Arrow's 64 bits of nanoseconds span 292 years each way, and DuckDB counts microseconds."""
+    if message.DESCRIPTOR.well_known_name in ("Timestamp", "Duration"):
+        message.seconds = max(-9 * 10**9, min(message.seconds, 9 * 10**9))
+        message.nanos = int(message.nanos / step) * step
+    for field, value in message.ListFields():
+        held = value.values() if field.is_map else value if field.is_repeated else [value]
+        for each in held:
+            if isinstance(each, dynproto.DynamicMessage):
+                fit_times(each, step)
+
+
+@trips
+@settings(max_examples=12)
+@given(st.data())
+def test_random_schemas(trip, data):
+    Type = data.draw(strategies.random_types()).ours()
+    messages = data.draw(st.lists(fuzz.messages(Type), min_size=1, max_size=4))
+    for message in messages:
+        fit_times(message, 1000 if trip == "DuckDB" else 1)
+    same_after(trip, Type, messages, unknown="keep")
 
 
 @trips

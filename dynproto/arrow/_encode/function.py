@@ -13,8 +13,8 @@ from dynproto.arrow._encode.plan import Plan
 from dynproto.arrow._encode.rows import Column, write_rows
 from dynproto.arrow._schema import descriptor_of
 
-_BATCH_ROWS = 1 << 15
-_PIECE_BYTES = 1 << 22
+_BATCH_ROWS = 1 << 16
+_PIECE_BYTES = 1 << 18
 _MOST_BINARY_BYTES = 2**31 - 2
 # What `decode` says of a bad record, and what pandas adds.
 _ERROR, _INDEX = "(error)", "__index_level_"

@@ -8,6 +8,7 @@ fields has as many. An offset is checked when it is read, since a buffer may be 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -18,6 +19,12 @@ from dynproto.reflection._writing.writer cimport Writer, room_for, write_bits, w
 from dynproto._support.errors import EncodeError
 from dynproto._support.limits import OUT_OF_STACK
 
+
+cdef extern from "Python.h":
+    Py_ssize_t PyTuple_GET_SIZE(PyObject* items)
+    PyObject* PyTuple_GET_ITEM(PyObject* items, Py_ssize_t index)
+
+
 KINDS = ("number", "bytes", "serialized", "records", "list", "message")
 
 cdef enum:
@@ -26,6 +33,8 @@ cdef enum:
 cdef enum:
     # No count or offset is so large that its size in bits overflows.
     COUNT_BITS = 48
+    MOST_RESERVED = 1 << 20
+    RESERVED_SLACK = 1 << 12
 
 
 # One of an array's buffers. `first` is the index of the array's first value.
@@ -61,6 +70,7 @@ cdef inline int64_t wide_at(const Part* part, Py_ssize_t index) noexcept:
 cdef class Column:
     cdef int kind, bits
     cdef Target target
+    cdef PyObject* borrowed  # `target` again, to be passed without counting references
     cdef Py_ssize_t count
     cdef bint has_gaps
     cdef Part present, values, data
@@ -68,7 +78,7 @@ cdef class Column:
 
     def __cinit__(self, kind, target, Py_ssize_t count, present, values, tuple children):
         self.kind, self.target, self.count = KINDS.index(kind), target, count
-        self.children = children
+        self.children, self.borrowed = children, <PyObject*>self.target
         if not NUMBER <= self.kind <= MESSAGE or count >> COUNT_BITS:
             raise ValueError("the kind or the count is out of range")
         if target is None and self.kind != RECORDS and self.kind != MESSAGE:
@@ -106,6 +116,8 @@ def write_rows(Column root, Py_ssize_t first, size_t enough):
     cdef Writer out = Writer()
     cdef Reserve reserve = stack_reserve()
     cdef Py_ssize_t count = 0
+    # One allocation, in place of many doublings.
+    room_for(out, min(enough, <size_t>MOST_RESERVED) + RESERVED_SLACK)
     offsets = PyBytes_FromStringAndSize(NULL, 8 * (root.count - first + 1))
     cdef int64_t* ends = <int64_t*>PyBytes_AS_STRING(offsets)
     ends[0] = 0
@@ -120,8 +132,10 @@ def write_rows(Column root, Py_ssize_t first, size_t enough):
 
 cdef int write_fields(Writer out, Column message, Py_ssize_t index, Reserve* reserve) except -1:
     cdef Py_ssize_t place
-    for place in range(len(message.children)):
-        write_value(out, <Column>message.children[place], index, reserve)
+    cdef PyObject* children = <PyObject*>message.children
+    # These are borrowed from a tuple that the root keeps, and no Python runs meanwhile.
+    for place in range(PyTuple_GET_SIZE(children)):
+        write_value(out, <Column>PyTuple_GET_ITEM(children, place), index, reserve)
     return 0
 
 
@@ -136,7 +150,7 @@ cdef inline int write_value(
         return 0
     if column.kind == BYTES:
         size = bytes_at(column, index, &start)
-        return write_string(out, column.target, start, size)
+        return write_string(out, <Target>column.borrowed, start, size)
     if column.kind != NUMBER:
         return write_nested(out, column, index, reserve)
     if column.bits == 64:
@@ -147,7 +161,7 @@ cdef inline int write_value(
         bits = <uint64_t><int64_t><int32_t>narrow if column.target.lowest < 0 else narrow
     else:
         bits = bit_at(&column.values, index)
-    return write_bits(out, column.target, bits)
+    return write_bits(out, <Target>column.borrowed, bits)
 
 
 cdef inline Py_ssize_t bytes_at(Column column, Py_ssize_t index, const uint8_t** start) except -1:
