@@ -1,21 +1,25 @@
 # cython: boundscheck=False, nonecheck=False, wraparound=False, cdivision=True
-"""The native twin of _building.py. Records are scanned with the GIL, and then read without it.
+"""The native twin of _building.py. It takes the GIL only to scan an unusual record.
 
 A store is only touched when it gets a value: the unset rows before that are filled in then.
 """
 
 cimport cython
-from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from dynproto.reflection._storage.cursor cimport (
     BOOL,
     DOUBLE,
+    FIXED32,
+    FIXED64,
     INT64,
+    LENGTH_DELIMITED,
     MESSAGE,
     STRING,
     UINT64,
+    VARINT,
     Cursor,
     Part,
     Reader,
@@ -27,6 +31,7 @@ from dynproto.reflection._storage.cursor cimport (
     close_cursor,
     find_part,
     find_value,
+    is_declared,
     is_utf8,
     likely,
     next_entry,
@@ -38,6 +43,7 @@ from dynproto.reflection._storage.cursor cimport (
     shape_of,
     start_reader,
     stop_reader,
+    take_record,
     unknown_of,
     unlikely,
     value_over,
@@ -59,6 +65,8 @@ cdef enum:
     # What the scan found of a record. The reading then puts a column's index in its place.
     IS_SOUND = -1
     IS_CANONICAL = -2
+    # Where one record is unusual, those after it tend to be, and taking the GIL has its price.
+    SCANNED_AT_ONCE = 64
 
 
 cdef struct Store:
@@ -77,14 +85,20 @@ cdef struct Store:
     Store** children  # of a struct, by the index of their parts, with NULL for those not wanted
     uint32_t child_count
     Store* unknown
+    Store** numbers  # of a struct: by the first byte of a record, a plain number's store, or NULL
+    size_t expected  # rows, if that is known
 
 
 cdef struct Work:
     Reader reader
+    const uint8_t* data_end
     int32_t fault
     int64_t ticks_per_second
     bint has_dropped
     bint is_canonical
+
+
+include "_one_pass.pxi"
 
 
 def build(
@@ -102,9 +116,10 @@ def build(
         raise ValueError("a limit or unit is out of range")
     cdef Builder builder = Builder.__new__(Builder)
     builder.work.ticks_per_second = ticks_per_second
-    builder.scan(layout_of(descriptor), data, starts, ends, depth_limit)
+    builder.start(layout_of(descriptor), data, starts, ends, depth_limit)
     builder.plan(root)
-    builder.read(data, <const int64_t*><char*>starts, <const int64_t*><char*>ends)
+    with nogil:
+        builder.read()
     return builder.result()
 
 
@@ -115,6 +130,13 @@ cdef class Builder:
     cdef Work work
     cdef Shape* shape
     cdef object shape_owner
+    cdef Layout layout
+    cdef bytes data
+    # These three point into the arguments of `build`.
+    cdef const uint8_t* base
+    cdef const int64_t* starts
+    cdef const int64_t* ends
+    cdef int depth_limit
     cdef Store* stores
     cdef int32_t* verdicts
     cdef size_t store_count, planned, record_count
@@ -126,31 +148,24 @@ cdef class Builder:
             free(self.stores[index].offsets)
             free(self.stores[index].values)
             free(self.stores[index].children)
+            free(self.stores[index].numbers)
         free(self.stores)
         free(self.verdicts)
         stop_reader(&self.work.reader)
 
-    cdef int scan(self, Layout layout, bytes data, bytes starts, bytes ends, int limit) except -1:
-        cdef const int64_t* firsts = <const int64_t*><char*>starts
-        cdef const int64_t* lasts = <const int64_t*><char*>ends
-        cdef const uint8_t* base = data
-        cdef Reader* reader = &self.work.reader
-        cdef int32_t epoch = INT32_MAX
+    cdef int start(self, Layout layout, bytes data, bytes starts, bytes ends, int limit) except -1:
+        cdef Py_ssize_t size = len(data)
         cdef size_t index
-        cdef Value value
-        start_reader(reader, 0)
+        self.layout, self.data, self.base, self.depth_limit = layout, data, data, limit
+        self.starts, self.ends = <const int64_t*><char*>starts, <const int64_t*><char*>ends
         self.record_count = len(starts) // 8
         self.verdicts = <int32_t*>zeroed(self.record_count * sizeof(int32_t))
         for index in range(self.record_count):
-            if not 0 <= firsts[index] <= lasts[index] <= len(data):
+            if not 0 <= self.starts[index] <= self.ends[index] <= size:
                 raise ValueError("a record lies outside its batch")
-            value = value_over(base + firsts[index], base + lasts[index])
-            if value.end - value.start > INT32_MAX:
-                continue
-            if accept_bytes(reader, layout, data, &value, limit):
-                self.verdicts[index] = IS_CANONICAL if reader.is_canonical else IS_SOUND
-                epoch = min(epoch, reader.epoch)
-        reader.epoch = 0 if epoch == INT32_MAX else epoch
+        layout.update()
+        start_reader(&self.work.reader, layout.epoch)
+        self.work.data_end, self.work.is_canonical = self.base + size, True
         self.shape = shape_of(layout)
         self.shape_owner = <object>self.shape.owner
         return 0
@@ -160,7 +175,9 @@ cdef class Builder:
         self.stores = <Store*>zeroed(self.store_count * sizeof(Store))
         cdef Store* store = self.new_store(root)
         store.kind = STRUCT
-        return self.plan_struct(store, root, self.shape)
+        self.plan_struct(store, root, self.shape)
+        expect(store, self.record_count)
+        return 0
 
     cdef Store* new_store(self, column) except NULL:
         require(self.planned < self.store_count)
@@ -177,6 +194,7 @@ cdef class Builder:
         cdef Part* part
         store.shape, store.child_count = shape, shape.count
         store.children = <Store**>zeroed(store.child_count * sizeof(Store*))
+        store.numbers = <Store**>zeroed(256 * sizeof(Store*))
         for child in column.children:
             if child.source is None:
                 store.unknown = self.new_store(child)
@@ -185,6 +203,9 @@ cdef class Builder:
             part = find_part(shape, child.source.number)
             require(part != NULL and part.index < store.child_count)
             store.children[part.index] = self.plan_field(child, part)
+            if part.form < STRING and part.number < 16 and part.declared == NULL:
+                if not (part.is_list or part.oneof or part.epoch):
+                    store.numbers[part.number << 3 | part.wire_type] = store.children[part.index]
         return 0
 
     cdef Store* plan_field(self, column, Part* part) except NULL:
@@ -232,20 +253,43 @@ cdef class Builder:
         start_reader(&latest, INT32_MAX)
         return child_shape(part, &latest)
 
-    cdef int read(self, const uint8_t* base, const int64_t* firsts, const int64_t* lasts) except -1:
+    cdef int read(self) except -1 nogil:
         cdef Work* work = &self.work
+        cdef int room = min(self.depth_limit, DEEPEST_IN_ONE_PASS)
+        cdef size_t index, scanned = 0
+        cdef bint had_dropped
+        cdef Value value
+        for index in range(self.record_count):
+            value = value_over(self.base + self.starts[index], self.base + self.ends[index])
+            work.fault, had_dropped = IS_SOUND, work.has_dropped
+            if index >= scanned:
+                start_row(self.stores, index)
+                if value.end - value.start <= INT32_MAX and pass_message(
+                    work, self.stores, index, self.shape, value.start, value.end, room
+                ):
+                    self.verdicts[index] = IS_SOUND
+                    continue
+                take_back(self.stores, index)
+                work.fault, work.has_dropped = IS_SOUND, had_dropped
+                scanned = min(index + SCANNED_AT_ONCE, self.record_count)
+                self.scan(index, scanned)
+            if self.verdicts[index]:
+                work.reader.is_canonical = self.verdicts[index] == IS_CANONICAL
+                add_value(work, self.stores, index, &value)
+                self.verdicts[index] = work.fault
+        return finish(self.stores, self.record_count)
+
+    cdef int scan(self, size_t first, size_t stop) except -1 with gil:
+        """A later epoch accepts no more than ours, so what it accepts can be read in ours."""
+        cdef Reader later
         cdef size_t index
         cdef Value value
-        work.is_canonical = True
-        with nogil:
-            for index in range(self.record_count):
-                if self.verdicts[index]:
-                    work.reader.is_canonical = self.verdicts[index] == IS_CANONICAL
-                    work.fault = IS_SOUND
-                    value = value_over(base + firsts[index], base + lasts[index])
-                    add_value(work, self.stores, index, &value)
-                    self.verdicts[index] = work.fault
-            finish(self.stores, self.record_count)
+        for index in range(first, stop):
+            value = value_over(self.base + self.starts[index], self.base + self.ends[index])
+            if value.end - value.start <= INT32_MAX and accept_bytes(
+                &later, self.layout, self.data, &value, self.depth_limit
+            ):
+                self.verdicts[index] = IS_CANONICAL if later.is_canonical else IS_SOUND
         return 0
 
     cdef tuple result(self):
@@ -294,9 +338,18 @@ cdef int resize(void* place, size_t size) except -1 nogil:
     return 0
 
 
+cdef void expect(Store* store, size_t length) noexcept:
+    cdef uint32_t index
+    store.expected = length
+    for index in range(store.child_count if store.kind == STRUCT else 0):
+        if store.children[index] != NULL:
+            expect(store.children[index], length)
+
+
 cdef int pad(Store* store, size_t length) except -1 nogil:
     """Add unset rows up to a length, and room for one more."""
-    cdef size_t index, capacity = 2 * length + 256
+    cdef size_t capacity = store.expected + 1 if length <= store.expected else 2 * length + 256
+    cdef size_t index
     if length >= store.capacity:
         resize(&store.is_set, capacity)
         if store.has_offsets:
@@ -439,8 +492,7 @@ cdef int put_serialized(Work* work, Store* store, size_t row, const Value* value
 
 
 cdef void put_time(Work* work, Store* store, size_t row, Cursor* cursor) noexcept nogil:
-    cdef int64_t seconds = 0, nanos = 0, ticks = 0, unit = work.ticks_per_second
-    cdef int64_t bound = INT64_MAX // BILLION if unit == BILLION else INT64_MAX // unit
+    cdef int64_t seconds = 0, nanos = 0
     cdef Value value
     while next_field(cursor) != NULL:
         only_value(cursor, &value)
@@ -448,6 +500,14 @@ cdef void put_time(Work* work, Store* store, size_t row, Cursor* cursor) noexcep
             seconds = value.bits
         elif cursor.part.number == 2:
             nanos = value.bits
+    put_ticks(work, store, row, seconds, nanos)
+
+
+cdef void put_ticks(
+    Work* work, Store* store, size_t row, int64_t seconds, int64_t nanos
+) noexcept nogil:
+    cdef int64_t ticks = 0, unit = work.ticks_per_second
+    cdef int64_t bound = INT64_MAX // BILLION if unit == BILLION else INT64_MAX // unit
     cdef bint is_valid = nanos >= 0
     if store.kind == DURATION:
         is_valid = (seconds >= 0 and nanos >= 0) or (seconds <= 0 and nanos <= 0)

@@ -1,6 +1,7 @@
 import io
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from random import Random
 
 import pyarrow as pa
 import pytest
@@ -10,7 +11,9 @@ from hypothesis import settings
 import dynproto
 from dynproto import arrow, records
 from dynproto.arrow import _decoding
+from dynproto.wire import read_records
 from tests.arrow.twins import decoded_alike
+from tests.differential.damage import damage
 from tests.printing import samples
 from tests.support.wire import delimited, varint
 
@@ -72,7 +75,18 @@ def test_the_mapping():
 )
 def test_the_twins_agree_on_any_encoding(name, options):
     payloads = [*samples.encodings(name, settings().max_examples), b"\xff", None]
-    decoded_alike(samples.pool().message_class(name), payloads, errors="null", **options)
+    cls = samples.pool().message_class(name)
+    decoded_alike(cls, payloads, errors="null", **options)
+    # After an unusual record the short way is not tried for a while, so these come in small chunks.
+    random, fields = Random(0), [field.name for field in cls.DESCRIPTOR.fields]
+    parts = [data[each.start : each.end] for data in payloads[:-2] for each in read_records(data)]
+    chunks = [
+        [*random.choices(parts, k=6), damage(part, random) + part]
+        for part in random.choices(parts, k=6)
+    ]
+    for columns in (None, fields[::3] or None):
+        column = pa.chunked_array(chunks, pa.binary())
+        decoded_alike(cls, column, columns=columns, errors="null", **options)
 
 
 def test_an_enums_dictionary_only_grows():
