@@ -215,3 +215,10 @@ def test_values_from_kcat_with_a_registry():
     assert (status, found) == (0, [FIG, {"colour": "red"}])
     assert "1 tombstone" in remarks
     assert (unknown[0], "the registry has no schema 1" in unknown[2]) == (2, True)
+
+
+@pytest.mark.parametrize("framing", ["tfrecord", "json"])
+def test_generate_writes_one_stream(framing):
+    assert call("generate", *JAR, "--count", 9, "--framing", framing, "-o", "jars.gz").status == 0
+    shown = call("decode", "jars.gz", *JAR, "--to", "json").text
+    assert len(set(shown.split("\n")[:-1])) == 9

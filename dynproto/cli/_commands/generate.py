@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
@@ -9,7 +10,7 @@ from typing import Any
 
 import click
 
-from dynproto import GetMessageClass
+from dynproto import GetMessageClass, records
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.cli._fuzz_targets import read_messages, rules_option
 from dynproto.cli._options import find_type, load_pool, schema_options
@@ -58,12 +59,18 @@ _MOST_EDITS = 3
     help="The deepest nesting.",
 )
 @click.option(
+    "--framing",
+    type=click.Choice([name for name in records.FRAMINGS if name != "mcap"]),
+    metavar="NAME",
+    help="Write one stream with this framing, such as varint or tfrecord, and not a folder.",
+)
+@click.option(
     "-o",
     "--output",
     required=True,
-    metavar="FOLDER",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to write; it is made if need be.",
+    metavar="PATH",
+    type=click.Path(readable=False),
+    help="The folder, which is made if need be, or with --framing the file.",
 )
 @rules_option
 def command(
@@ -75,7 +82,8 @@ def command(
     seed: int,
     max_size: int | None,
     max_depth: int,
-    output: Path,
+    framing: str | None,
+    output: str,
     rules: Any,
 ) -> None:
     """Write random valid messages, as a starting corpus for a fuzzer.
@@ -108,16 +116,34 @@ def command(
     except ValueError as error:
         raise click.ClickException(str(error)) from None
     made = _variants(mutator, parents, Random(seed)) if parents else iter(mutator.generate, None)
-    output.mkdir(parents=True, exist_ok=True)
     written = 0
-    with working("Generating", lambda: written / max(count, 1)):
+    with working("Generating", lambda: written / max(count, 1)), ExitStack() as stack:
+        if framing is None:
+            Path(output).mkdir(parents=True, exist_ok=True)
+        else:
+            writer = stack.enter_context(_stream_writer(output, framing))
         for name, data in islice(_distinct_files(made), count):
-            with open_output(output / name) as file:
-                file.write_bytes(data)
+            if framing is None:
+                with open_output(Path(output, name)) as file:
+                    file.write_bytes(data)
+            else:
+                writer.write(message_class.FromString(data))
             written += 1
     if written < count:
         reason = f"no other {descriptor.full_name} was found within the limits"
-        report("warning", f"wrote {written} of {count} files: {reason}")
+        unit = "messages" if framing else "files"
+        report("warning", f"wrote {written} of {count} {unit}: {reason}")
+
+
+@contextmanager
+def _stream_writer(path: str, framing: str) -> Iterator[records.Writer]:
+    stored = records.Format(
+        form=framing if framing in ("json", "text") else "binary",
+        framing=framing,
+        compression=records.compression_by_name(path),
+    )
+    with open_output(path) as out, records.Writer(out, stored) as writer:
+        yield writer
 
 
 def _variants(mutator: Mutator[Any], parents: list[Any], random: Random) -> Iterator[Any]:
