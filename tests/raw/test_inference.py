@@ -62,6 +62,10 @@ def entry(key, value):
         ([delimited(1, RANDOM.randbytes(16)) for _ in range(9)], "bytes"),
         ([packed(1, 3, 224, 224)], "packed int64"),
         ([packed(1, 8, 1), packed(1, 1, 2, 3)], "packed int64"),
+        (
+            [delimited(1, "stem"), delimited(1, varint(2, 1), delimited(1, "a longer message"))],
+            "bytes",
+        ),
         ([delimited(1, floats("f", 0.02))], "packed float"),
         ([delimited(1, floats("d", 1, 2.5))], "packed double"),
         ([delimited(1, floats("d", 0.1, 1 / 3))], "packed double"),

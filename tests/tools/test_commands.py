@@ -88,6 +88,13 @@ def test_an_inferred_file_is_a_schema(tmp_path):
     assert "optional string field5 = 5;" in done.text
 
 
+def test_infer_says_when_its_schema_reorders():
+    sample = b"".join(delimited(1, delimited(2, f"name {n}"), varint(1, n)) for n in range(9))
+    assert "--keep-order" in run("infer", stdin=sample).remarks
+    assert run("infer", "--keep-order", stdin=sample).remarks == ""
+    assert run("infer", stdin=UNTYPED).remarks == ""
+
+
 def test_long_values_on_a_terminal(tmp_path):
     tensors = [{"name": "small"}, {"name": "wide", "raw_data": bytes(1000)}]
     model = Model(graph={"initializer": tensors})

@@ -56,6 +56,8 @@ def command(
         inferred = raw.infer(samples, name, known=known, keep_order=keep_order)
     _write(inferred.DESCRIPTOR, known, output)
     _report_unknown(inferred, samples)
+    if known is None and not keep_order:
+        _report_reordering(inferred, samples)
 
 
 def _write(descriptor: Descriptor, known: Descriptor | None, output: str | None) -> None:
@@ -89,3 +91,12 @@ def _report_unknown(inferred: type[DynamicMessage], samples: list[bytes]) -> Non
     if paths := [path for path, _ in losses.unknown.most_common(_PATHS_NAMED)]:
         reason = "no declaration fits all their records, as when the samples are of several types"
         report("warning", f"some fields stay unknown ({', '.join(paths)}): {reason}")
+
+
+def _report_reordering(inferred: type[DynamicMessage], samples: list[bytes]) -> None:
+    if any(inferred.FromString(each).SerializePartialToString() != each for each in samples):
+        report(
+            "note",
+            "this schema writes the samples' fields in another order, which changes any message "
+            "that is really stored as bytes; --keep-order leaves those that are out of order alone",
+        )

@@ -219,16 +219,21 @@ def _packings(values: Values) -> Iterator[tuple[Verdict, bool]]:
     if values.are_varints:
         found = [each for sample in values.samples for each in numbers.varints(sample)]
         is_likely = numbers.bits_saved_as_varints(found) > 2 and not widths
-        # Text passes for small numbers, but few lists of numbers pass for text.
-        texts = sum(
-            len(each)
-            for each in values.samples
-            if len(each) > 3 and wire.as_text(each, 0, len(each))
-        )
-        is_likely &= 4 * texts < sum(map(len, values.samples))
+        is_likely &= not _has_other_content(values)
         yield Verdict(numbers.varint_kind(set(found)), True), is_likely
     if widths:
         yield Verdict(f"fixed{8 * widths[-1]}", True), False
+
+
+def _has_other_content(values: Values) -> bool:
+    """Text and messages pass for small numbers, but few lists of numbers pass for those."""
+    longer = [each for each in values.samples if len(each) > 3]
+    texts = {each for each in longer if wire.as_text(each, 0, len(each))}
+    if 4 * sum(map(len, texts)) >= sum(map(len, values.samples)):
+        return True
+    return bool(texts) and all(
+        each in texts or wire.is_well_formed(each, 0, len(each)) for each in longer
+    )
 
 
 def _are_short_decimals(values: Values) -> bool:
