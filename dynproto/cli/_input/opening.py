@@ -1,4 +1,4 @@
-"""A command's input: its form, its type and its messages."""
+"""One input file, and the messages in it."""
 
 import os
 import re
@@ -15,14 +15,12 @@ import click
 import dynproto
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.cli._faults import DamageError, explain, framing_advice
+from dynproto.cli._input.faults import DamageError, explain, framing_advice
+from dynproto.cli._input.type_sources import declared_type, registered
 from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import working
 from dynproto.cli._reading import Reading
-from dynproto.cli._type_sources import declared_type, registered
 from dynproto.records import Record, RecordError
-
-__all__ = ["DamageError", "Input", "Reading", "open_input"]
 
 _MESSAGES_SAMPLED = 8
 _PIPE_CHUNK, _FILE_CHUNK = 1 << 16, 1 << 20
