@@ -1,4 +1,5 @@
 from collections import Counter
+from copy import copy
 
 import attrs
 import pytest
@@ -53,7 +54,7 @@ def test_both_ways_through_a_broker(client, in_header):
     deserializer, raw = kafka.Deserializer(client), []
 
     def deserialize(value, its_context):
-        raw.append((value, its_context))
+        raw.append((value, copy(its_context)))
         return deserializer(value, its_context)
 
     settings = {"bootstrap.servers": f"{broker.host}:{broker.port}", "group.id": "tests"}
