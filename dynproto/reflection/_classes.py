@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import MutableMapping, MutableSequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from dynproto._engine import ENGINE
 from dynproto.descriptor import Descriptor
 from dynproto.reflection._fields.assigning import assign
 from dynproto.reflection._fields.enums import EnumType
@@ -13,6 +14,7 @@ from dynproto.reflection._fields.repeated import Repeated, RepeatedMessages, Rep
 from dynproto.reflection._message import Message, unknown_bytes
 from dynproto.reflection._pickles.class_names import publish
 from dynproto.reflection._storage.layout import Layout, building_lock, container_classes, layout_of
+from dynproto.reflection._storage.pure.receivers import check_receivers
 from dynproto.reflection._storage.store import finish_class, make_accessor
 from dynproto.reflection._storage.unknown_fields import UnknownFields
 from dynproto.reflection.well_known import mixin_for
@@ -20,6 +22,8 @@ from dynproto.reflection.well_known import mixin_for
 container_classes.update(map=Map, messages=RepeatedMessages, scalars=RepeatedScalars)
 MutableSequence.register(Repeated)
 MutableMapping.register(Map)
+if ENGINE == "pure":
+    check_receivers(Message, Map, Repeated, RepeatedMessages, RepeatedScalars)
 
 
 class _TakesDescriptor(type):

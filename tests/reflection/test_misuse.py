@@ -24,10 +24,9 @@ SOURCE = """
 """
 POOL = dynproto.load({"n.proto": SOURCE})
 N, B, H = map(POOL.message_class, "NBH")
-native_only = pytest.mark.skipif(dynproto.ENGINE != "native", reason="Python checks no self")
+native_only = pytest.mark.skipif(dynproto.ENGINE != "native", reason="only the native engine is at risk")
 
 
-@native_only
 def test_an_unbound_method_refuses_another_self():
     with pytest.raises(TypeError):
         N.SerializeToString(None)

@@ -1,1 +1,1 @@
-"""The binary codec and comparison of the pure engine. `native` holds their twins."""
+"""The binary codec, comparison and checks of the pure engine. `native` holds their twins."""
