@@ -14,7 +14,13 @@ from libc.string cimport memcpy
 
 from dynproto._support.stack cimport Reserve, is_within, stack_reserve
 from dynproto.reflection._writing.target cimport Target
-from dynproto.reflection._writing.writer cimport Writer, room_for, write_bits, write_string
+from dynproto.reflection._writing.writer cimport (
+    RECORD_ROOM,
+    Writer,
+    append_bits,
+    room_for,
+    write_string,
+)
 
 from dynproto._support.errors import EncodeError
 from dynproto._support.limits import OUT_OF_STACK
@@ -131,37 +137,48 @@ def write_rows(Column root, Py_ssize_t first, size_t enough):
 
 
 cdef int write_fields(Writer out, Column message, Py_ssize_t index, Reserve* reserve) except -1:
-    cdef Py_ssize_t place
+    # The children are borrowed from a tuple that the root keeps, and no Python runs meanwhile.
     cdef PyObject* children = <PyObject*>message.children
-    # These are borrowed from a tuple that the root keeps, and no Python runs meanwhile.
-    for place in range(PyTuple_GET_SIZE(children)):
-        write_value(out, <Column>PyTuple_GET_ITEM(children, place), index, reserve)
+    cdef PyObject* child
+    cdef Py_ssize_t place, count = PyTuple_GET_SIZE(children)
+    cdef uint8_t* at = room_for(out, count * RECORD_ROOM)
+    for place in range(count):
+        child = PyTuple_GET_ITEM(children, place)
+        if (<Column>child).has_gaps and not bit_at(&(<Column>child).present, index):
+            continue
+        if (<Column>child).kind == NUMBER:
+            at = append_number(at, <Column>child, index)
+        else:
+            out.at = at
+            write_other(out, <Column>child, index, reserve)
+            at = room_for(out, (count - place) * RECORD_ROOM)
+    out.at = at
     return 0
 
 
-cdef inline int write_value(
-    Writer out, Column column, Py_ssize_t index, Reserve* reserve
-) except -1:
+cdef inline uint8_t* append_number(uint8_t* at, Column column, Py_ssize_t index) noexcept:
+    """Write no more than RECORD_ROOM bytes."""
     cdef uint64_t bits
     cdef uint32_t narrow = 0
-    cdef const uint8_t* start = NULL
-    cdef size_t size
-    if column.has_gaps and not bit_at(&column.present, index):
-        return 0
-    if column.kind == BYTES:
-        size = bytes_at(column, index, &start)
-        return write_string(out, <Target>column.borrowed, start, size)
-    if column.kind != NUMBER:
-        return write_nested(out, column, index, reserve)
     if column.bits == 64:
         bits = wide_at(&column.values, index)
     elif column.bits == 32:
-        start = <const uint8_t*>column.values.view.buf
-        memcpy(&narrow, start + 4 * (column.values.first + index), 4)
+        index += column.values.first
+        memcpy(&narrow, <const uint8_t*>column.values.view.buf + 4 * index, 4)
         bits = <uint64_t><int64_t><int32_t>narrow if column.target.lowest < 0 else narrow
     else:
         bits = bit_at(&column.values, index)
-    return write_bits(out, <Target>column.borrowed, bits)
+    return append_bits(at, <Target>column.borrowed, bits)
+
+
+cdef inline int write_other(
+    Writer out, Column column, Py_ssize_t index, Reserve* reserve
+) except -1:
+    cdef const uint8_t* start = NULL
+    if column.kind != BYTES:
+        return write_nested(out, column, index, reserve)
+    cdef size_t size = bytes_at(column, index, &start)
+    return write_string(out, <Target>column.borrowed, start, size)
 
 
 cdef inline Py_ssize_t bytes_at(Column column, Py_ssize_t index, const uint8_t** start) except -1:
@@ -189,7 +206,12 @@ cdef int write_nested(Writer out, Column column, Py_ssize_t index, Reserve* rese
         if column.target.is_packed:
             out.open(column.target)
         for item in range(begin, end):
-            write_value(out, items, item, reserve)
+            if items.has_gaps and not bit_at(&items.present, item):
+                continue
+            if items.kind == NUMBER:
+                out.at = append_number(room_for(out, RECORD_ROOM), items, item)
+            else:
+                write_other(out, items, item, reserve)
     else:
         if column.target is not None:
             out.open(column.target)

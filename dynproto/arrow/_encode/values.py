@@ -1,6 +1,7 @@
 """Which Arrow types a field takes. Each function converts a whole array, or raises ColumnError."""
 
 import re
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -59,7 +60,7 @@ def items_of(array: Any) -> tuple[Any, Any]:
         array = array.view(pa.list_(pa.field("entries", entry, nullable=False)))
     if not any(test(array.type) for test in _LISTS):
         raise _expected("a list or a map", array)
-    lengths = pc.list_value_length(array).cast(pa.int64()).fill_null(0)
+    lengths = pc.list_value_length(array).cast(pa.int64()).fill_null(_whole(0))
     return array.flatten(), pc.cumulative_sum(lengths)
 
 
@@ -100,8 +101,10 @@ def seconds_and_nanos(array: Any, type_name: str) -> list[tuple[str, Any]]:
     per_second = _PER_SECOND[array.type.unit]
     ticks = array.cast(pa.int64())
     # This rounds towards zero, as a Duration does. A Timestamp's nanos count forwards.
-    seconds = pc.divide(ticks, per_second)
-    nanos = pc.multiply(pc.subtract(ticks, pc.multiply(seconds, per_second)), _NANOS // per_second)
+    seconds = pc.divide(ticks, _whole(per_second))
+    nanos = pc.subtract(ticks, pc.multiply(seconds, _whole(per_second)))
+    if per_second != _NANOS:
+        nanos = pc.multiply(nanos, _whole(_NANOS // per_second))
     if is_timestamp and (pc.min(nanos).as_py() or 0) < 0:
         borrowed = pc.less(nanos, 0).cast(pa.int64())
         seconds, nanos = (
@@ -166,6 +169,12 @@ def _no_such_value(target: Target, value: str | int) -> ColumnError:
     enum: Any = target.field.descriptor.enum_type
     hint = did_you_mean(value, enum.values_by_name) if isinstance(value, str) else ""
     return ColumnError(f"the enum {enum.full_name} has no value {value!r:.80}{hint}")
+
+
+@cache
+def _whole(number: int) -> Any:
+    """Making a scalar can cost more than using it on a whole batch."""
+    return pa.scalar(number, pa.int64())
 
 
 def _expected(wanted: str, array: Any) -> ColumnError:

@@ -69,21 +69,24 @@ cdef inline uint8_t* append_varint(uint8_t* at, uint64_t number) noexcept nogil:
     return at + 1
 
 
-cdef inline int write_bits(Writer out, Target target, uint64_t bits) except -1:
-    """Write a bool, an integer that is extended to 64 bits, or the bits of a float."""
-    out.wrote_zero = not bits
+cdef inline uint8_t* append_bits(uint8_t* at, Target target, uint64_t bits) noexcept:
+    """Write a bool, an integer that is extended to 64 bits, or a float's bits, in RECORD_ROOM."""
+    cdef int wire_type = target.wire_type
     if not bits and target.omits_zero:
-        return 0
-    cdef uint8_t* at = room_for(out, RECORD_ROOM)
+        return at
+    if target.is_zigzag:
+        bits = bits << 1 ^ <uint64_t>(<int64_t>bits >> 63)
     if not target.is_packed:
         at = append_varint(at, target.tag)
-    if target.wire_type != WIRE_VARINT:
-        memcpy(at, &bits, 8)
-        out.at = at + (4 if target.wire_type == WIRE_FIXED32 else 8)
-    elif target.is_zigzag:
-        out.at = append_varint(at, bits << 1 ^ <uint64_t>(<int64_t>bits >> 63))
-    else:
-        out.at = append_varint(at, bits)
+    if wire_type == WIRE_VARINT:
+        return append_varint(at, bits)
+    memcpy(at, &bits, 8)
+    return at + (4 if wire_type == WIRE_FIXED32 else 8)
+
+
+cdef inline int write_bits(Writer out, Target target, uint64_t bits) except -1:
+    out.wrote_zero = not bits
+    out.at = append_bits(room_for(out, RECORD_ROOM), target, bits)
     return 0
 
 
