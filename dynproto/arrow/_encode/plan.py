@@ -40,7 +40,7 @@ class Plan:
             raise ColumnError(f"structs nest more than {DEFAULT_DEPTH} levels deep")
         self._depth += 1
         by_name = _fields_by_name(layout)
-        planned: dict[float, Column] = {}
+        planned: dict[float, Column | None] = {}
         chosen: dict[Any, _Named] = defaultdict(list)
         for name, array in columns:
             field = by_name.get(name)
@@ -52,8 +52,11 @@ class Plan:
                 if place in planned:
                     raise ColumnError("another column gives the same field")
                 array = values.plain(array)
-                if not pa.types.is_null(array.type):
-                    planned[place] = self._column(field, array)
+                # A column of nulls adds nothing, and wide types have many.
+                if pa.types.is_null(array.type) or 0 < len(array) == array.null_count:
+                    planned[place] = None
+                    continue
+                planned[place] = self._column(field, array)
             except ColumnError as error:
                 path = f"{name}.{error.column}" if error.column else name
                 raise ColumnError(error.reason, path) from None
@@ -64,9 +67,9 @@ class Plan:
         for oneof, members in chosen.items():
             _check_oneof(oneof.name, members)
         self._depth -= 1
-        return tuple(planned[place] for place in sorted(planned))
+        return tuple(filter(None, [planned[place] for place in sorted(planned)]))
 
-    def _column(self, field: Field | None, array: Any) -> Column:
+    def _column(self, field: Field | None, array: Any) -> Column | None:
         if field is None:
             self.has_unchecked_bytes = True
             data = values.as_bytes(array, "bytes")
@@ -77,7 +80,9 @@ class Plan:
         items = values.plain(items)
         if items.null_count:
             raise ColumnError("a list or a map cannot hold null")
-        children = () if pa.types.is_null(items.type) else (self._value(field, items),)
+        if pa.types.is_null(items.type) or len(items) == 0 < len(array):
+            return None
+        children = (self._value(field, items),)
         return Column("list", Target(field, False), len(array), None, ends, children)
 
     def _value(self, field: Field, array: Any) -> Column:

@@ -14,7 +14,7 @@ class Column:
     | bytes      | large binary: a string or bytes         |                         |
     | serialized | large binary: a message                 |                         |
     | records    | large binary: unknown fields; no target |                         |
-    | list       | int64: where each row's items end       | the items, if there are |
+    | list       | int64: where each row's items end       | the items               |
     | message    | None; at the root, no target either     | its fields, in order    |
     """
 
