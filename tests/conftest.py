@@ -1,6 +1,7 @@
+import sys
+
 import pytest
 from hypothesis import settings
-from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("tests.differential.parsing", "tests.differential.operations")
 
@@ -10,5 +11,6 @@ settings.load_profile("seeded")
 
 # Hypothesis also draws the literals of whichever of our modules are imported by then, so a seeded
 # test would depend on the tests that ran before it.
+providers = sys.modules.get("hypothesis.internal.conjecture.providers")
 if hasattr(providers, "_get_local_constants"):
     providers._get_local_constants = lambda: providers._local_constants

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from types import FunctionType
 from typing import Any, NoReturn, TypeVar
 
@@ -22,6 +23,7 @@ from dynproto.fuzz._running.targets import rejected, returned
 _Message = TypeVar("_Message")
 _GUIDED_SHARE = 0.7
 _WANTED_SHARE = 0.5
+_PLANTED_SHARE = 0.25
 # How often an input is made from those that we keep, and not from libFuzzer's.
 _SEED_SHARE = 0.25
 _LEARNED_SHARE = 0.75
@@ -60,13 +62,19 @@ def run_atheris(
     choices = GuidedChoices(lambda data, size: atheris.Mutate(data, size), constants_of(target))
     engine = Engine(message_type, choices, max_size, max_depth, values, repair, rules)
     hooks = Hooks(engine, choices, engine.plan.types.seed_bytes(seeds))
-    atheris._trace_cmp = choices.comparisons.watching(atheris._trace_cmp)
+
+    @cache
+    def watch_comparisons() -> None:
+        """This is a stand-in too, so it can be wrapped only once the run has begun."""
+        atheris._trace_cmp = choices.comparisons.watching(atheris._trace_cmp)
+
     if isinstance(target, FunctionType):
         atheris.instrument_func(target)
     refusals = tuple(rejects)
 
     # Instrumented, because libFuzzer gives up if its first input covers nothing.
     def run_one(data: bytes) -> None:
+        watch_comparisons()
         message = hooks.load(data)
         if message is not None:
             try:
@@ -195,6 +203,9 @@ class Hooks:
             self._proposal = self._learner.propose()
             return self._proposal.data[:max_size]
         self._choices.familiar = {}
+        constants = self._choices.constants
+        if any(constants.values()) and self._choices.chance(_PLANTED_SHARE):
+            return self._engine.plant(self._or_empty(data), constants)[:max_size]
         return self._engine.mutate(self._or_empty(data))[:max_size]
 
     def crossover(self, data: bytes, other: bytes, max_size: int, seed: int) -> bytes:

@@ -5,6 +5,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 _MOST_FUNCTIONS = 200
+_INSTRUMENTED = "__ATHERIS_INSTRUMENTED__"
 # Longer text is a docstring or an error message.
 _LONGEST_TEXT = 64
 
@@ -24,7 +25,11 @@ def constants_of(target: object) -> dict[type, list[Any]]:
 
 
 def _values_in(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
-    for value in (*code.co_consts, *map(names.get, code.co_names)):
+    literals = code.co_consts
+    if _INSTRUMENTED in [each for each in literals if type(each) is str]:
+        # atheris has added the numbers of its counters. The real ones will show in comparisons.
+        literals = tuple(each for each in literals if type(each) is not int)
+    for value in (*literals, *map(names.get, code.co_names)):
         if isinstance(value, CodeType):
             yield from _values_in(value, names)
         elif isinstance(value, tuple | frozenset):
@@ -37,6 +42,6 @@ def _values_in(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
 
 
 def _is_usable(value: object) -> bool:
-    if isinstance(value, str) and not value.isprintable():
+    if isinstance(value, str) and (value == _INSTRUMENTED or not value.isprintable()):
         return False
     return not isinstance(value, str | bytes) or len(value) <= _LONGEST_TEXT

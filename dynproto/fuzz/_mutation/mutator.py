@@ -7,13 +7,14 @@ from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.fuzz._constraints.messages import Constraints, RulesOption
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH, Bounds
 from dynproto.fuzz._generation.builder import Builder
-from dynproto.fuzz._generation.choices import Choices, RandomChoices
+from dynproto.fuzz._generation.choices import Choices, RandomChoices, Values
 from dynproto.fuzz._generation.path_values import Target
 from dynproto.fuzz._generation.places import Place, Spot, keys_of
 from dynproto.fuzz._generation.plan import Member, Plan
 from dynproto.fuzz._mutation.crossover import cross
 from dynproto.fuzz._mutation.edits import Editor
 from dynproto.fuzz._mutation.former_state import current_state
+from dynproto.fuzz._mutation.planting import plant
 from dynproto.fuzz._mutation.repair import Repair, RepairOption
 
 _Message = TypeVar("_Message")
@@ -109,6 +110,10 @@ class Engine:
 
     def mutate(self, data: bytes) -> bytes:
         return self._attempt(self._edit, data, avoid=(data,))
+
+    def plant(self, data: bytes, constants: Values) -> bytes:
+        builder = self.editor.builder
+        return self._attempt(lambda root: plant(root, constants, builder), data, avoid=(data,))
 
     def crossover(self, data: bytes, other: bytes) -> bytes:
         donor = self.bounds.root(other)
