@@ -37,3 +37,9 @@ def test_a_small_payload_that_fits_by_chance_is_not_sure():
     assert not tools.choose_type([data], pool, is_expected=True).is_sure
     assert not tools.choose_type([data], dynproto.load("bundled:all")).is_sure
     assert tools.choose_type([MODEL], dynproto.default_pool).is_sure
+
+
+def test_a_long_payload_that_one_type_alone_takes_is_a_guess():
+    tensor = varint(1, 1) + varint(1, 1000) + varint(2, 1) + delimited(9, b"o\x12\x83:" * 1000)
+    choice = tools.choose_type([tensor], dynproto.load("bundled:all"))
+    assert (choice.descriptor.full_name, choice.is_sure) == ("onnx.TensorProto", False)

@@ -19,6 +19,10 @@ _RIVALS_NAMED = 3
 _MOST_PARSES = 8
 # Among types that tie, it takes odds of a thousand to one to read a payload as any of them.
 _TIE_BREAKING_BITS = 10
+# A long payload of few fields, such as a tensor, gives little evidence. If one type alone takes it
+# all, that is worth a guess at odds of one to eight.
+_LONG_PAYLOAD = 256
+_LONE_FIT_BITS = -3
 # How well a type that the pool lacks would fit. Small payloads fit many types by chance, and most
 # payloads have none of a pool's types, unless the pool was picked for them.
 _STRANGER_BITS = 6.0
@@ -88,8 +92,11 @@ def choose_type(
     best, is_tie = leaders[0], len(leaders) > 1
     if is_expected:
         fits = best.odds > 0 or best.evidence.is_clean
+    elif is_tie:
+        fits = best.odds > _TIE_BREAKING_BITS
     else:
-        fits = best.odds > (_TIE_BREAKING_BITS if is_tie else 0)
+        is_long = max(map(len, payloads)) >= _LONG_PAYLOAD
+        fits = best.odds > (_LONE_FIT_BITS if is_long and best.evidence.is_clean else 0)
     if not fits:
         names = [guess.descriptor.full_name for guess in leaders if guess.evidence.is_clean]
         return Choice(None, nearest=names[:_RIVALS_NAMED])
