@@ -53,7 +53,6 @@ __all__ = [
     "dropin",
     "fuzz",
     "json_format",
-    "kafka",
     "load",
     "raw",
     "read_delimited",
@@ -74,7 +73,6 @@ if _TYPE_CHECKING:
         dropin,
         fuzz,
         json_format,
-        kafka,
         raw,
         records,
         rpc,
@@ -83,6 +81,7 @@ if _TYPE_CHECKING:
         tools,
         typed,
     )
+    from dynproto import kafka as kafka
     from dynproto.records._delimited import read_delimited, write_delimited
     from dynproto.schema import load
 else:
@@ -94,7 +93,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """Load what is not the core on first use."""
-        if name not in __all__:
+        if name not in __all__ and name != "kafka":  # `import *` must not need its extra.
             raise AttributeError(f"module 'dynproto' has no attribute {name!r}")
         module = _import_module(f"dynproto.{_HOMES.get(name, name)}")
         return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)

@@ -31,6 +31,7 @@ LAYERS = [
 ]
 RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 OUTER = sorted(name for name in RANKS if RANKS[name] >= RANKS["records"])
+PUBLIC = [*dynproto.__all__, "kafka"]
 MOST_MODULES = 14
 ARCHITECTURE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
 CYTHON_IMPORT = re.compile(r"(?m)^\s*from (dynproto[\w.]*) c?import (\([^)]*\)|.*)")
@@ -66,7 +67,7 @@ def is_public(name):
     package, _, rest = name.partition(".")
     if package in ("wire", "_support"):
         return True
-    return package in dynproto.__all__ and (not rest or rest in getattr(dynproto, package).__all__)
+    return package in PUBLIC and (not rest or rest in getattr(dynproto, package).__all__)
 
 
 def seams_of(package):
@@ -128,13 +129,19 @@ def test_the_mutator_needs_no_hypothesis():
     assert run(code).stdout == "False\n"
 
 
+def test_every_name_in_all_imports_without_the_extras():
+    extras = ["atheris", "confluent_kafka", "google", "grpc", "hypothesis", "mcap", "pyarrow"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({extras})); from dynproto import *"
+    assert run(code).stderr == ""
+
+
 def test_the_engine_can_be_forced():
     assert run("import dynproto; print(dynproto.ENGINE)", DYNPROTO_ENGINE="pure").stdout == "pure\n"
     assert "must be 'native' or 'pure'" in run("import dynproto", DYNPROTO_ENGINE="fast").stderr
 
 
 def public_modules():
-    return [dynproto, *(getattr(dynproto, name) for name in dynproto.__all__ if name in RANKS)]
+    return [dynproto, *(getattr(dynproto, name) for name in PUBLIC if name in RANKS)]
 
 
 def test_every_public_name_exists():

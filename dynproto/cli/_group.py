@@ -5,21 +5,27 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any, NoReturn
 
 import click
 
 from dynproto import Error
 from dynproto._support.suggestions import did_you_mean
-from dynproto.cli import _commands
 from dynproto.cli._output import TROUBLE, abandon, report
 
 # What a shell reports for a process that SIGPIPE or SIGINT ended.
 _CLOSED_PIPE = 141
 _INTERRUPTED = 130
 
-_COMMANDS = [module.name for module in iter_modules(_commands.__path__)]
+_FOLDERS = {
+    "converting": ("decode", "encode"),
+    "inspecting": ("get", "diff", "sizes"),
+    "editing": ("set", "delete"),
+    "schemas": ("schema", "infer", "compat"),
+    "programs": ("run", "call"),
+    "fuzzing": ("fuzz", "minimize", "generate"),
+}
+_COMMANDS = {name: f"{folder}.{name}" for folder, names in _FOLDERS.items() for name in names}
 
 
 class _Commands(click.Group):
@@ -35,7 +41,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"dynproto.cli._commands.{cmd_name}").command
+        module = import_module(f"dynproto.cli._commands.{_COMMANDS[cmd_name]}")
+        command: click.Command = module.command
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -1,1 +1,1 @@
-"""A module for each command, named as the command is."""
+"""A module for each command, named as the command is, in a folder for each job."""

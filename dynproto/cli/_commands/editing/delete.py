@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dynproto import tools
-from dynproto.cli._commands.set import edit_file, editing_options
+from dynproto.cli._commands.editing.set import edit_file, editing_options
 from dynproto.cli._completion import complete_path
 
 

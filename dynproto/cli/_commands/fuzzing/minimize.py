@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dynproto import GetMessageClass, fuzz
-from dynproto.cli._fuzz_targets import own_descriptor, split_options, target_options
+from dynproto.cli._commands.fuzzing.targets import own_descriptor, split_options, target_options
 from dynproto.cli._input import open_input
 from dynproto.cli._options import output_option
 from dynproto.cli._output import escape_controls, report

@@ -12,7 +12,7 @@ import click
 
 from dynproto import GetMessageClass, records
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.cli._fuzz_targets import read_messages, rules_option
+from dynproto.cli._commands.fuzzing.targets import read_messages, rules_option
 from dynproto.cli._options import find_type, load_pool, schema_options
 from dynproto.cli._output import open_output, report
 from dynproto.cli._progress import working

@@ -11,7 +11,12 @@ from typing import Any
 import click
 
 from dynproto import GetMessageClass, fuzz
-from dynproto.cli._fuzz_targets import read_messages, rules_option, split_options, target_options
+from dynproto.cli._commands.fuzzing.targets import (
+    read_messages,
+    rules_option,
+    split_options,
+    target_options,
+)
 from dynproto.cli._input import open_input
 from dynproto.cli._output import FINDING, escape_controls, open_output, report
 from dynproto.cli._reading import Reading, input_options

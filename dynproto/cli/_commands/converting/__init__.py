@@ -1,0 +1,1 @@
+"""The commands that turn messages from one form into another."""
