@@ -103,6 +103,17 @@ def test_well_known_types(trip):
     same_after(trip, Known, [full, Known(), Known(time={}, span={}, text={})])
 
 
+@pytest.mark.parametrize("is_arrow_backed", [False, True])
+def test_pandas(is_arrow_backed):
+    pandas, Sink = pytest.importorskip("pandas"), classes("three.Sink")[0]
+    full = Sink(counts={"k": 1}, sinks={-1: {"far": 2}}, labels={True: ""}, maybe=0, one_color=2)
+    messages = [full, Sink(), Sink(many_string=["é"], word="w", one_uint64=2**64 - 1)]
+    table = arrow.decode(Sink, [each.SerializeToString() for each in messages])
+    frame = table.to_pandas(types_mapper=pandas.ArrowDtype if is_arrow_backed else None)
+    payloads = arrow.encode(Sink, frame.iloc[::-1]).to_pylist()
+    assert [Sink.FromString(each) for each in payloads] == messages[::-1]
+
+
 def _encoded(name, payloads):
     Type = ours(name)
     return arrow.encode(Type, arrow.decode(Type, payloads, unknown="keep").slice(1)).to_pylist()

@@ -1,5 +1,6 @@
 """The public function."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
+from dynproto.arrow._decoding import schema
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.plan import Plan
 from dynproto.arrow._encode.rows import Column, write_rows
@@ -27,10 +29,7 @@ def encode(message_class: Any, table: Any) -> Any:
     A row that stands for a bad record gives null. Past 2 GiB in all, the array is a large one.
     """
     descriptor = descriptor_of(message_class)
-    if isinstance(table, pa.RecordBatch):
-        table = pa.Table.from_batches([table])
-    elif not isinstance(table, pa.Table):
-        table = pa.table(table)
+    table = _as_table(message_class, table)
     pieces, first_row = [pa.array([], pa.large_binary())], 0
     for batch in table.to_batches(_BATCH_ROWS):
         plan, root = _planned(descriptor, batch, first_row)
@@ -45,6 +44,28 @@ def encode(message_class: Any, table: Any) -> Any:
     if _ERROR in table.column_names and table[_ERROR].null_count < len(table):
         payloads = pc.if_else(table[_ERROR].is_null().combine_chunks(), payloads, None)
     return payloads
+
+
+def _as_table(message_class: Any, table: Any) -> Any:
+    if isinstance(table, pa.Table):
+        return table
+    if isinstance(table, pa.RecordBatch):
+        return pa.Table.from_batches([table])
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(table, pandas.DataFrame):
+        return pa.table(table)
+    # pandas keeps a map as a list of pairs, from which Arrow cannot work out a type.
+    typed = {field.name: field.type for field in schema(message_class) if _has_map(field.type)}
+    columns = [
+        pa.array(column, typed.get(name) if column.dtype == object else None)
+        for name, column in table.items()
+    ]
+    return pa.table(columns, names=[str(name) for name in table.columns])
+
+
+def _has_map(kind: Any) -> bool:
+    parts = (kind.field(index).type for index in range(kind.num_fields))
+    return pa.types.is_map(kind) or any(map(_has_map, parts))
 
 
 def _plan(descriptor: dynproto.Descriptor, batch: Any) -> tuple[Plan, Column]:
