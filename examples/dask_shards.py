@@ -1,6 +1,6 @@
 """Turn shards of delimited records into Parquet files, on a local Dask cluster.
 
-    pip install "dynproto[arrow]" "dask[distributed]"
+    pip install pyarrow "dask[distributed]"
     python examples/dask_shards.py
 
 Only this process loads the schema. The workers get it with the message class, and the messages

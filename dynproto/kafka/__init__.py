@@ -4,7 +4,8 @@ from importlib.util import find_spec as _find_spec
 
 if _find_spec("confluent_kafka") is None:
     raise ModuleNotFoundError(
-        "Kafka needs its client: pip install 'dynproto[kafka]'", name="confluent_kafka"
+        "dynproto.kafka needs the kafka extra: pip install 'confluent-kafka[schemaregistry]'",
+        name="confluent_kafka",
     )
 
 from dynproto.kafka._deserializer import Deserializer

@@ -82,7 +82,7 @@ def _entries(stream: _Exact) -> Iterator[tuple[str, Any]]:
     try:
         from mcap import stream_reader  # noqa: PLC0415 - an extra
     except ImportError:
-        raise ModuleNotFoundError("reading MCAP needs: pip install 'dynproto[mcap]'") from None
+        raise ModuleNotFoundError("reading MCAP needs the mcap extra: pip install mcap") from None
     source: Any = stream
     try:
         for entry in stream_reader.StreamReader(
