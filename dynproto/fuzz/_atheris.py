@@ -26,7 +26,9 @@ _WANTED_SHARE = 0.5
 _PLANTED_SHARE = 0.25
 # How often an input is made from those that we keep, and not from libFuzzer's.
 _SEED_SHARE = 0.25
-_LEARNED_SHARE = 0.75
+_LEARNED_SHARE = 0.8
+# A corpus that stays this small shows that coverage tells libFuzzer nothing.
+_BLIND_CORPUS = 8
 _COMPARED_SHARE = 0.5
 _MOST_ASKS = 40
 _LONGEST_WORD = 64
@@ -168,19 +170,17 @@ class Hooks:
         self._untried = list(seeds)
         self._proposal: Proposal | None = None
         self._is_seeding = True
-        self._share = 0.0
+        self._has_seeds = self._has_rejected = False
+        self._their_corpus: set[int] = set()
 
     def learn(self, data: bytes, answer: Answer) -> None:
         if answer.kind == "rejected":
-            self._share = _LEARNED_SHARE
-        elif self._is_seeding and data:
-            self._share = max(self._share, _SEED_SHARE)
+            self._has_rejected = True
+        self._has_seeds |= self._is_seeding and bool(data)
         # Until something is rejected, answers tell nothing, and coverage is the only guide.
-        if self._is_seeding or self._share == _LEARNED_SHARE:
+        if data and (self._is_seeding or self._has_rejected):
             own = self._proposal if self._proposal and self._proposal.data == data else None
-            self._learner.learn(
-                own or Proposal(data), answer, is_seed=self._is_seeding and bool(data)
-            )
+            self._learner.learn(own or Proposal(data), answer, is_seed=self._is_seeding)
 
     def load(self, data: bytes) -> Any:
         """Return the message for the target, or None if the data is not one."""
@@ -199,9 +199,8 @@ class Hooks:
         self._is_seeding = bool(self._untried)
         if self._untried:
             return self._engine.settle(self._untried.pop())[:max_size]
-        if self._choices.chance(self._share):
-            self._proposal = self._learner.propose()
-            return self._proposal.data[:max_size]
+        if self._is_our_turn():
+            return self._own_input(max_size)
         self._choices.familiar = {}
         constants = self._choices.constants
         if any(constants.values()) and self._choices.chance(_PLANTED_SHARE):
@@ -210,7 +209,22 @@ class Hooks:
 
     def crossover(self, data: bytes, other: bytes, max_size: int, seed: int) -> bytes:
         self._start(seed, max_size, is_guided=False)
+        self._is_seeding = False
+        if len(self._their_corpus) <= _BLIND_CORPUS:
+            self._their_corpus.add(hash(other))
+        if self._is_our_turn():
+            return self._own_input(max_size)
         return self._engine.crossover(self._or_empty(data), self._or_empty(other))[:max_size]
+
+    def _is_our_turn(self) -> bool:
+        is_blind = self._has_seeds and len(self._their_corpus) <= _BLIND_CORPUS
+        if self._has_rejected or is_blind:
+            return self._choices.chance(_LEARNED_SHARE)
+        return self._has_seeds and self._choices.chance(_SEED_SHARE)
+
+    def _own_input(self, max_size: int) -> bytes:
+        self._proposal = self._learner.propose()
+        return self._proposal.data[:max_size]
 
     def _start(self, seed: int, max_size: int, *, is_guided: bool) -> None:
         self._choices.generator.seed(seed)

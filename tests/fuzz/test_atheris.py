@@ -61,7 +61,10 @@ from dynproto import fuzz
 accepted = set()
 
 def check(model):
-    onnx.checker.check_model(model)
+    try:
+        onnx.checker.check_model(model)
+    except (onnx.checker.ValidationError, UnicodeError):
+        REFUSAL
     accepted.add(model.SerializeToString())
     if len(accepted) == 600:
         print("enough", file=sys.stderr)
@@ -70,8 +73,9 @@ fuzz.run_atheris(onnx.ModelProto, check, rejects=[onnx.checker.ValidationError, 
 """
 
 
-def test_a_seed_is_kept_though_a_native_library_gives_no_coverage(tmp_path):
-    (tmp_path / "program.py").write_text(NATIVE_TARGET)
+@pytest.mark.parametrize("refusal", ["raise", "return False", "return None"])
+def test_a_seed_is_kept_though_a_native_library_gives_no_coverage(tmp_path, refusal):
+    (tmp_path / "program.py").write_text(NATIVE_TARGET.replace("REFUSAL", refusal))
     (tmp_path / "corpus").mkdir()
     (tmp_path / "corpus" / "seed").write_bytes(EXAMPLE.with_name("tiny.onnx").read_bytes())
     command = [sys.executable, "program.py", "corpus", "-seed=1", "-runs=3000"]
