@@ -31,12 +31,12 @@ def build(
     ends: bytes,
     depth_limit: int,
     ticks_per_second: int,
-) -> tuple[Buffers, dict[int, int], bool, bool]:
+) -> tuple[Buffers, dict[int, int], bool, bool, bool]:
     """Read the records between `starts` and `ends`, which hold 64-bit offsets into `data`.
 
     Return the buffers; the faulty records, each with the index of the first column that cannot hold
-    its value, or 0 if it does not parse; whether unknown fields were left out; and whether
-    serialized messages are as the encoder would write them.
+    its value, or 0 if it does not parse; whether unknown fields were left out; whether a time
+    lost digits; and whether serialized messages are as the encoder would write them.
     """
     builder = _Builder(root, ticks_per_second)
     message_class = GetMessageClass(descriptor)
@@ -50,7 +50,7 @@ def build(
             builder.add(root, builder.record, message)
     builder.finish(root, len(bounds))
     buffers = [(bytes(s.is_set), s.offsets.tobytes(), bytes(s.values)) for s in builder.stores]
-    return buffers, builder.faults, builder.has_dropped, True
+    return buffers, builder.faults, builder.has_dropped, builder.has_rounded, True
 
 
 class _Store:
@@ -58,8 +58,8 @@ class _Store:
         self.is_set, self.offsets, self.values = bytearray(), array("i", [0]), bytearray()
         self.scalar: Any = column.scalar
         self.width = {Kind.TIMESTAMP: 8, Kind.DURATION: 8, Kind.EMPTY: 1}.get(column.kind, 0)
-        if column.scalar is not None and self.scalar.cpp_type in _CODES:
-            self.width = _CODES[self.scalar.cpp_type].size
+        if column.scalar is not None and column.scalar.cpp_type in _CODES:
+            self.width = _CODES[column.scalar.cpp_type].size
         self.has_offsets = not self.width and column.kind is not Kind.STRUCT
 
     def pad(self, length: int) -> None:
@@ -82,7 +82,7 @@ class _Builder:
         self._children = [{c.source: c for c in column.children} for column in root.walk()]
         self._ticks = ticks_per_second
         self.faults: dict[int, int] = {}
-        self.has_dropped = False
+        self.has_dropped = self.has_rounded = False
         self.record = 0
 
     def finish(self, column: Column, length: int) -> None:
@@ -142,9 +142,10 @@ class _Builder:
 
     def _time(self, column: Column, seconds: int, nanos: int) -> int:
         is_valid = nanos >= 0 if column.kind is Kind.TIMESTAMP else seconds * nanos >= 0
-        fraction = abs(nanos) // (_BILLION // self._ticks)
+        fraction, rest = divmod(abs(nanos), _BILLION // self._ticks)
         ticks = seconds * self._ticks + (fraction if nanos >= 0 else -fraction)
         if is_valid and abs(nanos) < _BILLION and abs(seconds) < (2**63 - 1) // self._ticks:
+            self.has_rounded |= rest != 0
             return ticks
         self.faults.setdefault(self.record, column.index)
         return 0

@@ -95,6 +95,7 @@ cdef struct Work:
     int32_t fault
     int64_t ticks_per_second
     bint has_dropped
+    bint has_rounded
     bint is_canonical
 
 
@@ -257,11 +258,11 @@ cdef class Builder:
         cdef Work* work = &self.work
         cdef int room = min(self.depth_limit, DEEPEST_IN_ONE_PASS)
         cdef size_t index, scanned = 0
-        cdef bint had_dropped
+        cdef bint had_dropped, had_rounded
         cdef Value value
         for index in range(self.record_count):
             value = value_over(self.base + self.starts[index], self.base + self.ends[index])
-            work.fault, had_dropped = IS_SOUND, work.has_dropped
+            work.fault, had_dropped, had_rounded = IS_SOUND, work.has_dropped, work.has_rounded
             if index >= scanned:
                 start_row(self.stores, index)
                 if value.end - value.start <= INT32_MAX and pass_message(
@@ -270,7 +271,7 @@ cdef class Builder:
                     self.verdicts[index] = IS_SOUND
                     continue
                 take_back(self.stores, index)
-                work.fault, work.has_dropped = IS_SOUND, had_dropped
+                work.fault, work.has_dropped, work.has_rounded = IS_SOUND, had_dropped, had_rounded
                 scanned = min(index + SCANNED_AT_ONCE, self.record_count)
                 self.scan(index, scanned)
             if self.verdicts[index]:
@@ -306,7 +307,7 @@ cdef class Builder:
         for index in range(self.record_count):
             if self.verdicts[index] >= 0:
                 faults[index] = self.verdicts[index]
-        return buffers, faults, self.work.has_dropped, self.work.is_canonical
+        return buffers, faults, self.work.has_dropped, self.work.has_rounded, self.work.is_canonical
 
 
 cdef int require(bint condition) except -1:
@@ -513,6 +514,7 @@ cdef void put_ticks(
         is_valid = (seconds >= 0 and nanos >= 0) or (seconds <= 0 and nanos <= 0)
     if is_valid and -BILLION < nanos < BILLION and -bound < seconds < bound:
         ticks = seconds * unit + (nanos if unit == BILLION else nanos // (BILLION // unit))
+        work.has_rounded |= unit != BILLION and nanos % (BILLION // unit) != 0
     else:
         note_fault(work, store)
     memcpy(store.values + 8 * row, &ticks, 8)

@@ -100,7 +100,7 @@ class _Decoder:
         self._limit = depth_limit(max_recursion_depth)
         self._columns = list(self.plan.root.walk())
         self._assembler = Assembler(self.plan)
-        self._warns = self.plan.unknown == "warn"
+        self._warned: set[str] = set()
         nothing = _Piece(records.Batch(b"", array("q"), array("q"), array("q"), 1), ())
         self.schema: pa.Schema = self._finish(nothing, self._build(nothing)).schema
 
@@ -140,7 +140,7 @@ class _Decoder:
         return build(plan.descriptor, plan.root, batch.data, *bounds, self._limit, ticks)
 
     def _finish(self, piece: _Piece, built: Any) -> pa.RecordBatch:
-        buffers, faults, has_dropped, is_canonical = built
+        buffers, faults, has_dropped, has_rounded, is_canonical = built
         reasons = {record: self._reason(column) for record, column in faults.items()}
         structs = self._assembler.records(buffers, is_canonical, reasons)
         nulls: dict[int, str | None] = {}
@@ -150,13 +150,18 @@ class _Decoder:
                 raise error
             nulls[record] = str(error)
         nulls |= {at - piece.start: None for at in piece.missing if piece.start <= at < piece.stop}
-        if has_dropped and self._warns:
-            self._warns = False
-            warnings.warn(
-                "unknown fields are left out of the table; pass unknown='keep' or unknown='drop'",
-                stacklevel=2,
+        if has_dropped and self.plan.unknown == "warn":
+            self._warn_once(
+                "unknown fields are left out of the table; pass unknown='keep' or unknown='drop'"
             )
+        if has_rounded:
+            self._warn_once(f"times lose the digits below time_unit={self.plan.time_unit!r}")
         return self._assembler.batch(structs, nulls)
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            warnings.warn(warning, stacklevel=2)
 
     def _reason(self, place: int) -> str:
         column = self._columns[place]

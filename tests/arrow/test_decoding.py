@@ -69,6 +69,7 @@ def test_the_mapping():
     assert empty == dict.fromkeys(full) | zeros
 
 
+@pytest.mark.filterwarnings("ignore:times lose")
 @pytest.mark.parametrize("name", samples.TYPES)
 @pytest.mark.parametrize(
     "options", [{"unknown": "drop"}, {"unknown": "keep", "enums": "numbers", "time_unit": "ms"}]
@@ -123,6 +124,12 @@ def test_rows_with_their_ancestors():
         ("y", "a", 4, False),
     ]
     assert rows_of(payloads[:2], rows="stages.steps")[1] == {"name": "y", "marks": []}
+
+
+def test_a_coarse_unit_warns_of_what_it_cuts_off():
+    with pytest.warns(UserWarning, match="digits below time_unit='us'"):
+        table = arrow.decode(Job(), [job(took={"nanos": -1999})], ["took"], time_unit="us")
+    assert table["took"].to_pylist() == [timedelta(microseconds=-1)]
 
 
 def test_unrolling():
