@@ -51,6 +51,8 @@ HUNG = {
     "container": lambda N: N(r=[{}]).r,
     "map": lambda N: N(m={"k": {}}).m,
     "iterator": lambda N: iter(long_list(N).r),
+    "short iterator": lambda N: iter(N(r=[{}]).r),
+    "view": lambda N: N(m={"k": {"c": {}}}).m.values(),
     "method": lambda N: N().Clear,
     "subclass": lambda N: type("Sub", (N,), {})(c={"i": 1}),
 }
@@ -64,6 +66,67 @@ def test_a_pool_is_freed_whatever_hangs_on_its_classes(make):
     del N
     gc.collect()
     assert alive() is None
+
+
+def chain(N, depth, step):
+    nodes = [N()]
+    for _ in range(depth):
+        nodes.append(step(nodes[-1]))
+    nodes[-1].i = 1
+    return nodes
+
+
+def with_map_that_grew(N):
+    root, value = chain(N, 1, lambda node: node.m["k"])
+    gc.collect()
+    root.m["later"].i = 1
+    return root, value
+
+
+SHARED = {
+    "child": lambda N: chain(N, 1, lambda node: node.c),
+    "every level": lambda N: chain(N, 200, lambda node: node.c),
+    "elements": lambda N: chain(N, 3, lambda node: node.r.add()),
+    "map values": lambda N: chain(N, 3, lambda node: node.m["k"]),
+    "map that grew": with_map_that_grew,
+    "containers": lambda N: (message := N(r=[{}]), message.r, message.n, message.m),
+    "weak child": lambda N: (message := N(c={}), weakref.ref(message.c)),
+    "iterator": lambda N: (message := long_list(N), iter(message.r), message.r[3]),
+    "deep": lambda N: chain(N, 5000, lambda node: node.c)[0],
+    "deep lists": lambda N: chain(N, 200, lambda node: node.r.add())[0],
+    "deep maps": lambda N: chain(N, 200, lambda node: node.m["k"])[0],
+}
+
+
+@pytest.mark.parametrize("make", SHARED.values(), ids=SHARED)
+def test_shared_and_deep_nodes_let_a_pool_go_by_the_second_collection(make):
+    N = load_n()
+    N.HUNG = make(N)
+    alive = weakref.ref(N.DESCRIPTOR.file.pool)
+    del N
+    gc.collect()
+    gc.collect()
+    assert alive() is None
+
+
+@pytest.mark.parametrize("step", [lambda n: n.c, lambda n: n.r.add(), lambda n: n.m["k"]])
+@pytest.mark.parametrize("is_on_class", [False, True])
+def test_a_shared_node_that_is_held_outlives_every_collection(step, is_on_class):
+    N = load_n()
+    cycle = chain(N, 3, step)
+    cycle.append(cycle)
+    N.HUNG = cycle if is_on_class else None
+    held, weak = cycle[2], weakref.ref(cycle[2])
+    gc.collect()
+    cycle[1].m["later"].i = 1
+    del N, cycle
+    gc.collect()
+    gc.collect()
+    held.Clear()
+    held.c.i = 5
+    assert weak() is held
+    assert held.SerializeToString() == wire.delimited(1, wire.varint(3, 5))
+    assert not is_on_class or type(held).HUNG[2] is held
 
 
 def test_a_held_child_keeps_the_class_that_its_parent_hangs_on():

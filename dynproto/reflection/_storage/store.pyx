@@ -26,6 +26,8 @@ from libc.string cimport memcmp, memcpy, memmove, memset
 from dynproto._support.stack cimport Reserve, is_stack_low, is_within, stack_reserve
 from dynproto.reflection._storage.layout cimport Field, Layout
 
+import gc
+
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING, OUT_OF_STACK
 from dynproto.reflection._storage.faults import (
@@ -53,6 +55,7 @@ include "native/holding/scalars.pxi"
 include "native/holding/prefetch.pxi"
 include "native/holding/node.pxi"
 include "native/holding/slots.pxi"
+include "native/holding/collection.pxi"
 include "native/holding/lifetime.pxi"
 include "native/holding/changes.pxi"
 include "native/holding/items.pxi"

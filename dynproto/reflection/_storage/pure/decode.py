@@ -57,7 +57,11 @@ def merge_valid(message: Any, data: bytes, room: int, layout: Layout) -> None:  
                 field, store = rules[tag]
                 wire_type = tag & 7
                 if wire_type == VARINT:
-                    raw, position = read_varint(data, position, end)
+                    raw = data[position] if position < end else 0x80
+                    if raw < 0x80:
+                        position += 1
+                    else:
+                        raw, position = read_varint(data, position, end)
                     if store(message, raw):
                         message._add_unknown_(data[start:position])
                     continue

@@ -1,13 +1,7 @@
 # Making and freeing nodes.
-#
-# Content is a tree, so a cycle can leave a node only for its class or its layout. The collector
-# therefore tracks only roots, and a root answers for all that can be reached through it alone.
-# That keeps the nodes of a large tree out of the young generations.
 
 cdef enum:
     DEEPEST_FREED_AT_ONCE = 16
-    # What lies deeper counts as held from outside. The limit must be the same in every pass.
-    DEEPEST_TRAVERSED = 48
 
 cdef int levels_being_freed = 0
 # Messages that wait for the stack to unwind, linked through `_owner_`.
@@ -102,59 +96,6 @@ cdef inline array.array new_array(Field field, Py_ssize_t count):
     return array.clone(<array.array>field.empty_array, count, False)
 
 
-cdef inline PyObject* next_message_in(PyObject* container, Py_ssize_t* position) noexcept:
-    """Step through the messages that a container holds as objects. NULL is the end."""
-    cdef PyObject* items = <PyObject*>(<ContainerStore>container)._items
-    cdef PyObject* message = NULL
-    if not (<ContainerStore>container)._holds_messages:
-        return NULL
-    if not PyList_CheckExact(items):
-        return message if PyDict_Next(items, position, NULL, &message) else NULL
-    while position[0] < Py_SIZE(items):
-        message = PyList_GET_ITEM(items, position[0])
-        position[0] += 1
-        if message != <PyObject*>None:
-            return message
-    return NULL
-
-
-cdef int traverse_root(PyObject* node, Visit visit, void* argument) noexcept:
-    return traverse(node, visit, argument, 0)
-
-
-cdef int traverse_none(PyObject* node, Visit visit, void* argument) noexcept:
-    """What such a message refers to counts as held from outside."""
-    return 0
-
-
-cdef inline int traverse_child(PyObject* node, Visit visit, void* argument, int depth) noexcept:
-    if depth == DEEPEST_TRAVERSED or not is_held_once(node) or PyObject_GC_IsTracked(node):
-        return 0
-    return traverse(node, visit, argument, depth + 1)
-
-
-cdef int traverse(PyObject* node, Visit visit, void* argument, int depth) noexcept:
-    cdef Py_ssize_t index = 0
-    cdef PyObject* child
-    cdef Body* body
-    cdef int result
-    if not is_message(node):
-        result = visit(<PyObject*>(<ContainerStore>node)._field, argument)
-        if Py_REFCNT(<PyObject*>(<ContainerStore>node)._items) == 1:
-            while not result and (child := next_message_in(node, &index)) != NULL:
-                result = traverse_child(child, visit, argument, depth)
-        return result
-    body = &(<MessageStore>node)._body_
-    result = visit(<PyObject*>Py_TYPE(node), argument)
-    result = result or visit(<PyObject*>(<MessageStore>node)._layout_, argument)
-    while not result and index < body.capacity:
-        child = body.slots[index]
-        if child != NULL and is_node(child):
-            result = traverse_child(child, visit, argument, depth)
-        index += 1
-    return result
-
-
 cdef void free_message(PyObject* message) noexcept:
     global levels_being_freed, waiting_to_be_freed
     PyObject_GC_UnTrack(message)
@@ -181,6 +122,3 @@ cdef inline void destroy_message(PyObject* message) noexcept:
     cls.tp_free(message)
     Py_XDECREF(layout)
     Py_XDECREF(<PyObject*>cls)
-
-
-CONTAINER_TYPE.tp_traverse = traverse_root

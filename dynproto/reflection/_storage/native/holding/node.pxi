@@ -54,7 +54,7 @@ cdef inline bint is_held_once(PyObject* node) noexcept:
 
 
 cdef inline void adopt(PyObject* owner, PyObject* node) noexcept:
-    """For a node that may have been a root. lifetime.pxi says why only roots are tracked."""
+    """For a node that may have been a root. collection.pxi says which nodes are tracked."""
     (<Node>node)._owner_ = owner
     PyObject_GC_UnTrack(node)
 

@@ -12,10 +12,7 @@ cdef class ContainerStore(Node):
         raise TypeError("a container comes from a message's field")
 
     def __dealloc__(self):
-        cdef PyObject* child
-        cdef Py_ssize_t position = 0
-        while (child := next_message_in(<PyObject*>self, &position)) != NULL:
-            disown(<PyObject*>self, child)
+        disown_items(<PyObject*>self)
         forget_places(self)
 
     cdef Py_ssize_t _length_(self) noexcept:
