@@ -24,7 +24,9 @@ SOURCE = """
 """
 POOL = dynproto.load({"n.proto": SOURCE})
 N, B, H = map(POOL.message_class, "NBH")
-native_only = pytest.mark.skipif(dynproto.ENGINE != "native", reason="only the native engine is at risk")
+native_only = pytest.mark.skipif(
+    dynproto.ENGINE != "native", reason="only the native engine is at risk"
+)
 
 
 def test_an_unbound_method_refuses_another_self():
@@ -32,6 +34,27 @@ def test_an_unbound_method_refuses_another_self():
         N.SerializeToString(None)
     with pytest.raises(TypeError):
         type(N().r).add(N().n)
+
+
+@pytest.mark.parametrize("own", [N(), N().r, N().n, N().m], ids=["message", "r", "n", "m"])
+def test_every_public_method_refuses_another_self(own):
+    members = [getattr(type(own), name) for name in dir(type(own)) if name[0] != "_"]
+    methods = [each for each in members if inspect.isfunction(each) or is_compiled_method(each)]
+    assert len(methods) > 10
+    for method in methods:
+        for other in (None, b"", N, N().r if isinstance(own, N) else N()):
+            refusals = [refusal(method, other, *[0] * count) for count in range(3)]
+            assert any("apply to" in text for text in refusals), method
+
+
+def is_compiled_method(member):
+    return isinstance(member, type(list.append))
+
+
+def refusal(method, *arguments):
+    with pytest.raises(TypeError) as caught:
+        method(*arguments)
+    return str(caught.value)
 
 
 def test_signatures_show_the_limits():
