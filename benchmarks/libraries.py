@@ -69,11 +69,12 @@ def google(workload: Workload) -> dict[str, Any]:
 
 def _google_style(load: Any, json_module: Any, text_module: Any) -> dict[str, Any]:
     cls = load()
+    pool = {"descriptor_pool": cls.DESCRIPTOR.file.pool}
     return {
         "load": load,
         "cls": cls,
         "parse": cls.FromString,
-        "to_json": lambda message: json_module.MessageToJson(message, indent=None),
+        "to_json": lambda message: json_module.MessageToJson(message, indent=None, **pool),
         "from_json": lambda text: json_module.Parse(text, cls()),
         "to_dict": json_module.MessageToDict,
         "from_dict": lambda values: json_module.ParseDict(values, cls()),

@@ -48,7 +48,6 @@ __all__ = [
     "SchemaWarning",
     "ServiceDescriptor",
     "UnknownFieldSet",
-    "arrow",
     "default_pool",
     "dropin",
     "fuzz",
@@ -68,8 +67,8 @@ __all__ = [
 _wiring.connect()
 
 if _TYPE_CHECKING:
+    from dynproto import arrow as arrow
     from dynproto import (
-        arrow,
         dropin,
         fuzz,
         json_format,
@@ -85,6 +84,8 @@ if _TYPE_CHECKING:
     from dynproto.records._delimited import read_delimited, write_delimited
     from dynproto.schema import load
 else:
+    # These are public too, but `import *` must work without them.
+    _NEED_EXTRAS = ("arrow", "kafka")
     _HOMES = {
         "load": "schema",
         "read_delimited": "records._delimited",
@@ -93,7 +94,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """Load what is not the core on first use."""
-        if name not in __all__ and name != "kafka":  # `import *` must not need its extra.
+        if name not in __all__ and name not in _NEED_EXTRAS:
             raise AttributeError(f"module 'dynproto' has no attribute {name!r}")
         module = _import_module(f"dynproto.{_HOMES.get(name, name)}")
         return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)

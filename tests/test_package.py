@@ -31,7 +31,7 @@ LAYERS = [
 ]
 RANKS = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 OUTER = sorted(name for name in RANKS if RANKS[name] >= RANKS["records"])
-PUBLIC = [*dynproto.__all__, "kafka"]
+PUBLIC = [*dynproto.__all__, "arrow", "kafka"]
 MOST_MODULES = 14
 ARCHITECTURE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
 CYTHON_IMPORT = re.compile(r"(?m)^\s*from (dynproto[\w.]*) c?import (\([^)]*\)|.*)")

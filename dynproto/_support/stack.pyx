@@ -43,12 +43,14 @@ cdef extern from *:
     #endif
     }
     """
+    uintptr_t KEPT_BY_CPYTHON "(PY_VERSION_HEX >= 0x030E0000 ? 32 * 1024 : 0)"
     uintptr_t stack_end "dynproto_stack_end"
     uintptr_t stack_size "dynproto_stack_size"
     void measure_stack "dynproto_measure_stack"(uintptr_t position) noexcept nogil
 
 
-# Raising an error runs Python, and may import a module.
+# Raising an error runs Python, and may import a module. From 3.14, Python refuses to run in the
+# last part of a stack.
 cdef enum:
     LARGEST_RESERVE = 128 * 1024
 
@@ -56,7 +58,7 @@ cdef enum:
 cdef Reserve stack_reserve() noexcept nogil:
     if stack_size == 0:
         measure_stack(stack_position())
-    return Reserve(stack_end, min(stack_size // 2, <uintptr_t>LARGEST_RESERVE))
+    return Reserve(stack_end, min((stack_size + KEPT_BY_CPYTHON) // 2, <uintptr_t>LARGEST_RESERVE))
 
 
 cpdef bint is_stack_low() noexcept nogil:

@@ -58,8 +58,8 @@ class _Store:
         self.is_set, self.offsets, self.values = bytearray(), array("i", [0]), bytearray()
         self.scalar: Any = column.scalar
         self.width = {Kind.TIMESTAMP: 8, Kind.DURATION: 8, Kind.EMPTY: 1}.get(column.kind, 0)
-        if column.scalar is not None and column.scalar.cpp_type in _CODES:
-            self.width = _CODES[column.scalar.cpp_type].size
+        if self.scalar is not None and self.scalar.cpp_type in _CODES:
+            self.width = _CODES[self.scalar.cpp_type].size
         self.has_offsets = not self.width and column.kind is not Kind.STRUCT
 
     def pad(self, length: int) -> None:

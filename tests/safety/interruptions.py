@@ -10,6 +10,7 @@ import io
 import json
 import pickle
 import sys
+from collections import Counter
 from functools import partial
 from itertools import count
 
@@ -20,6 +21,8 @@ from tests.safety.apart import report
 
 # Deeper frames are Python calling Python, inside a point that has been counted.
 _DEEPEST_CALLER = 2
+# A Python loop comes back to the same places. The points inside one native call all count.
+_MOST_RETURNS = 3
 _JSON = json_format.MessageToJson(subject.new_class()(**subject.values()))
 _TEXT = text_format.MessageToString(subject.new_class()(**subject.values()))
 
@@ -157,6 +160,7 @@ class Interrupter:
         self._left, self._meddle = point, meddle
         self._is_counting = False
         self._hoard = []
+        self._visits, self._last = Counter(), None
 
     def run(self, operation, scene):
         """Return whether the operation got as far as the point."""
@@ -195,9 +199,14 @@ class Interrupter:
             self._reach(frame.f_back)
 
     def _reach(self, caller):
+        place = caller and (caller.f_code, caller.f_lasti)
         for _ in range(_DEEPEST_CALLER + 1):
             caller = caller and caller.f_back
             if caller is self._frame:
+                self._visits[place] += place != self._last
+                self._last = place
+                if self._visits[place] > _MOST_RETURNS:
+                    return
                 self._left -= 1
                 if self._left == -1:
                     self._is_counting = False

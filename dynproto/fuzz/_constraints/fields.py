@@ -29,7 +29,7 @@ class _Item:
     def __init__(self, options: Any, field: FieldDescriptor, *, is_element: bool) -> None:
         self.field = field
         self.is_ignored = options.ignore == _ALWAYS
-        self.rules = None if self.is_ignored else value_rules(options, field)
+        self.rules = None if self.is_ignored else value_rules(options, field) or None
         self._skips_zero = is_element and options.ignore == _IF_ZERO and not field.message_type
 
     def broken(self, value: Any) -> int:
@@ -68,6 +68,10 @@ class FieldRules:
         else:
             self._item = _Item(options, field, is_element=False)
         self.hides_children = self.is_ignored or self._item.is_ignored
+        limits = (self._least, self._most is not None, self._is_unique)
+        items = (self._item.rules, self._keys and self._keys.rules)
+        demands = self.is_required and not field.is_required
+        self.can_be_broken = not self.is_ignored and any((demands, *limits, *items))
 
     def _read_counts(self, rules: Any, noun: str) -> None:
         self._least = min(rules.GetField(f"min_{noun}"), _MOST_ELEMENTS)

@@ -121,4 +121,4 @@ class Constraints:
             if names and by_name.keys() >= set(names)
         ]
         hidden = {rules.member for rules in own if rules.hides_children}
-        return _Rules([*(rules for rules in own if not rules.is_ignored), *together], hidden)
+        return _Rules([*(rules for rules in own if rules.can_be_broken), *together], hidden)

@@ -76,6 +76,9 @@ class ValueRules:
         if "not_in" in rules:
             self._checks.append(self._is_not_in)
 
+    def __bool__(self) -> bool:
+        return bool(self._checks)
+
     def broken(self, value: Any) -> int:
         return sum(not check(value) for check in self._checks)
 
