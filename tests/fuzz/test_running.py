@@ -137,7 +137,8 @@ esac
 
 
 @pytest.mark.parametrize("file", [[], ["{}"]], ids=["stdin", "file"])
-def test_a_command(file):
+def test_a_command(file, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # A sanitizer would report the shell's crash.
     command = fuzz.Command(["sh", "-c", SCRIPT, "sh", *file])
     seeds = [Job(kind=kind, size=3) for kind in ("crash", "asan", "refuse", "fine")]
     report = fuzz.run(Job, command, seeds, runs=4)

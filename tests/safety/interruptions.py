@@ -44,7 +44,7 @@ class Scene:
 
 def _read_all(scene):
     for _, value in scene.a.ListFields():
-        repr(value)
+        bool(value)
     return scene.a.c.s, list(scene.a.r), dict(scene.a.m), scene.a.r[1].t[1], scene.a.d[3:5]
 
 
@@ -78,7 +78,7 @@ OPERATIONS = {
         "serialize in order": lambda scene: scene.a.SerializeToString(deterministic=True),
         "size and check": lambda scene: (scene.a.ByteSize(), scene.a.FindInitializationErrors()),
         "to_python": lambda scene: tools.to_python(scene.a),
-        "sizes": lambda scene: tools.sizes(scene.a),
+        "sizes": lambda scene: tools.sizes(scene.a.r[1]),
         "walk": lambda scene: list(tools.walk(scene.a)),
     },
     "writing": {
@@ -160,6 +160,7 @@ class Interrupter:
         self._left, self._meddle = point, meddle
         self._is_counting = False
         self._hoard = []
+        self._depth = 0
         self._visits, self._last = Counter(), None
 
     def run(self, operation, scene):
@@ -187,7 +188,8 @@ class Interrupter:
 
     def _provoke_collector(self):
         """Use up the free lists, and have the very next allocation start a collection."""
-        self._hoard += [([], {}, (each,), (each, each)) for each in range(12)]
+        for each in range(12):
+            self._hoard.append(([], {}, (each,), (each, each)))
 
     def _on_collection(self, phase, _):
         if phase == "stop" and self._is_counting:
@@ -195,24 +197,34 @@ class Interrupter:
             self._provoke_collector()
 
     def _on_call(self, frame, event, _):
-        if event == "call" and self._is_counting and frame.f_locals.get("self") is not self:
-            self._reach(frame.f_back)
+        if not self._is_counting or (frame.f_globals is globals() and frame.f_code.co_name in _OWN):
+            return
+        if event == "call":
+            if self._depth <= _DEEPEST_CALLER + 1:
+                self._reach(frame.f_back)
+            self._depth += 1
+            if self._depth > _DEEPEST_CALLER + 1:
+                gc.disable()
+        elif event == "return":
+            self._depth -= 1
+            if self._depth == _DEEPEST_CALLER + 1:
+                gc.enable()
 
     def _reach(self, caller):
-        place = caller and (caller.f_code, caller.f_lasti)
-        for _ in range(_DEEPEST_CALLER + 1):
-            caller = caller and caller.f_back
-            if caller is self._frame:
-                self._visits[place] += place != self._last
-                self._last = place
-                if self._visits[place] > _MOST_RETURNS:
-                    return
-                self._left -= 1
-                if self._left == -1:
-                    self._is_counting = False
-                    gc.disable()
-                    self._meddle(self._scene)
-                return
+        if caller is None or caller is self._frame:
+            return
+        place = caller.f_code, caller.f_lasti
+        self._visits[place] += place != self._last
+        self._last = place
+        if self._visits[place] <= _MOST_RETURNS:
+            self._left -= 1
+            if self._left == -1:
+                self._is_counting = False
+                gc.disable()
+                self._meddle(self._scene)
+
+
+_OWN = frozenset(vars(Interrupter))
 
 
 def _sweep(operation, state, meddle, is_first_use):

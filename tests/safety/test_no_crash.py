@@ -21,6 +21,7 @@ def test_everything_that_python_can_reach_checks_what_it_is_given():
 
 
 @native_only
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("group", interruptions.OPERATIONS)
 def test_other_code_may_meddle_wherever_python_runs(group):
     failures, count = failures_of(interruptions, group)
