@@ -41,10 +41,10 @@ def test_a_stream_there_and_back(form):
 @pytest.mark.parametrize(
     ("flags", "data"),
     [
-        ([], gzip.compress(DATA)),
+        ([], gzip.compress(DATA, mtime=0)),
         (["--from", "hex"], DATA.hex(" ").encode() + b"\n"),
         (["--from", "base64"], base64.encodebytes(DATA)),
-        (["--from", "base64"], base64.urlsafe_b64encode(gzip.compress(DATA)).rstrip(b"=")),
+        (["--from", "base64"], base64.urlsafe_b64encode(gzip.compress(DATA, mtime=0)).rstrip(b"=")),
     ],
     ids=["gzip", "hex", "base64", "both"],
 )

@@ -125,7 +125,7 @@ def test_a_dump_that_leaves_out_repeated_lines():
     [
         (bytes.fromhex("0000000003120161"), "--delimited", 0, "read it with --framing grpc"),
         (grpc(FIG_BYTES) * 2, "", 2, "read it with --framing grpc"),
-        (grpc(gzip.compress(FIG_BYTES), 1), "", 2, "read it with --framing grpc"),
+        (grpc(gzip.compress(FIG_BYTES, mtime=0), 1), "", 2, "read it with --framing grpc"),
         (stream_of("fixed32-le", [FIG_BYTES]), "", 2, "read it with --framing fixed32-le"),
         (stream_of("varint", [FIG_BYTES] * 2), "", 2, "--framing varint or --delimited"),
         (stream_of("tfrecord"), "--delimited", 2, "read it with --framing tfrecord"),
@@ -148,7 +148,7 @@ def test_a_dump_that_leaves_out_repeated_lines():
         (r"b'\x08\x07\x12", "", 2, "not one whole literal"),
         (FIG_BYTES.decode().encode("utf-16"), "", 2, "PowerShell's > does"),
         (json.dumps(FIG).encode("utf-16"), "", 2, "save it as UTF-8"),
-        (gzip.compress(FIG_BYTES)[:-4], "", 2, "the gzip data is cut off"),
+        (gzip.compress(FIG_BYTES, mtime=0)[:-4], "", 2, "the gzip data is cut off"),
         (stream_of("varint") + b"\n", "--delimited", 2, "a trailing newline"),
         ('{}\n {"size": x}', "--framing json", 2, "input:2:11: "),
     ],

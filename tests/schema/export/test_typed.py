@@ -23,7 +23,8 @@ EXPECTED = {("wrong.py", len(WRONG_HEAD) + line) for line in range(1, len(MISTAK
 
 
 def run(folder, *command):
-    paths = {"PYTHONPATH": CHECKOUT, "MYPYPATH": CHECKOUT}
+    # mypy finds an installed package itself, and refuses to be told of site-packages.
+    paths = {"PYTHONPATH": CHECKOUT, "MYPYPATH": str(Path(__file__).parents[3])}
     environment = os.environ | paths
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
