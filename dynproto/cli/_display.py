@@ -88,14 +88,14 @@ class Display:
         self._losses.add(message, text)
         return text
 
-    def write(self, message: DynamicMessage) -> None:
-        """Send a message to the output as its text is made."""
+    def write(self, message: DynamicMessage, data: bytes | None = None) -> None:
+        """Send a message to the output as its text is made. `data` is what it was parsed from."""
         if self.form == "json":
             self._out.write_text(self.message(message), highlight)
             return
         pieces = _Pieces(self._out)
         self._list(message, pieces)
-        self._losses.add(message, pieces.with_nan)
+        self._losses.add(message, pieces.with_nan, data=data)
 
     def value(self, value: Any, field: FieldDescriptor | None) -> str:
         """Render one value for a script to read: a string is not quoted, except in JSON."""

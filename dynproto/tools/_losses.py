@@ -21,13 +21,19 @@ class Losses:
         self.odd_nans = 0
         self._tallies: dict[Descriptor, Tally] = {}
 
-    def add(self, message: DynamicMessage, written: str | None = None) -> None:
-        """Take note of a message. Its text or JSON, if given, spares a search for NaNs."""
+    def add(
+        self, message: DynamicMessage, written: str | None = None, *, data: bytes | None = None
+    ) -> None:
+        """Take note of a message.
+
+        Its text or JSON, if given, spares a search for NaNs, and the `data` that it was parsed from
+        spares encoding it.
+        """
         require_message(message)
         descriptor = message.DESCRIPTOR
         if descriptor not in self._tallies:
             self._tallies[descriptor] = Tally("", descriptor)
-        measure(self._tallies[descriptor], serialize(message))
+        measure(self._tallies[descriptor], serialize(message) if data is None else data)
         if written is None or ": nan" in written or '"NaN"' in written:
             self.odd_nans += sum(_is_odd_nan(value) for _, _, value in walk(message))
 

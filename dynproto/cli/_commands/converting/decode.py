@@ -172,7 +172,7 @@ class _Shower:
                 parse = GetMessageClass(descriptor).FromString
                 message = parse(damage.readable, max_recursion_depth=self._max_depth)
                 if picker.picks(message):
-                    self._show(Record(b"", damage.number, 0), message)
+                    self._show(Record(damage.readable, damage.number, 0), message)
             raise
         picker.finish()
 
@@ -195,7 +195,7 @@ class _Shower:
                 heading += f"# {record.descriptor.full_name}{topic}\n"
             out.write_text(heading, highlight)
         if message is not None:
-            display.write(message)
+            display.write(message, record.data if source.form == "binary" else None)
         else:
             from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
 
