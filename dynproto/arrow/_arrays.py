@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dynproto import Error, GetMessageClass, json_format
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.arrow._columns import ERROR_COLUMN, Buffers, Column, Kind, column_name
+from dynproto.arrow._columns import ERROR_COLUMN, Buffers, Column, Kind, column_name, packed_bits
 from dynproto.arrow._schema import Plan, Route
 
 # From a row of some column to its record.
@@ -48,9 +48,8 @@ class Assembler:
         return self._array(self._plan.root, int)
 
     def _array(self, column: Column, locate: _Locate) -> pa.Array:
-        is_set, offsets, values = self._buffers[column.index]
-        length, kind = len(is_set), column.kind
-        validity = _bits(is_set) if column.is_nullable and 0 in is_set else None
+        length, validity, offsets, values = self._buffers[column.index]
+        kind = column.kind
         if kind is Kind.STRUCT:
             children = [self._array(child, locate) for child in column.children]
             names = [child.name for child in column.children]
@@ -62,12 +61,10 @@ class Assembler:
                 self._array(child, lambda row: locate(bisect_right(bounds, row) - 1))
                 for child in column.children
             ]
-            starts = pa.Array.from_buffers(pa.int32(), length + 1, [None, pa.py_buffer(offsets)])
+            starts = pa.Array.from_buffers(pa.int32(), length + 1, [None, offsets])
             return (pa.MapArray if kind is Kind.MAP else pa.ListArray).from_arrays(starts, *parts)
         data_type = self._plan.stored_type(column)
-        content = [_bits(values) if data_type == pa.bool_() else pa.py_buffer(values)]
-        if data_type.num_buffers == 3:
-            content.insert(0, pa.py_buffer(offsets))
+        content = [offsets, values] if data_type.num_buffers == 3 else [values]
         array = pa.Array.from_buffers(data_type, length, [validity, *content])
         return self._finished(column, array, locate)
 
@@ -99,9 +96,9 @@ class Assembler:
         """Return the rows. Each record in `nulls` is one null row, with its error if it has one."""
         plan, count = self._plan, len(records)
         if nulls:
-            is_set = bytes(record not in nulls for record in range(count))
+            is_set = pa.py_buffer(packed_bits(bytes(at not in nulls for at in range(count))))
             fields = [records.field(place) for place in range(records.type.num_fields)]
-            records = pa.Array.from_buffers(records.type, count, [_bits(is_set)], children=fields)
+            records = pa.Array.from_buffers(records.type, count, [is_set], children=fields)
         levels, owners = _levels(records, plan.rows)
         columns = self._picked(levels, owners)
         errors = pa.nulls(len(levels[-1]), pa.string())
@@ -135,11 +132,6 @@ class Assembler:
             array = _project(levels[shared], route[shared:])
             columns[name] = array if owners[shared] is None else array.take(owners[shared])
         return columns
-
-
-def _bits(flags: bytes) -> pa.Buffer:
-    array = pa.Array.from_buffers(pa.uint8(), len(flags), [None, pa.py_buffer(flags)])
-    return array.cast(pa.bool_()).buffers()[1] or pa.py_buffer(b"")
 
 
 def _levels(records: pa.Array, rows: Route) -> tuple[list[pa.Array], list[Any]]:

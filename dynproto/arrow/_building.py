@@ -1,13 +1,14 @@
 """Fills the buffers of a tree of columns from a batch of records. It has a native twin."""
 
 from array import array
+from collections.abc import Callable
 from struct import Struct
 from typing import Any
 
 from dynproto import DecodeError, Descriptor, FieldDescriptor, GetMessageClass
 from dynproto._support.float32 import pack_float32
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.arrow._columns import Buffers, Column, Kind
+from dynproto.arrow._columns import Buffers, Column, Kind, packed_bits
 from dynproto.reflection._storage.cursor import read_level
 
 _CODES = {
@@ -31,12 +32,14 @@ def build(
     ends: bytes,
     depth_limit: int,
     ticks_per_second: int,
+    allocate: Callable[[int], Any],
 ) -> tuple[Buffers, dict[int, int], bool, bool, bool]:
     """Read the records between `starts` and `ends`, which hold 64-bit offsets into `data`.
 
-    Return the buffers; the faulty records, each with the index of the first column that cannot hold
-    its value, or 0 if it does not parse; whether unknown fields were left out; whether a time
-    lost digits; and whether serialized messages are as the encoder would write them.
+    Return the buffers, in memory from `allocate`; the faulty records, each with the index of the
+    first column that cannot hold its value, or 0 if it does not parse; whether unknown fields were
+    left out; whether a time lost digits; and whether serialized messages are as the encoder would
+    write them.
     """
     builder = _Builder(root, ticks_per_second)
     message_class = GetMessageClass(descriptor)
@@ -49,13 +52,14 @@ def build(
         else:
             builder.add(root, builder.record, message)
     builder.finish(root, len(bounds))
-    buffers = [(bytes(s.is_set), s.offsets.tobytes(), bytes(s.values)) for s in builder.stores]
+    buffers = [store.buffers(allocate) for store in builder.stores]
     return buffers, builder.faults, builder.has_dropped, builder.has_rounded, True
 
 
 class _Store:
     def __init__(self, column: Column) -> None:
         self.is_set, self.offsets, self.values = bytearray(), array("i", [0]), bytearray()
+        self.is_nullable = column.is_nullable
         self.scalar: Any = column.scalar
         self.width = {Kind.TIMESTAMP: 8, Kind.DURATION: 8, Kind.EMPTY: 1}.get(column.kind, 0)
         if self.scalar is not None and self.scalar.cpp_type in _CODES:
@@ -74,6 +78,21 @@ class _Store:
         self.values += content
         if self.has_offsets:
             self.offsets.append(len(self.values))
+
+    def buffers(self, allocate: Callable[[int], Any]) -> tuple[int, Any | None, Any, Any]:
+        def copied(content: bytes | bytearray) -> Any:
+            memory = allocate(len(content))
+            if content:
+                memoryview(memory).cast("B")[:] = content
+            return memory
+
+        has_nulls = self.is_nullable and 0 in self.is_set
+        return (
+            len(self.is_set),
+            copied(packed_bits(self.is_set)) if has_nulls else None,
+            copied(self.offsets.tobytes()),
+            copied(packed_bits(self.values) if self.width == 1 else self.values),
+        )
 
 
 class _Builder:

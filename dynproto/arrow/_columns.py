@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor
 
@@ -11,9 +12,11 @@ TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 MOST_COLUMNS = 100_000
 # A message is up to three levels in Arrow's file format, which reads 64.
 DEEPEST = 20
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
 
-# By column: a byte for each row that says whether it is set, 32-bit offsets, and the values.
-Buffers = list[tuple[bytes, bytes, bytes]]
+# By column: its length, a bit for each row unless none is null, 32-bit offsets, and the values,
+# which for bools are bits.
+Buffers = list[tuple[int, Any | None, Any, Any]]
 
 
 class Kind(IntEnum):
@@ -72,6 +75,12 @@ class Wanted:
 
     is_whole: bool = False
     inside: "dict[FieldDescriptor, Wanted]" = field(default_factory=dict)
+
+
+def packed_bits(flags: bytes | bytearray) -> bytes:
+    """Turn bytes of 0 and 1 into Arrow's bits."""
+    digits = flags[::-1].translate(_DIGITS) or b"0"
+    return int(digits, 2).to_bytes((len(flags) + 7) // 8, "little")
 
 
 def column_name(source: FieldDescriptor) -> str:

@@ -137,7 +137,10 @@ class _Decoder:
         plan, batch, part = self.plan, piece.batch, slice(piece.start, piece.stop)
         bounds = batch.starts[part].tobytes(), batch.ends[part].tobytes()
         ticks = TICKS_PER_SECOND[plan.time_unit]
-        return build(plan.descriptor, plan.root, batch.data, *bounds, self._limit, ticks)
+        # Arrow's own pool keeps its pages, where each thread's malloc would fault them in anew.
+        return build(
+            plan.descriptor, plan.root, batch.data, *bounds, self._limit, ticks, pa.allocate_buffer
+        )
 
     def _finish(self, piece: _Piece, built: Any) -> pa.RecordBatch:
         buffers, faults, has_dropped, has_rounded, is_canonical = built

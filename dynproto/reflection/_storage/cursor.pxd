@@ -96,6 +96,7 @@ cdef struct PartIndex:
 
 # A message type. Extensions are added to it, and nothing in it moves.
 cdef struct Shape:
+    Part* by_tag[256]  # by a record's first byte, where that is the whole tag of no extension
     Part** dense  # by number
     uint32_t dense_count
     int32_t epoch
@@ -200,6 +201,16 @@ cdef inline Part* find_part(const Shape* shape, uint32_t number) noexcept nogil:
     return search_parts(shape, number)
 
 
+cdef inline Part* known_part(const Shape* shape, const Reader* reader, uint32_t tag) noexcept nogil:
+    """Return the field that a parse in the reader's epoch takes this tag for, or NULL."""
+    cdef Part* part = find_part(shape, tag >> 3)
+    if unlikely(part == NULL or part.epoch > reader.epoch):
+        return NULL
+    if likely(tag & 7 == part.wire_type):
+        return part
+    return part if tag & 7 == LENGTH_DELIMITED and part.is_list and part.form < STRING else NULL
+
+
 cdef inline Shape* child_shape(Part* part, const Reader* reader) except NULL nogil:
     cdef Shape* child = part.child
     return child if likely(child != NULL and child.epoch >= reader.epoch) else link_child(part)
@@ -272,19 +283,22 @@ cdef inline bint next_record(Cursor* cursor, Record* record) noexcept nogil:
 
 
 cdef inline void take_record(const Part* part, const Record* record, Value* value) noexcept nogil:
-    cdef uint64_t bits = record.raw
-    if part.form <= BOOL:
-        if unlikely(part.is_zigzag):
-            bits = <uint32_t>bits if part.form == INT32 else bits
-            bits = bits >> 1 ^ -(bits & 1)
-        elif part.form == INT32 or part.form == ENUM:
-            bits = <uint64_t><int64_t><int32_t>bits
-        elif part.form == UINT32:
-            bits = <uint32_t>bits
-        elif part.form == BOOL:
-            bits = bits != 0
-    value.bits, value.start, value.end = bits, record.payload, record.payload_end
-    value.run_count = 0
+    value.bits = bits_of(part, record.raw)
+    value.start, value.end, value.run_count = record.payload, record.payload_end, 0
+
+
+cdef inline uint64_t bits_of(const Part* part, uint64_t raw) noexcept nogil:
+    """Return the `bits` of the Value that has this number on the wire."""
+    if part.form > BOOL:
+        return raw
+    if unlikely(part.is_zigzag):
+        raw = <uint32_t>raw if part.form == INT32 else raw
+        return raw >> 1 ^ -(raw & 1)
+    if part.form == INT32 or part.form == ENUM:
+        return <uint64_t><int64_t><int32_t>raw
+    if part.form == UINT32:
+        return <uint32_t>raw
+    return raw != 0 if part.form == BOOL else raw
 
 
 cdef inline double real_of(const Part* part, const Value* value) noexcept nogil:

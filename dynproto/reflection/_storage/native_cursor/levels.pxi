@@ -83,16 +83,6 @@ cdef inline void check_order(Order* order, const Part* part) noexcept nogil:
     order.oneofs |= bit
 
 
-cdef inline Part* known_part(const Shape* shape, const Reader* reader, uint32_t tag) noexcept nogil:
-    """Return the field that a parse in the reader's epoch takes this tag for, or NULL."""
-    cdef Part* part = find_part(shape, tag >> 3)
-    if unlikely(part == NULL or part.epoch > reader.epoch):
-        return NULL
-    if likely(tag & 7 == part.wire_type):
-        return part
-    return part if tag & 7 == LENGTH_DELIMITED and part.is_list and part.form < STRING else NULL
-
-
 cdef int classify(Reader* reader, const Shape* shape, Record* record, Run* run) except -1 nogil:
     """Settle a record that its tag does not, and return whether any of it is unknown.
 

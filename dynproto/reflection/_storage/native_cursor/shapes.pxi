@@ -151,6 +151,10 @@ cdef int add_part(ShapeOwner owner, Part* part) except -1:
         if shape.others == NULL or shape.others.mask < 2 * shape.count + 1:
             widen_index(owner)
         slot_for(shape.others, part.number)[0] = part
+    if part.number < 16 and not part.epoch:
+        shape.by_tag[part.number << 3 | part.wire_type] = part
+        if part.is_list and part.form < STRING:
+            shape.by_tag[part.number << 3 | LENGTH_DELIMITED] = part
     shape.count += 1
     return 0
 
