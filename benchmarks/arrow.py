@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from timeit import Timer
 from typing import Any, NamedTuple
 
 import ptars
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 import dynproto
 from benchmarks import libraries, workloads
-from benchmarks.timing import figure
+from benchmarks.timing import best_times, figure
 from dynproto import arrow, wire
 
 SCHEMA = """
@@ -35,7 +35,6 @@ SCHEMA = """
     }
 """
 _DISTINCT = 5000
-_ROUNDS = 3
 
 
 class Case(NamedTuple):
@@ -93,13 +92,8 @@ def cases(count: int) -> Iterator[Case]:
 
 
 def _ratio(slower: Callable[[], object], faster: Callable[[], object]) -> str:
-    best = [float("inf")] * 2
-    for _ in range(_ROUNDS):
-        for side, job in enumerate((slower, faster)):
-            start = perf_counter()
-            job()
-            best[side] = min(best[side], perf_counter() - start)
-    return figure(best[0] / best[1])
+    slow, fast = best_times(*(Timer(job, "import gc; gc.enable()").timeit for job in (slower, faster)))
+    return figure(slow / fast)
 
 
 def measure(case: Case, path: Path) -> list[str]:

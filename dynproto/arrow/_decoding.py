@@ -6,7 +6,7 @@ from array import array
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from operator import index
 from typing import Any, NamedTuple
 
@@ -82,6 +82,9 @@ class _Piece(NamedTuple):
     stop: int = 0
 
 
+_Waiting = deque[tuple[_Piece, Future[Any]]]
+
+
 class _Decoder:
     def __init__(
         self,
@@ -116,22 +119,31 @@ class _Decoder:
         return self._in_threads(bounded)
 
     def _in_threads(self, pieces: Iterator[_Piece]) -> Iterator[pa.RecordBatch]:
-        waiting: deque[tuple[_Piece, Any]] = deque()
-        with ThreadPoolExecutor(self._threads) as pool:
+        """The caller is one of the threads: it reads, and builds when the others have enough."""
+        waiting: _Waiting = deque()
+        helpers = self._threads - 1
+        with ThreadPoolExecutor(helpers) as pool:
             while True:
                 try:
                     piece = next(pieces, None)
                 except DecodeError:
                     # The whole records before the damage come first.
-                    yield from (self._finish(each, built.result()) for each, built in waiting)
+                    yield from self._finished(waiting, 0)
                     raise
-                if piece is not None:
+                if piece is None:
+                    break
+                if sum(not built.done() for _, built in waiting) <= 2 * helpers:
                     waiting.append((piece, pool.submit(self._build, piece)))
-                if not waiting:
-                    return
-                if piece is None or len(waiting) > 2 * self._threads:
-                    piece, built = waiting.popleft()
-                    yield self._finish(piece, built.result())
+                else:
+                    waiting.append((piece, Future()))
+                    waiting[-1][1].set_result(self._build(piece))
+                yield from self._finished(waiting, 3 * self._threads)
+            yield from self._finished(waiting, 0)
+
+    def _finished(self, waiting: _Waiting, most_left: int) -> Iterator[pa.RecordBatch]:
+        while len(waiting) > most_left or (waiting and waiting[0][1].done()):
+            piece, built = waiting.popleft()
+            yield self._finish(piece, built.result())
 
     def _build(self, piece: _Piece) -> Any:
         plan, batch, part = self.plan, piece.batch, slice(piece.start, piece.stop)

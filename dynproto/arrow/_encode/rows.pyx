@@ -9,7 +9,7 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, UINT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from dynproto._support.stack cimport Reserve, is_within, stack_reserve
@@ -76,7 +76,7 @@ cdef inline int64_t wide_at(const Part* part, Py_ssize_t index) noexcept:
 cdef class Column:
     cdef int kind, bits
     cdef Target target
-    cdef PyObject* borrowed  # `target` again, to be passed without counting references
+    cdef uint64_t narrow_mask  # which bits a 32-bit value has once it is extended with its sign
     cdef Py_ssize_t count
     cdef bint has_gaps
     cdef Part present, values, data
@@ -84,7 +84,7 @@ cdef class Column:
 
     def __cinit__(self, kind, target, Py_ssize_t count, present, values, tuple children):
         self.kind, self.target, self.count = KINDS.index(kind), target, count
-        self.children, self.borrowed = children, <PyObject*>self.target
+        self.children = children
         if not NUMBER <= self.kind <= MESSAGE or count >> COUNT_BITS:
             raise ValueError("the kind or the count is out of range")
         if target is None and self.kind != RECORDS and self.kind != MESSAGE:
@@ -104,6 +104,7 @@ cdef class Column:
             if self.bits not in (1, 32, 64):
                 raise TypeError("expected bools, or numbers of 32 or 64 bits")
             hold(&self.values, values, 1, count, self.bits)
+            self.narrow_mask = UINT64_MAX if self.target.lowest < 0 else UINT32_MAX
         elif self.kind == LIST:
             hold(&self.values, values, 1, count, 64)
         elif self.kind != MESSAGE:
@@ -158,27 +159,30 @@ cdef int write_fields(Writer out, Column message, Py_ssize_t index, Reserve* res
 
 cdef inline uint8_t* append_number(uint8_t* at, Column column, Py_ssize_t index) noexcept:
     """Write no more than RECORD_ROOM bytes."""
+    # A cast of a local is passed without counting references.
+    cdef PyObject* target = <PyObject*>column.target
     cdef uint64_t bits
-    cdef uint32_t narrow = 0
+    cdef int32_t narrow = 0
     if column.bits == 64:
         bits = wide_at(&column.values, index)
     elif column.bits == 32:
         index += column.values.first
         memcpy(&narrow, <const uint8_t*>column.values.view.buf + 4 * index, 4)
-        bits = <uint64_t><int64_t><int32_t>narrow if column.target.lowest < 0 else narrow
+        bits = <uint64_t><int64_t>narrow & column.narrow_mask
     else:
         bits = bit_at(&column.values, index)
-    return append_bits(at, <Target>column.borrowed, bits)
+    return append_bits(at, <Target>target, bits)
 
 
 cdef inline int write_other(
     Writer out, Column column, Py_ssize_t index, Reserve* reserve
 ) except -1:
+    cdef PyObject* target = <PyObject*>column.target
     cdef const uint8_t* start = NULL
     if column.kind != BYTES:
         return write_nested(out, column, index, reserve)
     cdef size_t size = bytes_at(column, index, &start)
-    return write_string(out, <Target>column.borrowed, start, size)
+    return write_string(out, <Target>target, start, size)
 
 
 cdef inline Py_ssize_t bytes_at(Column column, Py_ssize_t index, const uint8_t** start) except -1:
@@ -192,6 +196,7 @@ cdef inline Py_ssize_t bytes_at(Column column, Py_ssize_t index, const uint8_t**
 cdef int write_nested(Writer out, Column column, Py_ssize_t index, Reserve* reserve) except -1:
     cdef Py_ssize_t depth = out.depth, size, item, begin, end
     cdef const uint8_t* start = NULL
+    cdef PyObject* target = <PyObject*>column.target
     cdef Column items
     if is_within(reserve[0]):
         raise EncodeError(OUT_OF_STACK)
@@ -204,7 +209,7 @@ cdef int write_nested(Writer out, Column column, Py_ssize_t index, Reserve* rese
             raise ValueError("an offset is outside its list")
         items = <Column>column.children[0]
         if column.target.is_packed:
-            out.open(column.target)
+            out.open(<Target>target)
         for item in range(begin, end):
             if items.has_gaps and not bit_at(&items.present, item):
                 continue
@@ -214,7 +219,7 @@ cdef int write_nested(Writer out, Column column, Py_ssize_t index, Reserve* rese
                 write_other(out, items, item, reserve)
     else:
         if column.target is not None:
-            out.open(column.target)
+            out.open(<Target>target)
         if column.kind == MESSAGE:
             write_fields(out, column, index, reserve)
         else:

@@ -1,6 +1,7 @@
 """The native twin of scanning.py, which specifies it."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from array import array
@@ -13,9 +14,6 @@ cdef enum Kind:
     FIXED32_LE
     GRPC
     TFRECORD
-
-cdef enum:
-    HELD = 128
 
 cdef dict KINDS = {
     "varint": VARINT,
@@ -31,13 +29,32 @@ cdef uint32_t CRC_TABLES[8][256]
 
 def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t most):
     cdef Kind kind = KINDS[framing]
-    cdef Py_ssize_t size = len(data)
+    cdef Py_ssize_t size = len(data), room = max(min(most, size), 0), count, used = 0
     cdef const uint8_t* first = data
-    cdef Py_ssize_t count = 0, held = 0, position = 0, header
+    cdef int64_t* found = <int64_t*>malloc(3 * room * sizeof(int64_t) + 1)
+    if found == NULL:
+        raise MemoryError
+    try:
+        with nogil:
+            count = find_records(first, size, kind, offset, found, room, &used)
+        return *[column_of(found + column * room, count) for column in range(3)], used
+    finally:
+        free(found)
+
+
+cdef Py_ssize_t find_records(
+    const uint8_t* first,
+    Py_ssize_t size,
+    Kind kind,
+    int64_t offset,
+    int64_t* found,
+    Py_ssize_t room,
+    Py_ssize_t* used,
+) noexcept nogil:
+    """Fill in three columns of `room` each, and return how many records there are."""
+    cdef Py_ssize_t count = 0, position = 0, header
     cdef uint64_t length = 0
-    cdef int64_t found[3][HELD]
-    cdef tuple columns = (array("q"), array("q"), array("q"))
-    while count < most:
+    while count < room:
         header = read_header(first + position, size - position, kind, &length)
         if not header or length > LARGEST or <int64_t>length > size - position - header:
             break
@@ -45,24 +62,17 @@ def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t m
             first + position + header, length, size - position - header
         ):
             break
-        found[0][held] = position + header
-        found[1][held] = position + header + length
-        found[2][held] = <int64_t>(<uint64_t>offset + position)
+        found[count] = position + header
+        found[room + count] = position + header + length
+        found[2 * room + count] = <int64_t>(<uint64_t>offset + position)
         position += header + length + (4 if kind == TFRECORD else 0)
         count += 1
-        held += 1
-        if held == HELD:
-            append_rows(columns, found, held)
-            held = 0
-    append_rows(columns, found, held)
-    return (*columns, position)
+    used[0] = position
+    return count
 
 
-cdef int append_rows(tuple columns, int64_t[3][HELD] found, Py_ssize_t count) except -1:
-    cdef int column
-    for column in range(3):
-        columns[column].frombytes((<char*>found[column])[: 8 * count])
-    return 0
+cdef object column_of(const int64_t* numbers, Py_ssize_t count):
+    return array("q", (<const char*>numbers)[: 8 * count])
 
 
 def slices(bytes data not None, starts, ends):
@@ -81,7 +91,7 @@ def checksum(bytes data not None):
 
 cdef inline Py_ssize_t read_header(
     const uint8_t* at, Py_ssize_t left, Kind kind, uint64_t* length
-) noexcept:
+) noexcept nogil:
     """Return the header's size, or 0 if it is not whole, sound and plain."""
     cdef Py_ssize_t index
     length[0] = 0
@@ -105,21 +115,21 @@ cdef inline Py_ssize_t read_header(
     return 0
 
 
-cdef inline bint has_checksum(const uint8_t* at, Py_ssize_t size, Py_ssize_t left) noexcept:
+cdef inline bint has_checksum(const uint8_t* at, Py_ssize_t size, Py_ssize_t left) noexcept nogil:
     return left - size >= 4 and little_endian(at + size) == masked_crc(at, size)
 
 
-cdef inline uint32_t big_endian(const uint8_t* at) noexcept:
+cdef inline uint32_t big_endian(const uint8_t* at) noexcept nogil:
     return <uint32_t>at[0] << 24 | <uint32_t>at[1] << 16 | <uint32_t>at[2] << 8 | at[3]
 
 
-cdef inline uint32_t little_endian(const uint8_t* at) noexcept:
+cdef inline uint32_t little_endian(const uint8_t* at) noexcept nogil:
     cdef uint32_t value = 0
     memcpy(&value, at, 4)
     return value
 
 
-cdef uint32_t masked_crc(const uint8_t* at, Py_ssize_t size) noexcept:
+cdef uint32_t masked_crc(const uint8_t* at, Py_ssize_t size) noexcept nogil:
     cdef uint32_t crc = 0xFFFFFFFFU
     cdef Py_ssize_t index
     while size >= 8:

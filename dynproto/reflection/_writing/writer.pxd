@@ -69,6 +69,22 @@ cdef inline uint8_t* append_varint(uint8_t* at, uint64_t number) noexcept nogil:
     return at + 1
 
 
+cdef inline uint8_t* append_varint_in_room(uint8_t* at, uint64_t number) noexcept nogil:
+    """It may write over eight bytes, and so needs no branch on a length that is hard to foresee."""
+    if number < 0x80 or number >> 56:
+        return append_varint(at, number)
+    cdef uint64_t word = number & 0xFFFFFFFULL | (number & 0xFFFFFFF0000000ULL) << 4
+    word = word & 0x00003FFF00003FFFULL | (word & 0x0FFFC0000FFFC000ULL) << 2
+    word = word & 0x007F007F007F007FULL | (word & 0x3F803F803F803F80ULL) << 1
+    cdef uint64_t more = (word + 0x7F7F7F7F7F7F7F7FULL & 0x8080808080808080ULL) >> 8
+    more |= more >> 8
+    more |= more >> 16
+    more |= more >> 32
+    word |= more
+    memcpy(at, &word, 8)
+    return at + 1 + ((more >> 7) * 0x0101010101010101ULL >> 56)
+
+
 cdef inline uint8_t* append_bits(uint8_t* at, Target target, uint64_t bits) noexcept:
     """Write a bool, an integer that is extended to 64 bits, or a float's bits, in RECORD_ROOM."""
     cdef int wire_type = target.wire_type
@@ -79,7 +95,7 @@ cdef inline uint8_t* append_bits(uint8_t* at, Target target, uint64_t bits) noex
     if not target.is_packed:
         at = append_varint(at, target.tag)
     if wire_type == WIRE_VARINT:
-        return append_varint(at, bits)
+        return append_varint_in_room(at, bits)
     memcpy(at, &bits, 8)
     return at + (4 if wire_type == WIRE_FIXED32 else 8)
 
