@@ -21,6 +21,8 @@ DIRECTIVES = {
     "allow_none_for_extension_args": False,
     "nonecheck": True,
 }
+# At -O2 GCC declines most `inline` functions, which costs pointer-level code a sixth of its speed.
+INLINING = ["--param=max-inline-insns-single=400"]
 
 
 def native_modules():
@@ -62,9 +64,10 @@ class BuildEngine(build_ext):
         )
         sources = {extension.name: extension.sources for extension in translated}
         for extension in self.extensions:
-            extension.sources = sources[extension.name]
             if self.compiler.compiler_type == "unix" and "CFLAGS" not in os.environ:
-                extension.extra_compile_args = ["-O2", "-g0"]
+                is_twin = extension.sources[0].endswith(".pyx")
+                extension.extra_compile_args = ["-O2", "-g0", *INLINING * is_twin]
+            extension.sources = sources[extension.name]
         super().build_extensions()
 
     def check_compiler(self):

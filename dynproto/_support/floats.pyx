@@ -3,8 +3,10 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeASCII
 from libc.math cimport INFINITY, copysign, fabs, isfinite, rint, signbit
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
+include "digits.pxi"
 include "doubles.pxi"
 
 
@@ -17,6 +19,8 @@ cdef enum:
     UINT64_DIGITS = 19
 
 cdef double[23] POWERS = [float(10 ** power) for power in list(range(23))]
+# Adding this rounds a smaller double to a whole number.
+cdef double NO_FRACTION = 2.0 ** 52
 # Halfway between the largest 32-bit float and 2**128.
 cdef double FLOAT32_OVERFLOW = 3.4028235677973366e38
 
@@ -151,6 +155,8 @@ cdef Decimal float32_decimal(double size) noexcept:
     if abs(first) > LAST_EXACT_POWER:
         return Decimal(0, 0)
     first -= shift_point(size, first) >= 1e6
+    if 0 <= first <= LAST_EXACT_PRODUCT - 3:
+        return fewest_exact_digits(size, first)
     for places in range(first, first + 4):
         if not -LAST_EXACT_POWER <= places <= LAST_EXACT_POWER:
             break
@@ -163,42 +169,49 @@ cdef Decimal float32_decimal(double size) noexcept:
     return Decimal(0, 0)
 
 
+@cython.cdivision(True)
+cdef inline Decimal fewest_exact_digits(double size, int first) noexcept:
+    """Try six to nine digits all at once, since which will do cannot be foreseen. Nine always do."""
+    cdef double digits[4]
+    cdef int index, fits = 0
+    for index in range(4):
+        digits[index] = size * POWERS[first + index] + NO_FRACTION - NO_FRACTION
+    for index in range(3):
+        fits |= (<float>(digits[index] / POWERS[first + index]) == <float>size) << index
+    fits |= 8
+    index = (fits & 1 == 0) + (fits & 3 == 0) + (fits & 7 == 0)
+    return Decimal(<int64_t>digits[index], -first - index)
+
+
 cdef inline char* write(char* out, const char* text, int size) noexcept:
     memcpy(out, text, size)
     return out + size
 
 
-@cython.cdivision(True)
 cdef char* write_decimal(char* out, Decimal number) noexcept:
     """Lay out up to 17 digits, not all zero, as `repr` does."""
-    cdef char[UINT64_DIGITS] buffer
-    cdef char* digits = &buffer[0] + UINT64_DIGITS
-    cdef int count = 0, point
-    cdef unsigned pair = 0
-    while number.digits:
-        pair = number.digits % 100
-        digits -= 2
-        digits[0], digits[1] = c"0" + pair // 10, c"0" + pair % 10
-        number.digits //= 100
-        count += 2
-    count -= pair < 10
-    digits += pair < 10
-    point = count + number.power
-    while digits[count - 1] == c"0":
-        count -= 1
-    if not -4 < point <= 16:
-        return write_exponent(write_pointed(out, digits, count, 1), point - 1)
-    if point <= 0:
-        return write(write(out, "0.000", 2 - point), digits, count)
-    if point < count:
-        return write_pointed(out, digits, count, point)
-    memset(write(out, digits, count), c"0", point - count)
-    return write(out + point, ".0", 2)
+    # They start one place on, which is where those after the point belong.
+    cdef char* end = put_digits(out + 1, number.digits)
+    cdef int point = end - out - 1 + number.power
+    if -4 < point <= 0:
+        memcpy(out, <const char*>"0.000", 5)
+        end = put_digits(out + 2 - point, number.digits)
+    while (end - 1)[0] == c"0":
+        end -= 1
+    if -4 < point <= 0:
+        return end
+    if not 0 < point <= 16:
+        out[0], out[1] = out[1], c"."
+        return write_exponent(end if end > out + 2 else out + 1, point - 1)
+    return insert_point(out, end, point)
 
 
-cdef inline char* write_pointed(char* out, const char* digits, int count, int point) noexcept:
-    out = write(out, digits, point)
-    return write(write(out, ".", 1), digits + point, count - point) if point < count else out
+cdef inline char* insert_point(char* out, char* end, int point) noexcept:
+    cdef int index, count = end - out - 1
+    for index in range(point):
+        out[index] = out[index + 1] if index < count else c"0"
+    out[point] = c"."
+    return end if point < count else write(out + point + 1, "0", 1)
 
 
 @cython.cdivision(True)

@@ -8,6 +8,8 @@ from cpython.ref cimport Py_XDECREF
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
+include "digits.pxi"
+
 
 cdef extern from "Python.h":
     PyObject* PyUnicode_New(Py_ssize_t size, uint32_t largest) except NULL
@@ -175,29 +177,15 @@ cdef int write_str(Buffer* buffer, str text) except -1:
     return write(buffer, start, size)
 
 
-cdef bytes DIGIT_PAIRS = b"".join([b"%02d" % number for number in range(100)])
-cdef const char* digit_pairs = DIGIT_PAIRS
-
-
-@cython.cdivision(True)
 cdef inline char* put_integer(char* at, uint64_t bits, bint is_signed) noexcept:
-    """Takes up to 32 bytes of room, and leaves up to 20."""
-    cdef char digits[48]
-    cdef int first = 24
+    """Takes up to 20 bytes of room."""
     if is_signed and <int64_t>bits < 0:
         at[0], bits = c"-", 0 - bits
         at += 1
     if bits < 10:
         at[0] = c"0" + bits
         return at + 1
-    while bits >= 100:
-        first -= 2
-        memcpy(&digits[first], digit_pairs + 2 * (bits % 100), 2)
-        bits //= 100
-    memcpy(&digits[first - 2], digit_pairs + 2 * bits, 2)
-    first -= 1 + (bits >= 10)
-    memcpy(at, &digits[first], 24)
-    return at + 24 - first
+    return put_digits(at, bits)
 
 
 cdef inline uint64_t load_word(const uint8_t* at) noexcept:

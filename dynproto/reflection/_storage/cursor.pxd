@@ -103,6 +103,7 @@ cdef struct Shape:
     PartIndex* others
     uint32_t count
     bint is_message_set
+    bint needs_cursor  # even for canonical bytes: a MessageSet, or a type with a map
     PyObject* notes[<int>NOTE_COUNT]
     PyObject* layout
     PyObject* owner  # keeps this, and all that it points to
@@ -280,6 +281,36 @@ cdef inline bint next_record(Cursor* cursor, Record* record) noexcept nogil:
         cursor.run += 1
     cursor.at = read_record(cursor.at, record)
     return True
+
+
+cdef inline bint is_in_order(
+    const Reader* reader, const Shape* shape, const Value* message
+) noexcept nogil:
+    """Say whether `next_in_order` can read a message, which is faster than opening a cursor."""
+    return reader.is_canonical and not (shape.needs_cursor or message.run_count)
+
+
+cdef inline Part* next_in_order(
+    const Reader* reader, const Shape* shape, const uint8_t* end, Record* record
+) noexcept nogil:
+    """Read the next known record after `record.end`. Return NULL after the last."""
+    cdef uint64_t first = 0
+    cdef Part* part
+    while record.end < end:
+        part = shape.by_tag[record.end[0]]
+        read_record(record.end, record)
+        if unlikely(part == NULL):
+            part = known_part(shape, reader, record.tag)
+            if part == NULL:
+                continue
+        if likely(part.declared == NULL):
+            return part
+        # The encoder puts a closed enum's unknown numbers in records of their own.
+        if record.payload < record.end:
+            read_varint(record.payload, &first)
+            if is_declared(part, first):
+                return part
+    return NULL
 
 
 cdef inline void take_record(const Part* part, const Record* record, Value* value) noexcept nogil:

@@ -53,6 +53,9 @@ cdef int write_message(
         return call.refuse(rules.too_deep_error(call.limit))
     if unlikely(is_within(call.reserve)):
         return call.refuse(SerializeToJsonError(OUT_OF_STACK))
+    if likely(style == AS_OBJECT and is_in_order(&call.reader, shape, message)):
+        if likely(not call.without_presence):
+            return write_in_order(call, out, shape, message, room)
     open_cursor(&cursor, &call.reader, shape, message)
     if likely(style == AS_OBJECT):
         outer = out.open(c"{")
@@ -62,6 +65,56 @@ cdef int write_message(
         is_refused = write_well_known(call, out, style, &cursor, room)
     close_cursor(&cursor)
     return is_refused
+
+
+cdef inline int write_in_order(
+    Call call, Output out, const Shape* shape, const Value* message, int room
+) except -1:
+    cdef const uint8_t* end = message.end
+    cdef Py_ssize_t index
+    cdef PyObject* note
+    cdef Record record
+    cdef Value value
+    cdef Part* listed
+    record.end = message.start
+    cdef Part* part = next_in_order(&call.reader, shape, end, &record)
+    outer = members = out.open(c"{")
+    while part != NULL:
+        note, listed, index = field_note(part), part if part.is_list else NULL, 0
+        out.field_key(<FieldNote>note, call.proto_names)
+        if listed != NULL:
+            members = out.open(c"[")
+        while True:
+            if unlikely(record.tag & 7 != part.wire_type):
+                write_packed(call, out, part, record.payload, record.end)
+            else:
+                if listed != NULL:
+                    out.next_item()
+                take_record(part, &record, &value)
+                if unlikely(write_item(call, out, part, &value, room)):
+                    if listed != NULL:
+                        inside_item(call.refusal, index)
+                    inside_field(call.refusal, (<FieldNote>note).proto_name)
+                    return 1
+            part, index = next_in_order(&call.reader, shape, end, &record), index + 1
+            if listed == NULL or part != listed:
+                break
+        if listed != NULL:
+            out.close(c"]", members)
+    return out.close(c"}", outer)
+
+
+cdef int write_packed(
+    Call call, Output out, Part* part, const uint8_t* at, const uint8_t* end
+) except -1:
+    cdef uint64_t raw = 0
+    cdef Value value
+    while at < end:
+        at = read_number(at, part.wire_type, &raw)
+        value.bits = bits_of(part, raw)
+        out.next_item()
+        write_scalar(call, out, part, &value)
+    return 0
 
 
 cdef inline int write_members(Call call, Output out, Cursor* cursor, int room) except -1:
@@ -150,7 +203,7 @@ cdef inline int write_item(
     return write_scalar(call, out, part, value)
 
 
-cdef int write_scalar(Call call, Output out, Part* part, const Value* value) except -1:
+cdef inline int write_scalar(Call call, Output out, Part* part, const Value* value) except -1:
     cdef double real
     if part.form == INT64 or part.form == UINT64:
         if not (unlikely(call.unquote_int64) and fits_double(value.bits, part.form == INT64)):

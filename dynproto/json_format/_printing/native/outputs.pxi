@@ -123,7 +123,7 @@ cdef class TextOutput:
     cdef inline int plain(self, const char* start, Py_ssize_t size) except -1:
         return self.utf8(<const uint8_t*>start, size)
 
-    cdef int utf8(self, const uint8_t* start, Py_ssize_t size) except -1:
+    cdef inline int utf8(self, const uint8_t* start, Py_ssize_t size) except -1:
         cdef char* at = put(reserve(&self.buffer, size), '"', 1)
         if likely(copy_if_plain(at, start, size, c'"')):
             self.buffer.at = put(at + size, '"', 1)

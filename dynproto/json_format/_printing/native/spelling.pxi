@@ -118,8 +118,7 @@ cdef char* put_duration(char* at, int64_t seconds, int64_t nanos) noexcept:
 
 
 cdef inline char* put_pair(char* at, uint32_t number, char after) noexcept:
-    memcpy(at, digit_pairs + 2 * number, 2)
-    at[2] = after
+    at[0], at[1], at[2] = c"0" + number // 10, c"0" + number % 10, after
     return at + 3
 
 

@@ -77,7 +77,9 @@ cdef ShapeOwner new_shape(Layout layout):
     owner.kept, owner.oneofs = [layout], {}
     shape.layout, shape.owner = <PyObject*>layout, <PyObject*>owner
     shape.epoch, shape.is_message_set = -1, layout.is_message_set
+    shape.needs_cursor = shape.is_message_set
     for field in fields:
+        shape.needs_cursor |= field.is_map
         if field.number < LEAST_DENSE + 4 * len(fields):
             shape.dense_count = max(shape.dense_count, <uint32_t>field.number + 1)
     shape.dense = <Part**>owner.allocate(shape.dense_count * sizeof(Part*))
