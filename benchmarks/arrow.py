@@ -92,7 +92,9 @@ def cases(count: int) -> Iterator[Case]:
 
 
 def _ratio(slower: Callable[[], object], faster: Callable[[], object]) -> str:
-    slow, fast = best_times(*(Timer(job, "import gc; gc.enable()").timeit for job in (slower, faster)))
+    slow, fast = best_times(
+        *(Timer(job, "import gc; gc.enable()").timeit for job in (slower, faster))
+    )
     return figure(slow / fast)
 
 

@@ -1,9 +1,13 @@
+import os
 import sys
 
 import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.differential.parsing", "tests.differential.operations")
+
+# The tests start hundreds of interpreters, each of which would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=30)
 settings.register_profile("thorough", database=None, deadline=None, max_examples=2000)

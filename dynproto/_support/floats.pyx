@@ -6,8 +6,8 @@ from libc.math cimport INFINITY, copysign, fabs, isfinite, rint, signbit
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-include "digits.pxi"
-include "doubles.pxi"
+include "native/digits.pxi"
+include "native/doubles.pxi"
 
 
 cdef enum:
@@ -171,7 +171,7 @@ cdef Decimal float32_decimal(double size) noexcept:
 
 @cython.cdivision(True)
 cdef inline Decimal fewest_exact_digits(double size, int first) noexcept:
-    """Try six to nine digits all at once, since which will do cannot be foreseen. Nine always do."""
+    """Try six to nine digits at once, since which will do cannot be foreseen. Nine always do."""
     cdef double digits[4]
     cdef int index, fits = 0
     for index in range(4):

@@ -6,9 +6,11 @@ from random import Random
 import pytest
 from hypothesis import settings
 
+import dynproto
 from dynproto import json_format, text_format, tools
 from tests.printing.samples import TYPES, encodings, pool
 from tests.printing.ways import CHECKS, outcome
+from tests.support import wire
 
 PRINTERS = (json_format.MessageToJson, text_format.MessageToString, tools.to_python, str, repr)
 
@@ -79,3 +81,35 @@ def test_an_int64_is_unquoted_only_if_a_double_holds_it(number):
     message = pool().message_class("three.All")(**values)
     printed = json_format.MessageToDict(message, False, True, unquote_int64_if_possible=True)
     assert printed == {key: n if float(n) == n else str(n) for key, n in values.items()}
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (wire.varint(1, 9), {}),
+        (wire.varint(2, 9) + wire.varint(2, 1), {"loose": ["ONE"]}),
+        (wire.varint(2, 1) + wire.varint(2, 9), {"loose": ["ONE"]}),
+        (wire.delimited(3, b"\x09"), {}),
+        (wire.delimited(3, b"\x09\x01"), {"packed": ["ONE"]}),
+        (wire.delimited(3, b"\x01\x09\x01"), {"packed": ["ONE", "ONE"]}),
+        (wire.delimited(3, b"\x01") + wire.varint(3, 9), {"packed": ["ONE"]}),
+        (wire.varint(1, 1) + wire.varint(4, 2) + wire.varint(1, 9), {"one": "ONE", "last": 2}),
+    ],
+)
+def test_a_number_that_a_closed_enum_lacks_is_not_printed(data, expected):
+    source = """
+        syntax = "proto2";
+        enum Closed { ONE = 1; }
+        message M {
+          optional Closed one = 1;
+          repeated Closed loose = 2;
+          repeated Closed packed = 3 [packed = true];
+          optional int32 last = 4;
+        }
+    """
+    M = dynproto.load({"closed.proto": source}).message_class("M")
+    opened = M.FromString(data)
+    opened.ListFields()
+    for message in (M.FromString(data), opened, M.FromString(opened.SerializeToString())):
+        assert json.loads(json_format.MessageToJson(message)) == expected
+        assert json_format.MessageToDict(message) == expected

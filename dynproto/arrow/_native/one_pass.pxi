@@ -139,7 +139,9 @@ cdef inline const uint8_t* pass_number(Store* store, size_t row, const uint8_t* 
     return at
 
 
-cdef inline int pass_bytes(Store* store, size_t row, const uint8_t* at, size_t size) except -1 nogil:
+cdef inline int pass_bytes(
+    Store* store, size_t row, const uint8_t* at, size_t size
+) except -1 nogil:
     store.offsets[row] = store.size
     if unlikely(size > SLACK or store.size + size >= store.room):
         return put_bytes(store, row, at, size)

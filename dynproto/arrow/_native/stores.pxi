@@ -1,7 +1,7 @@
 # The buffers of one column while a batch is read.
 #
-# They start as zeros, so a row that is not set costs nothing. Rows are set in rising order. One that
-# has offsets writes both of its own, and `finish` fills in those between.
+# They start as zeros, so a row that is not set costs nothing. Rows are set in rising order. One
+# that has offsets writes both of its own, and `finish` fills in those between.
 
 # _columns.Kind
 cdef enum:

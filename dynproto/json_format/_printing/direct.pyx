@@ -62,7 +62,7 @@ from dynproto._support.limits import OUT_OF_STACK
 from dynproto.json_format._errors import SerializeToJsonError, inside_field, inside_item
 from dynproto.json_format._printing import rules
 
-include "../../_support/text_buffer.pxi"
+include "../../_support/native/text_buffer.pxi"
 include "native/notes.pxi"
 include "native/spelling.pxi"
 include "native/outputs.pxi"

@@ -56,7 +56,7 @@ from dynproto.text_format._printing.by_levels import declared_position
 from dynproto.text_format._printing.style import PIECE_SIZE, REDACTED
 from dynproto.text_format._printing.unknown import UnknownPrinter
 
-include "../../_support/text_buffer.pxi"
+include "../../_support/native/text_buffer.pxi"
 include "direct_values.pxi"
 
 cdef Py_ssize_t LONG_LIST = shortening.LONG_LIST, LIST_START = shortening.LIST_START
