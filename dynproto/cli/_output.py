@@ -5,10 +5,11 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO, Literal, TextIO
+from typing import Any, BinaryIO, Literal, TextIO
 
 import click
 
+from dynproto._support.compressions import compression_by_name, compressor
 from dynproto._support.files import replacing
 from dynproto.cli._pager import Pager, pager_command
 
@@ -59,11 +60,11 @@ def abandon(stream: TextIO | None) -> None:
 class Output:
     """A command's results. Text is UTF-8, and is escaped and coloured only for a terminal."""
 
-    def __init__(self, stream: BinaryIO, pager: Pager | None = None) -> None:
+    def __init__(self, stream: BinaryIO, pager: Pager | None = None, packer: Any = None) -> None:
         self.stream = stream
         self.is_terminal = stream.isatty()
         self.has_colour = self.is_terminal and colour_allowed()
-        self._pager = pager
+        self._pager, self._packer = pager, packer
 
     def write_text(self, text: str, colour: Callable[[str], str] | None = None) -> None:
         """Write text that may come from data. `colour` adds styles to the escaped text."""
@@ -77,6 +78,8 @@ class Output:
         if self._pager is not None:
             self._pager.write(data)
             return
+        if self._packer is not None:
+            data = self._packer.compress(data)
         # Unbuffered stdout (python -u) may take only a part.
         rest = memoryview(data)
         while rest:
@@ -94,15 +97,20 @@ class Output:
 
 @contextmanager
 def open_output(
-    path: str | os.PathLike[str] | None = None, *, paged: bool = False
+    path: str | os.PathLike[str] | None = None, *, paged: bool = False, as_is: bool = False
 ) -> Iterator[Output]:
     """Write to stdout (None or "-"), or to a file that changes only if the block succeeds.
 
-    With `paged`, a terminal gets a pager for more than a screenful.
+    With `paged`, a terminal gets a pager for more than a screenful. A file is compressed as its
+    name says, unless `as_is`.
     """
     if path is not None and path != "-":
+        compression = None if as_is else compression_by_name(os.fspath(path))
+        packer = compressor(compression) if compression else None
         with replacing(path) as file:
-            yield Output(file)
+            yield Output(file, packer=packer)
+            if packer is not None:
+                file.write(packer.flush())
         return
     if sys.stdout is None:
         raise click.ClickException("stdout is closed; give -o FILE")

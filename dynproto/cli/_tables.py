@@ -5,12 +5,12 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pathlib import PurePath
 from typing import Any, BinaryIO, TypeVar
 
 import click
 
 from dynproto import Descriptor, EncodeError, GetMessageClass
+from dynproto._support.compressions import form_suffix
 from dynproto.cli._completion import complete_path
 from dynproto.cli._output import report
 from dynproto.records import Batch
@@ -67,7 +67,7 @@ def take_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def form_by_name(path: str | None) -> str | None:
-    return _EXTENSIONS.get(PurePath(path or "").suffix.lower())
+    return _EXTENSIONS.get(form_suffix(path or ""))
 
 
 def table_of(descriptor: Descriptor, batches: Iterator[Batch], **options: Any) -> Any:

@@ -1,6 +1,5 @@
 """Many messages in a file or stream: framings, compression and pasted forms."""
 
-from dynproto.records._compression import compression_by_name
 from dynproto.records._errors import RecordError, RecordWarning
 from dynproto.records._framings.lines import heading
 from dynproto.records._functions import batches, read, write
@@ -20,7 +19,6 @@ __all__ = [
     "RecordWarning",
     "Writer",
     "batches",
-    "compression_by_name",
     "form_by_name",
     "heading",
     "read",

@@ -1,48 +1,19 @@
-"""The compressions of the standard library, with its backport of zstd.
+"""Recognizing and reading compressed data.
 
-Their file classes will not do: those of bz2 and xz take a damaged second stream for padding, and
-drop it in silence.
+The standard library's file classes will not do: those of bz2 and xz take a damaged second stream
+for padding, and drop it in silence.
 """
 
 import re
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
-from pathlib import PurePath
-from typing import Any, NamedTuple
 
+from dynproto._support.compressions import CODECS
 from dynproto.records._errors import DamageError
 from dynproto.records._source import CHUNK_SIZE, Source
 
-_GZIP = 31  # zlib's `wbits` for its largest window, inside gzip's header.
-
-
-class _Codec(NamedTuple):
-    """`module` is imported on first use, since a Python may have been built without it."""
-
-    module: str
-    compressor: Callable[[Any], Any]
-    decompressor: Callable[[Any], Any]
-    error: str | None
-
-
-_CODECS = {
-    "gzip": _Codec(
-        "zlib", lambda m: m.compressobj(wbits=_GZIP), lambda m: m.decompressobj(_GZIP), "error"
-    ),
-    "deflate": _Codec("zlib", lambda m: m.compressobj(), lambda m: m.decompressobj(), "error"),
-    "zstd": _Codec(
-        "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
-        lambda m: m.ZstdCompressor(options={m.CompressionParameter.checksum_flag: True}),
-        lambda m: m.ZstdDecompressor(),
-        "ZstdError",
-    ),
-    "bz2": _Codec("bz2", lambda m: m.BZ2Compressor(), lambda m: m.BZ2Decompressor(), None),
-    "xz": _Codec("lzma", lambda m: m.LZMACompressor(), lambda m: m.LZMADecompressor(), "LZMAError"),
-}
-COMPRESSIONS: tuple[str, ...] = tuple(_CODECS)
+COMPRESSIONS: tuple[str, ...] = tuple(CODECS)
 FRAME_COMPRESSIONS: tuple[str, ...] = ("gzip", "deflate", "zstd")
-EXTENSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2", ".xz": "xz"}
 _SIGNATURES = re.compile(
     rb"(?P<gzip>\x1f\x8b)"
     # pzstd puts a skippable frame first.
@@ -60,18 +31,9 @@ def compression_of(head: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
-def compression_by_name(name: str) -> str | None:
-    return EXTENSIONS.get(PurePath(name).suffix.lower())
-
-
-def compressor(name: str) -> Any:
-    codec = _CODECS[name]
-    return codec.compressor(import_module(codec.module))
-
-
 def decompressed(source: Source, name: str, size: int = CHUNK_SIZE) -> Iterator[bytes]:
     """Yield the content of any number of compressed streams, in chunks of at most `size`."""
-    codec, total = _CODECS[name], 0
+    codec, total = CODECS[name], 0
     module = import_module(codec.module)
     refusal = getattr(module, codec.error) if codec.error else OSError
     while _skip_padding(source):

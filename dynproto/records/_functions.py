@@ -6,8 +6,8 @@ from functools import partial as bind
 from typing import Any, TypeVar, overload
 
 from dynproto import DynamicMessage
+from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.records._compression import compression_by_name
 from dynproto.records._pieces import (
     FRAMINGS,
     WRITTEN,

@@ -4,11 +4,11 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import PurePath
 from typing import NamedTuple
 
 from dynproto import DecodeError, wire
-from dynproto.records._compression import EXTENSIONS, compression_of
+from dynproto._support.compressions import form_suffix
+from dynproto.records._compression import compression_of
 from dynproto.records._errors import DamageError
 from dynproto.records._framings import grpc_frames, mcap_files, prefixed
 from dynproto.records._framings.scanning import scan
@@ -84,8 +84,7 @@ def recognize(data: bytes) -> Recognized | None:
 
 def form_by_name(path: str) -> str | None:
     """Return the form that an extension promises. `.pb` and `.txt` are used for any of them."""
-    suffixes = [each for each in PurePath(path.lower()).suffixes if each not in EXTENSIONS]
-    return _FORMS.get(suffixes[-1]) if suffixes else None
+    return _FORMS.get(form_suffix(path))
 
 
 def json_or_text(data: bytes) -> str:

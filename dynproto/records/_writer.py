@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from typing import Any, Protocol, Self
 
 from dynproto import DynamicMessage, json_format, text_format
+from dynproto._support.compressions import compressor
 from dynproto._support.files import replacing
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
-from dynproto.records._compression import compressor
 from dynproto.records._framings import grpc_frames, lines, prefixed
 from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
 from dynproto.records._source import check_stream, writing_all

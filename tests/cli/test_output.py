@@ -1,6 +1,9 @@
 """Where results go: files, streams that are closed or full, the pager, and the shell."""
 
+import bz2
+import gzip
 import json
+import lzma
 import os
 import shlex
 import subprocess
@@ -107,3 +110,39 @@ def test_completion(line, offer):
 def test_the_depth_limit_is_worded_for_the_command():
     remarks = run("decode", "-t", "DescriptorProto", stdin=nested(delimited, 3, 101)).remarks
     assert ("--max-depth" in remarks, "max_recursion_depth" in remarks) == (True, False)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["decode", MODEL, "--to", "json"],
+        ["get", "graph.node[*].op_type", MODEL],
+        ["set", "ir_version", "9", MODEL],
+        ["schema", "bundled:pprof", "--to", "binpb"],
+    ],
+    ids=lambda arguments: arguments[0],
+)
+def test_a_file_is_compressed_as_its_name_says(arguments, suffix, module, tmp_path):
+    assert call(*arguments, "-o", tmp_path / "plain").status == 0
+    assert call(*arguments, "-o", tmp_path / f"packed.{suffix}").status == 0
+    packed = (tmp_path / f"packed.{suffix}").read_bytes()
+    assert module.decompress(packed) == (tmp_path / "plain").read_bytes() != b""
+
+
+def test_an_edit_changes_the_compression_only_for_a_new_name(tmp_path):
+    misnamed, packed, repacked = (tmp_path / name for name in ("a.gz", "b.gz", "c.xz"))
+    misnamed.write_bytes(MODEL.read_bytes())
+    call("set", "ir_version", "9", misnamed, "--in-place")
+    assert misnamed.read_bytes() == b"\x08\x09" + MODEL.read_bytes()[2:]
+    packed.write_bytes(gzip.compress(MODEL.read_bytes()))
+    call("set", "ir_version", "9", packed, "-o", repacked)
+    assert lzma.decompress(repacked.read_bytes()) == misnamed.read_bytes()
+
+
+def test_the_form_is_named_before_the_compression(tmp_path):
+    call("decode", MODEL, "-o", tmp_path / "model.json.gz")
+    assert json.loads(gzip.decompress((tmp_path / "model.json.gz").read_bytes()))["irVersion"]
+    refused = call("decode", MODEL, "-o", tmp_path / "model.parquet.gz")
+    assert (refused.status, os.listdir(tmp_path)) == (2, ["model.json.gz"])
+    assert "compressed table" in refused.remarks

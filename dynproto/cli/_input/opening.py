@@ -14,6 +14,7 @@ import click
 
 import dynproto
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
+from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._input.faults import DamageError, explain, framing_advice
 from dynproto.cli._input.type_sources import declared_type, registered
@@ -166,8 +167,10 @@ class Input:
             what = "MCAP" if self.format.framing == "mcap" else "input that needs --registry"
             raise click.ClickException(f"{self.name}: {what} is only read, not written back")
         stored = self.format
+        if path != self.name and (named := compression_by_name(path or "")):
+            stored.compression = named  # In place, since the reader is still filling it in.
         is_text = self.form != "binary" or stored.spelling or stored.framing in ("hex", "base64")
-        with open_output(path) as out:
+        with open_output(path, as_is=True) as out:
             if out.is_terminal and (stored.compression or not is_text):
                 raise click.UsageError("The output is binary; give -o, or redirect it.")
             with records.Writer(

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from dynproto._support.compressions import compressor
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.records._compression import compression_of, compressor, decompressed
+from dynproto.records._compression import compression_of, decompressed
 from dynproto.records._errors import DamageError
 from dynproto.records._pieces import Format
 from dynproto.records._source import Source

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
+from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli import _tables
 from dynproto.cli._completion import complete_path
@@ -75,8 +76,6 @@ def command(
         raise click.UsageError("--raw reads binary, not JSON or text.")
     if raw and where is not None:
         raise click.UsageError("--where needs a type, so it does not go with --raw.")
-    if records.compression_by_name(output or ""):
-        report("warning", f"{output} will not be compressed; for that, use a pipe")
     to = to or _tables.form_by_name(output)
     if to in _tables.FORMS:
         if raw or depth is not None:
@@ -112,6 +111,8 @@ def _make_table(
     where: str | None,
     **shape: Any,
 ) -> None:
+    if compression_by_name(output or ""):
+        raise click.UsageError(f"Programs do not open a compressed table; rename {output}.")
     with open_input(file, reading) as source, open_output(output) as out:
         if out.is_terminal:
             raise click.UsageError("A table is binary; give -o, or redirect it.")

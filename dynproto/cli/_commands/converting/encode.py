@@ -87,7 +87,6 @@ def _write(
         # These can only describe the input.
         framing="varint" if framing in ("json", "text", "mcap") else framing,
         spelling=target.form if target.form in _SPELLINGS and framing not in _SPELLINGS else None,
-        compression=records.compression_by_name(target.path or ""),
     )
     is_live = isinstance(source, Input) and source.is_live
     with open_output(target.path) as out:
