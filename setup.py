@@ -22,7 +22,7 @@ DIRECTIVES = {
     "nonecheck": True,
 }
 # At -O2 GCC declines most `inline` functions, which costs pointer-level code a sixth of its speed.
-INLINING = ["--param=max-inline-insns-single=400"]
+INLINING = ["--param=max-inline-insns-single=400", "--param=inline-unit-growth=300"]
 
 
 def native_modules():
@@ -59,6 +59,7 @@ class BuildEngine(build_ext):
             self.extensions,
             build_dir=self.build_temp,
             compiler_directives=DIRECTIVES,
+            cache=os.environ.get("CYTHON_CACHE_DIR"),
             nthreads=self.parallel,
             quiet=True,
         )

@@ -56,7 +56,11 @@ def _event(random: Random) -> dict[str, Any]:
             {"sku": f"sku-{random.getrandbits(16)}", "count": 1, "price": random.random()}
             for _ in range(random.randrange(4))
         ],
-        "labels": {"region": "eu-west-1", "tier": random.choice(("free", "premium"))},
+        "labels": {
+            "region": "eu-west-1",
+            "tier": random.choice(("free", "premium")),
+            "app": "web-shop",
+        },
         "codes": [random.getrandbits(9) for _ in range(random.randrange(5))],
         "origin": {"host": f"web-{random.randrange(99)}", "port": 8080},
         "total": random.random(),

@@ -42,6 +42,7 @@ def test_console_examples(page):
         assert shown == expected
 
 
+@pytest.mark.type_checker
 def test_strict_mypy_accepts_the_readme():
     Path("readme.py").write_text("\n".join(blocks(PAGES[0], "python")), encoding="utf-8")
     # An editable install hides the package from mypy, behind an import hook.

@@ -60,6 +60,7 @@ def test_the_right_program_runs_on_every_version(project):
     python(project, f"import {', '.join(programs)}")
 
 
+@pytest.mark.type_checker
 def test_mypy_catches_each_mistake_and_nothing_else(project):
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "-O", "json"]
     lines = run(project, *command, ".", "--exclude", r"(messages|version_\d+)/.*\.py$").stdout
@@ -67,6 +68,7 @@ def test_mypy_catches_each_mistake_and_nothing_else(project):
     assert {(each["file"], each["line"]) for each in found} == EXPECTED, lines
 
 
+@pytest.mark.type_checker
 @pytest.mark.skipif(not PYRIGHT, reason="pyright is not installed")
 def test_pyright_catches_each_mistake_and_nothing_else(project):
     (project / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [CHECKOUT]}))
