@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -18,3 +19,10 @@ settings.load_profile("seeded")
 providers = sys.modules.get("hypothesis.internal.conjecture.providers")
 if hasattr(providers, "_get_local_constants"):
     providers._get_local_constants = lambda: providers._local_constants
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """Keep the collector away from the loaded libraries and from earlier tests' objects."""
+    gc.collect()
+    gc.freeze()

@@ -7,11 +7,11 @@ import lzma
 import os
 import shlex
 import subprocess
-import tracemalloc
 
 import pytest
 
 from tests.cli.running import COMMAND, MODEL, call, on_terminal, run
+from tests.support.memory import traced
 from tests.support.wire import delimited, nested, packed, raw_varint
 
 
@@ -45,12 +45,8 @@ def test_text_is_written_as_it_is_made(tmp_path):
     size = 8_000_000
     (tmp_path / "large").write_bytes(delimited(9, b"\xfe" * size))
     arguments = ["decode", tmp_path / "large", "-t", "onnx.TensorProto", "-o", tmp_path / "text"]
-    tracemalloc.start()
-    try:
-        assert call(*arguments).status == 0
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    done, _, peak = traced(lambda: call(*arguments))
+    assert done.status == 0
     assert (tmp_path / "text").stat().st_size > 4 * size > peak
 
 

@@ -56,15 +56,6 @@ def growth(work):
         tracemalloc.stop()
 
 
-@pytest.fixture(autouse=True)
-def quick_collections():
-    """Keep the collector away from the objects of other tests."""
-    gc.collect()
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
 @pytest.mark.parametrize("message_type", strategies.fixed_types(), ids=repr)
 def test_nothing_is_left_behind(message_type):
     message_class = message_type.ours()

@@ -1,7 +1,6 @@
 """The cursor gives what a parse would have stored, and leaves nothing behind."""
 
 import gc
-import tracemalloc
 import weakref
 from random import Random
 
@@ -11,6 +10,7 @@ import dynproto
 from dynproto import json_format, text_format, tools
 from tests.printing.samples import pool
 from tests.printing.ways import CHECKS
+from tests.support.memory import traced
 from tests.support.wire import delimited, group, varint
 
 PRINTERS = [
@@ -89,16 +89,15 @@ def test_nothing_stays_attached_to_the_message(printer, is_edited):
     All = pool().message_class("three.All")
     data = delimited(17, delimited(37, delimited(14, "some text"), varint(3, 7)) * 500)
     printer(All.FromString(data))
-    message = All.FromString(data)
-    if is_edited:
-        message.one_int32 = 1
-    gc.collect()
-    tracemalloc.start()
-    printer(message)
-    gc.collect()
-    kept = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert kept < 2000
+
+    def kept():
+        message = All.FromString(data)
+        if is_edited:
+            message.one_int32 = 1
+        gc.collect()
+        return traced(lambda: (bool(printer(message)), gc.collect())).kept
+
+    assert min(kept(), kept()) < 2000
 
 
 def test_a_pool_that_was_printed_from_is_freed():

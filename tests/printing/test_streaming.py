@@ -1,7 +1,6 @@
 """Text that is written as it is made, and the form for a terminal."""
 
 import io
-import tracemalloc
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 import dynproto
 from dynproto.text_format import MessageToString, PrintMessage, write_listing
 from tests.printing.samples import pool
+from tests.support.memory import traced
 from tests.support.wire import delimited, varint
 
 LARGE = {
@@ -41,11 +41,7 @@ def test_pieces_are_bounded(kind, is_dense):
 
 def test_a_large_value_needs_little_memory():
     message = All().FromString(delimited(15, bytes(4 << 20)))
-    tracemalloc.start()
-    PrintMessage(message, SimpleNamespace(write=len))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1 << 20
+    assert traced(lambda: PrintMessage(message, SimpleNamespace(write=len))).peak < 1 << 20
 
 
 def test_the_stream_may_change_the_message_or_fail():

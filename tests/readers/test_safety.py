@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import tracemalloc
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ import pytest
 import dynproto
 from dynproto import json_format, text_format
 from tests.json_format.schemas import classes
+from tests.support.memory import traced
 
 MEDDLING = {
     "read": lambda held: [str(each) for each in held["messages"]],
@@ -108,12 +108,7 @@ def read_all(Type, text, json_text):
 
 def memory_of(job):
     gc.collect()
-    tracemalloc.start()
-    try:
-        job()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return traced(job).peak
 
 
 def shared_enum(count):

@@ -1,6 +1,5 @@
 import gzip
 import io
-import tracemalloc
 
 import pytest
 from google.protobuf import proto
@@ -8,6 +7,7 @@ from google.protobuf import proto
 import dynproto
 from dynproto import DecodeError, EncodeError, read_delimited, write_delimited
 from tests.support.corpus import entries
+from tests.support.memory import traced
 from tests.support.wire import delimited, nested, raw_varint, varint
 
 Node = dynproto.default_pool.message_class("onnx.NodeProto")
@@ -108,19 +108,10 @@ def test_a_fault_inside_a_message_counts_from_the_start_of_the_stream():
 def test_a_false_length_costs_no_memory(prefix, reason, tmp_path):
     (tmp_path / "stream").write_bytes(prefix + b"abc")
     with (tmp_path / "stream").open("rb") as stream:
-        peak = peak_memory(lambda: read_until_fault(stream))
+        peak = traced(lambda: read_until_fault(stream)).peak
         stream.seek(0)
         assert reason in str(read_until_fault(stream)[1])
     assert peak < 4 << 20
-
-
-def peak_memory(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_memory_does_not_grow_with_the_stream(tmp_path):
@@ -130,7 +121,7 @@ def test_memory_does_not_grow_with_the_stream(tmp_path):
             stream.seek(0)
             assert sum(len(node.name) for node in read_delimited(Node, stream)) == 5_000_000
 
-    assert peak_memory(write_and_read) < 500_000
+    assert traced(write_and_read).peak < 500_000
 
 
 def test_the_depth_limit_is_adjustable():

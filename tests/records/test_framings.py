@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import pickle
-import tracemalloc
 import zlib
 from itertools import accumulate
 
@@ -28,6 +27,7 @@ from tests.records.samples import (
     until_fault,
     written,
 )
+from tests.support.memory import traced
 from tests.support.wire import delimited, raw_varint
 
 WRITABLE = [*BINARY, "json", "text"]
@@ -100,16 +100,7 @@ def test_a_fault_in_a_message_is_placed_in_the_stream():
 )
 def test_a_false_length_costs_no_memory(framing, start):
     start += tfrecord_writer.TFRecordWriter.masked_crc(start)
-    assert peak_memory(lambda: until_fault(start + b"abc", framing)) < 1 << 20
-
-
-def peak_memory(function):
-    tracemalloc.start()
-    try:
-        function()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    assert traced(lambda: until_fault(start + b"abc", framing)).peak < 1 << 20
 
 
 @pytest.mark.parametrize(
@@ -123,7 +114,7 @@ def test_memory_does_not_grow_with_the_stream(framing, options, tmp_path):
         assert sum(1 for _ in records.read(Jar, tmp_path / "s.gz", framing)) == count
 
     there_and_back(1)
-    assert peak_memory(lambda: there_and_back(500)) < 2_000_000
+    assert traced(lambda: there_and_back(500)).peak < 2_000_000
 
 
 def test_varint_both_ways_with_googles_library():

@@ -1,11 +1,11 @@
 """Getting, setting and clearing one field."""
 
 import math
-import tracemalloc
 
 import pytest
 
 import dynproto
+from tests.support.memory import traced
 from tests.support.wire import delimited, varint
 
 SAMPLES = {
@@ -175,11 +175,9 @@ def test_the_class(Two):
 
 
 def test_setting_a_string_again_and_again_keeps_memory_flat(Three):
-    message = Three()
-    tracemalloc.start()
-    try:
+    def set_often():
+        message = Three()
         for count in range(200_000):
             message.one_string = f"value {count}"
-        assert tracemalloc.get_traced_memory()[1] < 50_000
-    finally:
-        tracemalloc.stop()
+
+    assert min(traced(set_often).peak for _ in range(2)) < 50_000

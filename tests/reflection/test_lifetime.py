@@ -3,7 +3,6 @@
 import copy
 import gc
 import sys
-import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +10,7 @@ import pytest
 
 import dynproto
 from tests.differential.libraries import content
+from tests.support.memory import traced
 
 STEPS = {
     "child": lambda message: message.one_sink,
@@ -81,13 +81,14 @@ def test_a_dropped_pool_is_freed():
 
 def test_a_small_copy_does_not_keep_a_large_buffer(Three):
     data = Three(one_bytes=bytes(2**22), one_sink={"far": 1}).SerializeToString()
-    tracemalloc.start()
-    try:
+
+    def copy_twice():
         kept = Three(one_sink=Three.FromString(bytearray(data)).one_sink)
         kept.inner.CopyFrom(Three.FromString(bytearray(data)).one_sink)
-        assert tracemalloc.get_traced_memory()[0] < 2**20
-    finally:
-        tracemalloc.stop()
+        return kept
+
+    kept, size, _ = traced(copy_twice)
+    assert size < 2**20
     assert kept.inner == kept.one_sink
 
 
