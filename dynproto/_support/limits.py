@@ -15,7 +15,7 @@ def depth_limit(max_recursion_depth: int) -> int:
     limit = index(max_recursion_depth)
     if limit < 0:
         raise ValueError(f"max_recursion_depth must not be negative, got {limit}")
-    return min(limit, DEPTH_CEILING)
+    return limit if limit < DEPTH_CEILING else DEPTH_CEILING
 
 
 def too_deep_parts(limit: int) -> tuple[str, str]:

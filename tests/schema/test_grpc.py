@@ -1,7 +1,6 @@
 """Server reflection, against real servers that the tests start on loopback."""
 
 import socket
-import sysconfig
 import traceback
 
 import grpc
@@ -21,7 +20,7 @@ from tests.rpc.servers import (
     serving,
     serving_on_node,
 )
-from tests.support.oracle import both_pools, compile_with_protoc
+from tests.support.oracle import SITE, both_pools, compile_with_protoc
 from tests.support.wire import delimited, varint
 
 File = descriptor_pb2.FileDescriptorProto
@@ -188,7 +187,7 @@ def test_node_with_custom_options_and_proto2(tmp_path, monkeypatch):
                     reserved 9; extensions 100 to 200; }
         extend M { optional int32 last = 200; }
         service S { rpc Do(M) returns (M) { option (google.api.http).get = "/m"; } }""")
-    monkeypatch.setenv("MORE_PROTOS", sysconfig.get_path("purelib"))
+    monkeypatch.setenv("MORE_PROTOS", str(SITE))
     with serving_on_node("keep-case", tmp_path / "old.proto") as address:
         pool = dynproto.load(address)
     message = pool.message_class("old.M").FromString(varint(200, 5))

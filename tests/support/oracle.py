@@ -12,6 +12,8 @@ from grpc_tools import protoc
 import dynproto
 
 PROTOC_INCLUDE = Path(str(files("grpc_tools") / "_proto"))
+# Where the test extra's wheels put their .proto files.
+SITE = PROTOC_INCLUDE.parents[1]
 # npm's protoc 36.2, which has edition 2026. That of grpcio-tools does not.
 NEWEST_PROTOC = os.environ.get("DYNPROTO_TEST_PROTOC")
 

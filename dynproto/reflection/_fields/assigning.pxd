@@ -1,5 +1,6 @@
 cimport cython
 
+from dynproto._support.stack cimport is_stack_low
 from dynproto.reflection._storage.layout cimport Field, Layout
 from dynproto.reflection._storage.store cimport (
     ContainerStore,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dynproto._support.limits import DEPTH_CEILING, too_deep
+from dynproto._support.stack import is_stack_low
 from dynproto.reflection._copying import copy_as, copy_of_items
 from dynproto.reflection._fields.lookup import find_bracketed
 from dynproto.reflection._fields.numpy_arrays import numbers_from_array
@@ -18,7 +19,7 @@ from dynproto.reflection._storage.store import (
     new_message,
 )
 
-# Dicts are read by recursion to this depth, and from there on through a list of those that wait.
+# Dicts are read by recursion to this depth at most, and then through a list of those that wait.
 _DEEPEST_RECURSION = 8
 _Waiting = list[tuple[MessageStore, dict[str, Any], int]] | None
 
@@ -138,7 +139,7 @@ def _message_from(field: Field, value: Any, depth: int, waiting: _Waiting) -> Me
     if waiting is not None:
         # An iterator may hand out the same dict again, with other values.
         waiting.append((message, dict(value), depth + 1))
-    elif depth < _DEEPEST_RECURSION:
+    elif depth < _DEEPEST_RECURSION and not is_stack_low():
         _fill(message, value, depth + 1, None)
     else:
         waiting = [(message, value, depth + 1)]
