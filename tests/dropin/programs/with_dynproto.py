@@ -8,7 +8,7 @@ from google.protobuf import message
 from hypothesis import HealthCheck, given, settings
 
 import dynproto
-from dynproto import fuzz, json_format, text_format, tools
+from dynproto import arrow, fuzz, json_format, text_format, tools
 
 QUICK = settings(
     max_examples=15,
@@ -28,6 +28,10 @@ assert tools.redact(known.Known(secret="hush", total={"value": 1})) == known.Kno
     total={"value": 1}
 )
 assert tools.check_compatibility(sink.DESCRIPTOR, sink.DESCRIPTOR) == []
+
+table = arrow.decode(two.Sink, [sink.SerializeToString()])
+assert table["word"].to_pylist() == ["a"]
+assert two.Sink.FromString(arrow.encode(two.Sink, table)[0].as_py()) == sink
 
 edited = two.Sink()
 edited.CopyFrom(sink)
