@@ -179,7 +179,7 @@ class Declarer:
         """Declare the field as well as may be, and tell whether that takes all of its records."""
         by_wire_type = shape.fields[number]
         twin = unpacked_twin(by_wire_type)
-        values = twin or max(by_wire_type.values(), key=lambda each: each.count)
+        values = twin or _commonest(by_wire_type)
         assert values.verdict is not None
         verdict = values.verdict
         if twin:
@@ -273,6 +273,13 @@ def _add_nested_type(outer: _Place, name: str) -> _Place:
 def _comment(file: Any, path: tuple[int, ...], text: str, *, leading: bool = False) -> None:
     location = file.source_code_info.location.add(path=path, span=[0, 0, 0])
     location.SetField("leading_comments" if leading else "trailing_comments", f" {text}\n")
+
+
+def _commonest(by_wire_type: dict[int, Values]) -> Values:
+    """A list of numbers would take the field's payloads for packed ones, so it gives way."""
+    values = max(by_wire_type.values(), key=lambda each: each.count)
+    is_list = values.most > 1 and values.wire_type != wire.START_GROUP
+    return by_wire_type.get(wire.LENGTH_DELIMITED, values) if is_list else values
 
 
 def _free_name(known: Descriptor | None, number: int) -> str:
