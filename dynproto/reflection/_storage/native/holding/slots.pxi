@@ -79,20 +79,25 @@ cdef int move_to_sparse(Body* body, Layout layout, int32_t least_room) except -1
 
 
 cdef PyObject** make_slot(Body* body, Field field) except NULL:
+    """Slots move only when one is added, so replacing a value neither fails nor upsets a loop."""
     if body.slots == NULL:
         start_body(body, field.layout)
-    if body.fields == NULL and field.slot < body.capacity:
-        return &body.slots[field.slot]
-    if body.fields == NULL or body.capacity == body.fields - body.slots:
+    if body.fields == NULL:
+        if field.slot < body.capacity:
+            return &body.slots[field.slot]
         move_to_sparse(body, field.layout, 4)
     cdef int32_t index = sparse_index(body, field.number)
+    if index < body.capacity and body.fields[index] == <PyObject*>field:
+        return &body.slots[index]
+    if body.capacity == body.fields - body.slots:
+        move_to_sparse(body, field.layout, 4)
+        index = sparse_index(body, field.number)
     cdef size_t moved = (body.capacity - index) * sizeof(PyObject*)
-    if not moved or body.fields[index] != <PyObject*>field:
-        if moved:
-            memmove(body.slots + index + 1, body.slots + index, moved)
-            memmove(body.fields + index + 1, body.fields + index, moved)
-        body.slots[index], body.fields[index] = NULL, <PyObject*>field
-        body.capacity += 1
+    if moved:
+        memmove(body.slots + index + 1, body.slots + index, moved)
+        memmove(body.fields + index + 1, body.fields + index, moved)
+    body.slots[index], body.fields[index] = NULL, <PyObject*>field
+    body.capacity += 1
     return &body.slots[index]
 
 
