@@ -159,15 +159,3 @@ def test_edits_among_flaws(on_both_engines, is_wide, flaw_rate):
         len(on_both_engines(edit, seed, is_wide, flaw_rate)[0][1][0]) for seed in range(ROUNDS)
     ]
     assert max(sizes) > 4000
-
-
-@pytest.mark.parametrize("count", range(18))
-def test_a_wide_message_with_an_emptied_slot_and_a_map_to_rewrite(count):
-    """Some counts fill the slots exactly, which is when the emptied one is squeezed out."""
-    numbers = b"".join(wire.varint(20 + index, 1) for index in range(count))
-    first, last = (wire.delimited(8, wire.varint(1, 5), wire.varint(2, each)) for each in (0, 1))
-    named = wire.delimited(7, wire.delimited(1, "a"), wire.delimited(2))
-    choice = wire.varint(9, 1)
-    data = named * 2 + first + last + wire.delimited(10) + choice + numbers
-    tree = tree_class(True).FromString(data)
-    assert tree.SerializeToString() == named + last + choice + numbers

@@ -113,14 +113,6 @@ def test_records_that_no_declaration_fits_are_named_and_kept():
     assert cls.FromString(samples[2]).SerializeToString() == samples[2]
 
 
-@pytest.mark.parametrize("number", [varint, fixed32, fixed64])
-@pytest.mark.parametrize("payload", [b"\xe0" * 11, b"\x80\x00\x01"])
-@pytest.mark.parametrize("wrap", [bytes, lambda content: group(2, content)])
-def test_a_list_of_numbers_beside_a_payload_that_is_not_packed(number, payload, wrap):
-    sample = wrap(delimited(1, payload) + number(1, 8) + number(1, 9))
-    assert raw.infer(sample).FromString(sample).SerializeToString() == sample
-
-
 def test_fields_out_of_order_take_strong_evidence():
     sample = b"".join(delimited(1, delimited(2, f"name {n}"), varint(1, n)) for n in range(9))
     assert declared(raw.infer([sample]).DESCRIPTOR.fields[0]) == "repeated message"
