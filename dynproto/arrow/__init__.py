@@ -3,15 +3,17 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__all__ = ["ColumnError", "decode", "encode", "read", "schema"]
+__all__ = ["ColumnError", "decode", "encode", "read", "read_parquet", "schema"]
 
 if _TYPE_CHECKING:
     from dynproto.arrow._decoding import decode, read, schema
     from dynproto.arrow._encode.errors import ColumnError
     from dynproto.arrow._encode.function import encode
+    from dynproto.arrow._parquet import read_parquet
 else:
     _HOMES = dict.fromkeys(("decode", "read", "schema"), "_decoding")
     _HOMES |= {"ColumnError": "_encode.errors", "encode": "_encode.function"}
+    _HOMES["read_parquet"] = "_parquet"
 
     def __getattr__(name: str) -> object:
         """Import pyarrow on first use, so that the compiled modules load without it."""

@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 
 from dynproto import Error, GetMessageClass, json_format
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.arrow._columns import ERROR_COLUMN, Buffers, Column, Kind, column_name, packed_bits
+from dynproto.arrow import _unknown
+from dynproto.arrow._columns import (
+    ERROR_COLUMN,
+    UNKNOWN_COLUMN,
+    Buffers,
+    Column,
+    Kind,
+    column_name,
+    packed_bits,
+)
 from dynproto.arrow._schema import Plan, Route
 
 # From a row of some column to its record.
@@ -41,13 +50,35 @@ class Assembler:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._names: dict[Column, _Names] = {}
+        self._gathered = [each for each in plan.root.walk() if each.kind is Kind.UNKNOWN]
+        is_whole = plan.carries_unknown or plan.picks is None
+        self._whole = set(plan.row.walk()) if is_whole else set()
 
     def records(self, buffers: Buffers, is_canonical: bool, reasons: dict[int, str]) -> pa.Array:
-        """Return a struct for each record. Values that have no JSON form are added to `reasons`."""
+        """Return a struct for each record. Those that prove bad are added to `reasons`."""
         self._buffers, self._is_canonical, self._reasons = buffers, is_canonical, reasons
+        self._found = _unknown.Found(buffers)
+        filled = [each for each in self._gathered if len(buffers[each.index][3])]
+        self._has_records = bool(filled)
+        self.has_unknown = any(each.takes_all for each in filled)
         return self._array(self._plan.root, int)
 
     def _array(self, column: Column, locate: _Locate) -> pa.Array:
+        array = self._known(column, locate)
+        if self._has_records and column not in self._whole:
+            for row, reason in self._found.misread(column, self._plan.descriptor):
+                self._reasons.setdefault(locate(row), reason)
+        if column is not self._plan.row or not self._plan.carries_unknown:
+            return array
+        parts = {column.name: array}
+        if column.kind is Kind.STRUCT:
+            parts = {child.name: array.field(child.name) for child in column.children}
+        parts[UNKNOWN_COLUMN] = (
+            self._found.cells(column) if self.has_unknown else pa.nulls(len(array), pa.binary())
+        )
+        return pa.StructArray.from_arrays(list(parts.values()), list(parts))
+
+    def _known(self, column: Column, locate: _Locate) -> pa.Array:
         length, validity, offsets, values = self._buffers[column.index]
         kind = column.kind
         if kind is Kind.STRUCT:
@@ -61,6 +92,8 @@ class Assembler:
                 self._array(child, lambda row: locate(bisect_right(bounds, row) - 1))
                 for child in column.children
             ]
+            if kind is Kind.MAP:
+                self._found.keys[column] = parts[0]
             starts = pa.Array.from_buffers(pa.int32(), length + 1, [None, offsets])
             return (pa.MapArray if kind is Kind.MAP else pa.ListArray).from_arrays(starts, *parts)
         data_type = self._plan.stored_type(column)
@@ -82,9 +115,12 @@ class Assembler:
         for row, data in enumerate(values):
             try:
                 if data is not None and is_json:
+                    message = parse(data, **deep)
                     values[row] = json_format.MessageToJson(
-                        parse(data, **deep), indent=None, max_recursion_depth=DEPTH_CEILING
+                        message, indent=None, max_recursion_depth=DEPTH_CEILING
                     )
+                    if self._plan.unknown != "drop":
+                        self.has_unknown |= self._found.take_from(message, column, row)
                 elif data is not None:
                     values[row] = parse(data, **deep).SerializePartialToString(**deep)
             except Error as error:
@@ -130,6 +166,8 @@ class Assembler:
             while shared < min(len(route), len(rows)) and route[shared] is rows[shared]:
                 shared += 1
             array = _project(levels[shared], route[shared:])
+            if name == UNKNOWN_COLUMN:
+                array = pc.struct_field(array, [array.type.num_fields - 1])
             columns[name] = array if owners[shared] is None else array.take(owners[shared])
         return columns
 

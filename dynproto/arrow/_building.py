@@ -33,13 +33,12 @@ def build(
     depth_limit: int,
     ticks_per_second: int,
     allocate: Callable[[int], Any],
-) -> tuple[Buffers, dict[int, int], bool, bool, bool]:
+) -> tuple[Buffers, dict[int, int], bool, bool]:
     """Read the records between `starts` and `ends`, which hold 64-bit offsets into `data`.
 
     Return the buffers, in memory from `allocate`; the faulty records, each with the index of the
-    first column that cannot hold its value, or 0 if it does not parse; whether unknown fields were
-    left out; whether a time lost digits; and whether serialized messages are as the encoder would
-    write them.
+    first column that cannot hold its value, or 0 if it does not parse; whether a time lost digits;
+    and whether serialized messages are as the encoder would write them.
     """
     builder = _Builder(root, ticks_per_second)
     message_class = GetMessageClass(descriptor)
@@ -53,7 +52,7 @@ def build(
             builder.add(root, builder.record, message)
     builder.finish(root, len(bounds))
     buffers = [store.buffers(allocate) for store in builder.stores]
-    return buffers, builder.faults, builder.has_dropped, builder.has_rounded, True
+    return buffers, builder.faults, builder.has_rounded, True
 
 
 class _Store:
@@ -101,7 +100,7 @@ class _Builder:
         self._children = [{c.source: c for c in column.children} for column in root.walk()]
         self._ticks = ticks_per_second
         self.faults: dict[int, int] = {}
-        self.has_dropped = self.has_rounded = False
+        self.has_rounded = False
         self.record = 0
 
     def finish(self, column: Column, length: int) -> None:
@@ -109,6 +108,8 @@ class _Builder:
         store.pad(length)
         for child in column.children:
             self.finish(child, store.offsets[-1] if store.has_offsets else length)
+        if column.unknown:
+            self.finish(column.unknown, length)
 
     def add(self, column: Column, row: int, value: Any) -> None:
         store, kind = self.stores[column.index], column.kind
@@ -136,10 +137,8 @@ class _Builder:
         for field, content in fields:
             if field.descriptor in children:
                 self.add(children[field.descriptor], row, content)
-        if unknown and None in children:
-            self.add(children[None], row, unknown)
-        elif unknown:
-            self.has_dropped |= column.is_whole
+        if unknown and column.unknown:
+            self.add(column.unknown, row, unknown)
         if column.kind is Kind.WRAPPER:
             store.put(self._scalar(column, held.get(1, store.scalar.default_value)))
         elif column.kind is Kind.EMPTY:

@@ -72,7 +72,6 @@ cdef struct Work:
     Reader reader
     int32_t fault
     int64_t ticks_per_second
-    bint has_dropped
     bint has_rounded
     bint is_canonical
 
@@ -167,7 +166,7 @@ cdef class Builder:
         cdef Store* store = &self.stores[self.planned]
         store.index = self.planned
         self.planned += 1
-        store.kind, store.is_whole = column.kind, column.is_whole
+        store.kind, store.takes_all = column.kind, column.takes_all
         store.is_nullable = column.is_nullable
         return store
 
@@ -176,14 +175,17 @@ cdef class Builder:
         store.shape, store.child_count = shape, shape.count
         store.children = <Store**>zeroed(store.child_count * sizeof(Store*))
         for child in column.children:
-            if child.source is None:
-                store.unknown = self.new_store(child)
-                store.unknown.kind, store.unknown.has_offsets = UNKNOWN, True
-                continue
             part = find_part(shape, child.source.number)
             require(part != NULL and part.index < store.child_count)
             store.children[part.index] = self.plan_field(child, part)
+        self.plan_unknown(store, column)
         return index_by_tag(store)
+
+    cdef int plan_unknown(self, Store* store, column) except -1:
+        if column.unknown is not None:
+            store.unknown = self.new_store(column.unknown)
+            store.unknown.kind, store.unknown.has_offsets = UNKNOWN, True
+        return 0
 
     cdef Store* plan_field(self, column, Part* part) except NULL:
         cdef uint32_t index
@@ -228,6 +230,7 @@ cdef class Builder:
                 store.width = 8 if held.form in (INT64, UINT64, DOUBLE) else 4
                 store.width = 1 if held.form == BOOL else store.width
         store.part, store.has_offsets = held, not store.width
+        self.plan_unknown(store, column)
         store.action = action_for(store, part)
         return store
 
@@ -240,17 +243,17 @@ cdef class Builder:
     cdef int read(self) except -1 nogil:
         cdef Work* work = &self.work
         cdef size_t index, scanned = 0
-        cdef bint had_dropped, had_rounded
+        cdef bint had_rounded
         cdef Value value
         for index in range(self.record_count):
             value = value_over(self.base + self.starts[index], self.base + self.ends[index])
-            work.fault, had_dropped, had_rounded = IS_SOUND, work.has_dropped, work.has_rounded
+            work.fault, had_rounded = IS_SOUND, work.has_rounded
             if index >= scanned:
                 if self.pass_record(index):
                     self.verdicts[index] = IS_SOUND
                     continue
                 take_back(self.stores, index)
-                work.fault, work.has_dropped, work.has_rounded = IS_SOUND, had_dropped, had_rounded
+                work.fault, work.has_rounded = IS_SOUND, had_rounded
                 scanned = min(index + SCANNED_AT_ONCE, self.record_count)
                 self.scan(index, scanned)
             if self.verdicts[index]:
@@ -297,7 +300,7 @@ cdef class Builder:
         for index in range(self.record_count):
             if self.verdicts[index] >= 0:
                 faults[index] = self.verdicts[index]
-        return buffers, faults, self.work.has_dropped, self.work.has_rounded, self.work.is_canonical
+        return buffers, faults, self.work.has_rounded, self.work.is_canonical
 
 
 cdef int require(bint condition) except -1:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count
 from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor
@@ -53,8 +54,10 @@ class Column:
     index: int
     is_nullable: bool
     children: "list[Column]" = field(default_factory=list)
-    # Whether leaving out unknown fields here is worth a warning.
-    is_whole: bool = True
+    # Where a message's own unknown fields are gathered. It is no column of the result.
+    unknown: "Column | None" = None
+    # If not, an UNKNOWN column may go without the records whose numbers the type does not declare.
+    takes_all: bool = True
 
     @property
     def scalar(self) -> FieldDescriptor | None:
@@ -67,6 +70,8 @@ class Column:
         yield self
         for child in self.children:
             yield from child.walk()
+        if self.unknown:
+            yield self.unknown
 
 
 @dataclass
@@ -88,24 +93,33 @@ def column_name(source: FieldDescriptor) -> str:
 
 
 class Planner:
-    def __init__(self, unroll: int, keeps_unknown: bool) -> None:
+    """Unknown fields are gathered if `sees_unknown`, and all of them if `takes_all`."""
+
+    def __init__(self, *, unroll: int, sees_unknown: bool, takes_all: bool) -> None:
         self._unroll = unroll
-        self._keeps_unknown = keeps_unknown
-        self._count = 0
+        self._sees_unknown = sees_unknown
+        self._takes_all = takes_all
+        self._indices = count()
+        self.count = 0
 
     def root(self, descriptor: Descriptor, wanted: Wanted) -> Column:
         return self._fill(self._new("", Kind.STRUCT, None, True), descriptor, wanted, ())
 
     def _new(self, name: str, kind: Kind, source: FieldDescriptor | None, nullable: bool) -> Column:
-        self._count += 1
-        if self._count > MOST_COLUMNS:
+        self.count += 1
+        if self.count > MOST_COLUMNS:
             raise ValueError(f"the type has over {MOST_COLUMNS:,} columns; pick some with columns=")
-        return Column(name, kind, source, self._count - 1, nullable)
+        return Column(name, kind, source, next(self._indices), nullable)
+
+    def _with_unknown(self, column: Column, wanted: Wanted) -> Column:
+        if self._sees_unknown:
+            column.unknown = Column(UNKNOWN_COLUMN, Kind.UNKNOWN, None, next(self._indices), False)
+            column.unknown.takes_all = self._takes_all and wanted.is_whole
+        return column
 
     def _fill(
         self, column: Column, held: Descriptor, wanted: Wanted, above: tuple[Descriptor, ...]
     ) -> Column:
-        column.is_whole = wanted.is_whole
         for source in held.all_fields:
             if source in wanted.inside:
                 # What is asked for by name starts afresh, even inside its own type.
@@ -114,9 +128,7 @@ class Planner:
                 column.children.append(self._field(source, inner, ()))
             elif wanted.is_whole:
                 column.children.append(self._field(source, Wanted(True), (*above, held)))
-        if self._keeps_unknown and wanted.is_whole:
-            column.children.append(self._new(UNKNOWN_COLUMN, Kind.UNKNOWN, None, True))
-        return column
+        return self._with_unknown(column, wanted)
 
     def _field(
         self, source: FieldDescriptor, wanted: Wanted, above: tuple[Descriptor, ...]
@@ -141,8 +153,10 @@ class Planner:
         if held is None:
             return self._new(name, Kind.SCALAR, source, nullable)
         kind = Kind.STRUCT if wanted.inside else _WELL_KNOWN.get(held.well_known_name, Kind.WRAPPER)
-        if kind is not Kind.STRUCT:
+        if kind is Kind.JSON:
             return self._new(name, kind, source, nullable)
+        if kind is not Kind.STRUCT:
+            return self._with_unknown(self._new(name, kind, source, nullable), wanted)
         if held.is_placeholder or above.count(held) > self._unroll or len(above) >= DEEPEST:
             return self._new(name, Kind.SERIALIZED, source, nullable)
         column = self._fill(self._new(name, kind, source, nullable), held, wanted, above)

@@ -108,7 +108,7 @@ class _Decoder:
         self.schema: pa.Schema = self._finish(nothing, self._build(nothing)).schema
 
     def batches(self, pieces: Iterable[_Piece]) -> Iterator[pa.RecordBatch]:
-        step = max(BATCH_CELLS // len(self._columns), 64)
+        step = max(BATCH_CELLS // self.plan.column_count, 64)
         bounded = (
             piece._replace(start=start, stop=min(start + step, len(piece.batch)))
             for piece in pieces
@@ -155,7 +155,7 @@ class _Decoder:
         )
 
     def _finish(self, piece: _Piece, built: Any) -> pa.RecordBatch:
-        buffers, faults, has_dropped, has_rounded, is_canonical = built
+        buffers, faults, has_rounded, is_canonical = built
         reasons = {record: self._reason(column) for record, column in faults.items()}
         structs = self._assembler.records(buffers, is_canonical, reasons)
         nulls: dict[int, str | None] = {}
@@ -165,10 +165,8 @@ class _Decoder:
                 raise error
             nulls[record] = str(error)
         nulls |= {at - piece.start: None for at in piece.missing if piece.start <= at < piece.stop}
-        if has_dropped and self.plan.unknown == "warn":
-            self._warn_once(
-                "unknown fields are left out of the table; pass unknown='keep' or unknown='drop'"
-            )
+        if self.plan.unknown == "warn" and self._assembler.has_unknown:
+            self._warn_once("unknown fields are left out of the table, as unknown='warn' asks")
         if has_rounded:
             self._warn_once(f"times lose the digits below time_unit={self.plan.time_unit!r}")
         return self._assembler.batch(structs, nulls)

@@ -12,6 +12,7 @@ from dynproto._support.suggestions import did_you_mean
 from dynproto.arrow._columns import (
     DEEPEST,
     TICKS_PER_SECOND,
+    UNKNOWN_COLUMN,
     Column,
     Kind,
     Planner,
@@ -46,8 +47,10 @@ def descriptor_of(message_class: Any) -> Descriptor:
 
 
 class Plan:
-    """`root` is the tree that is read. The rows are at the end of `rows`, and `picks` has the name
-    of each column of the result and its route from the root, or is None for all of a row's fields.
+    """`root` is the tree that is read, and `row` its column at the end of the route `rows`.
+
+    `picks` has the name of each column of the result and its route from the root, or is None for
+    all of a row's fields.
     """
 
     def __init__(
@@ -59,12 +62,12 @@ class Plan:
         enums: str = "names",
         time_unit: str = "ns",
         unroll: int = 0,
-        unknown: str = "warn",
+        unknown: str = "keep",
         errors: str = "raise",
     ) -> None:
         self.has_enum_names = _choice("enums", enums, ("names", "numbers")) == "names"
         self.time_unit = _choice("time_unit", time_unit, tuple(TICKS_PER_SECOND))
-        self.unknown = _choice("unknown", unknown, ("warn", "drop", "keep"))
+        self.unknown = _choice("unknown", unknown, ("keep", "drop", "warn"))
         self.keeps_errors = _choice("errors", errors, ("raise", "null")) == "null"
         if index(unroll) < 0:
             raise ValueError(f"unroll must not be negative, got {unroll}")
@@ -75,6 +78,11 @@ class Plan:
         if self.rows and not _is_list_of_messages(self.rows[-1]):
             raise ValueError(f"rows must name a repeated message field, and {rows!r} is none")
         self.picks = None if columns is None else {path: self._pick(path) for path in columns}
+        self.carries_unknown = (
+            unknown == "keep" if self.picks is None else UNKNOWN_COLUMN in self.picks
+        )
+        if self.carries_unknown and unknown != "keep":
+            raise ValueError(f"the column {UNKNOWN_COLUMN} needs unknown='keep'")
         if self.picks == {}:
             raise ValueError("columns must name at least one field")
         wanted = Wanted()
@@ -82,11 +90,23 @@ class Plan:
             _follow(wanted, route).is_whole = True
         # Even with no field of their own, the rows must be read as structs.
         _follow(wanted, self.rows)
-        self.root = Planner(unroll, unknown == "keep").root(self.descriptor, wanted)
+        planner = Planner(
+            unroll=unroll,
+            sees_unknown=unknown != "drop",
+            takes_all=self.carries_unknown or unknown == "warn",
+        )
+        self.root = self.row = planner.root(self.descriptor, wanted)
+        self.column_count = planner.count
+        for source in self.rows:
+            self.row = next(child for child in self.row.children if child.source is source)
+            if self.row.kind is Kind.LIST:
+                self.row = self.row.children[0]
 
     def _pick(self, path: str) -> Route:
-        """A path starts at a row if it can, and otherwise at the record."""
-        if self.rows:
+        """A path starts at a row if it can, and otherwise, or after `$`, at the record."""
+        if path == UNKNOWN_COLUMN:
+            return self.rows
+        if self.rows and not path.lstrip().startswith("$"):
             assert self.rows[-1].message_type is not None
             try:
                 return self.rows + _route(self.rows[-1].message_type, path)

@@ -64,6 +64,7 @@ def test_the_mapping():
         "extra": "true",
         "flag": True,
         "last": None,
+        "(unknown)": None,
     }
     zeros = {"id": 0, "level": "LOW", "done": False, "stages": [], "named": []}
     assert empty == dict.fromkeys(full) | zeros
@@ -123,7 +124,20 @@ def test_rows_with_their_ancestors():
         ("x", "a", 4, False),
         ("y", "a", 4, False),
     ]
-    assert rows_of(payloads[:2], rows="stages.steps")[1] == {"name": "y", "marks": []}
+    assert rows_of(payloads[:2], rows="stages.steps")[1] == {
+        "name": "y",
+        "marks": [],
+        "(unknown)": None,
+    }
+
+
+def test_a_dollar_starts_at_the_record():
+    Tree = dynproto.load(
+        {"t.proto": 'syntax = "proto3"; message T { int32 id = 1; repeated T items = 2; }'}
+    ).message_class("T")
+    payloads = [Tree(id=1, items=[{"id": 2}]).SerializeToString()]
+    table = arrow.decode(Tree, payloads, rows="items", columns=["$.id", "id"])
+    assert table.to_pylist() == [{"$.id": 1, "id": 2}]
 
 
 def test_a_coarse_unit_warns_of_what_it_cuts_off():
@@ -135,14 +149,6 @@ def test_a_coarse_unit_warns_of_what_it_cuts_off():
 def test_unrolling():
     (row,) = rows_of([job(parent={"id": 2, "parent": {"id": 3}})], unroll=1)
     assert (row["parent"]["id"], row["parent"]["parent"]) == (2, varint(1, 3))
-
-
-def test_unknown_fields():
-    payloads = [varint(99, 1) + delimited(13, varint(98, 2))]
-    with pytest.warns(UserWarning, match="unknown fields"):
-        arrow.decode(Job(), payloads)
-    (row,) = rows_of(payloads, unknown="keep")
-    assert (row["(unknown)"], row["last"]["(unknown)"]) == (varint(99, 1), varint(98, 2))
 
 
 @pytest.mark.parametrize(

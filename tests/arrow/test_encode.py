@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from dynproto import arrow
@@ -96,6 +97,20 @@ def test_times_before_and_after_zero(unit):
     check("j.Known", table, *wanted)
 
 
+def test_int96_times_keep_their_range_and_precision(tmp_path):
+    far = [datetime(9999, 12, 31, 23, 59, 59, 999_999, UTC), datetime(1, 1, 1, 0, 0, 0, 5, UTC)]
+    table = {
+        "time": pa.array([1_700_000_000_123_456_789, -1, None], pa.timestamp("ns")),
+        "times": pa.array([far, None, []], pa.list_(pa.timestamp("us"))),
+    }
+    pq.write_table(
+        pa.table(table), tmp_path / "t", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    first = {"time": {"seconds": 1_700_000_000, "nanos": 123_456_789}, "times": far}
+    second = {"time": {"seconds": -1, "nanos": 999_999_999}}
+    check("j.Known", arrow.read_parquet(tmp_path / "t"), first, second, {})
+
+
 def test_well_known_types():
     table = {
         "time": [date(1970, 1, 2), None],
@@ -125,6 +140,8 @@ def test_extensions_unknown_fields_and_bad_records():
         ({"ints": [1]}, "ints", None, "expected a list or a map"),
         ({"by_id": [[]], "byId": [[]]}, "byId", None, "another column gives the same field"),
         ({"i32": [1, 2, 2**31, 2**32]}, "i32", 2, "not in range"),
+        ({"f32": [float("inf"), 3.4028235e38, 1e300]}, "f32", 2, "out of range for a float"),
+        ({"floats": [[1.0], [-1e39]]}, "floats", 1, "out of range for a float"),
         ({"u32": [1.0, 1.5]}, "u32", 1, "truncated"),
         ({"children": [[], [{"u32": 1}, {"u32": -1}], []]}, "children.u32", 1, "not in range"),
         ({"ints": [[1], [None]]}, "ints", 1, "cannot hold null"),

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import dynproto
 from dynproto import arrow, fuzz
+from tests.arrow import stored
 from tests.differential import strategies
 from tests.differential.other_engine import OtherEngine
 from tests.json_format.schemas import classes
@@ -130,3 +131,14 @@ def test_the_engines_agree():
             assert _encoded(name, payloads) == engine.call(_encoded, name, payloads)
     finally:
         engine.close()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_tables_of_every_release_still_open(version):
+    Jar, path = stored.jar_class(), stored.FOLDER / f"mapping_{version}"
+    for table in (
+        arrow.read_parquet(f"{path}.parquet"),
+        pa.ipc.open_file(f"{path}.arrow").read_all(),
+    ):
+        payloads = arrow.encode(Jar, table).to_pylist()
+        assert list(map(Jar.FromString, payloads)) == list(map(Jar.FromString, stored.PAYLOADS))

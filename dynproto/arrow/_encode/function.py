@@ -9,7 +9,10 @@ import pyarrow.compute as pc
 
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
+from dynproto.arrow import _unknown
+from dynproto.arrow._columns import ERROR_COLUMN, UNKNOWN_COLUMN
 from dynproto.arrow._decoding import schema
+from dynproto.arrow._encode import values
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.plan import Plan
 from dynproto.arrow._encode.rows import Column, write_rows
@@ -18,8 +21,8 @@ from dynproto.arrow._schema import descriptor_of
 _BATCH_ROWS = 1 << 16
 _PIECE_BYTES = 1 << 18
 _MOST_BINARY_BYTES = 2**31 - 2
-# What `decode` says of a bad record, and what pandas adds.
-_ERROR, _INDEX = "(error)", "__index_level_"
+# What pandas adds.
+_INDEX = "__index_level_"
 
 
 def encode(message_class: Any, table: Any) -> Any:
@@ -31,18 +34,21 @@ def encode(message_class: Any, table: Any) -> Any:
     descriptor = descriptor_of(message_class)
     table = _as_table(message_class, table)
     pieces, first_row = [pa.array([], pa.large_binary())], 0
-    for batch in table.to_batches(_BATCH_ROWS):
+    for whole in table.to_batches(_BATCH_ROWS):
+        batch, trees = _without_trees(whole)
         plan, root = _planned(descriptor, batch, first_row)
+        start = first_row
         for piece in _pieces(root, len(batch)):
             if plan.has_unchecked_bytes:
                 _check(descriptor, piece, first_row)
-            pieces.append(piece)
+            cells = trees[first_row - start : first_row - start + len(piece)]
+            pieces.append(_restored(descriptor, piece, cells, first_row) if any(cells) else piece)
             first_row += len(piece)
     payloads = pa.concat_arrays(pieces)
     if payloads.buffers()[2].size <= _MOST_BINARY_BYTES:
         payloads = payloads.cast(pa.binary())
-    if _ERROR in table.column_names and table[_ERROR].null_count < len(table):
-        payloads = pc.if_else(table[_ERROR].is_null().combine_chunks(), payloads, None)
+    if ERROR_COLUMN in table.column_names and table[ERROR_COLUMN].null_count < len(table):
+        payloads = pc.if_else(table[ERROR_COLUMN].is_null().combine_chunks(), payloads, None)
     return payloads
 
 
@@ -68,12 +74,41 @@ def _has_map(kind: Any) -> bool:
     return pa.types.is_map(kind) or any(map(_has_map, parts))
 
 
+def _without_trees(batch: Any) -> tuple[Any, list[bytes | None]]:
+    """Take out the cells of unknown fields that cannot simply be appended to their rows."""
+    place = batch.schema.get_field_index(UNKNOWN_COLUMN)
+    if place < 0 or batch[place].null_count == len(batch):
+        return batch, []
+    try:
+        cells = values.as_bytes(values.plain(batch[place]), "bytes")
+    except ColumnError as error:
+        raise ColumnError(error.reason, UNKNOWN_COLUMN) from None
+    is_tree = pc.starts_with(cells, _unknown.TREE_MARK)
+    trees = pc.if_else(is_tree, cells, None).to_pylist() if is_tree.true_count else []
+    return batch.set_column(place, UNKNOWN_COLUMN, pc.if_else(is_tree, None, cells)), trees
+
+
+def _restored(
+    descriptor: dynproto.Descriptor, piece: Any, trees: list[bytes | None], first_row: int
+) -> Any:
+    message_class, payloads = dynproto.GetMessageClass(descriptor), piece.to_pylist()
+    for row, tree in enumerate(trees):
+        if tree is not None:
+            message = message_class.FromString(payloads[row], max_recursion_depth=DEPTH_CEILING)
+            try:
+                _unknown.put_back(message, tree)
+            except ValueError as error:
+                raise ColumnError(str(error), UNKNOWN_COLUMN, first_row + row) from None
+            payloads[row] = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+    return pa.array(payloads, pa.large_binary())
+
+
 def _plan(descriptor: dynproto.Descriptor, batch: Any) -> tuple[Plan, Column]:
     plan = Plan()
     columns = [
         (name, array)
         for name, array in zip(batch.schema.names, batch.columns, strict=True)
-        if name != _ERROR and not name.startswith(_INDEX)
+        if name != ERROR_COLUMN and not name.startswith(_INDEX)
     ]
     return plan, plan.root(descriptor, columns, len(batch))
 

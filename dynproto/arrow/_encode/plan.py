@@ -11,13 +11,13 @@ import dynproto
 from dynproto import json_format
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.suggestions import did_you_mean
+from dynproto.arrow._columns import UNKNOWN_COLUMN
 from dynproto.arrow._encode import values
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.rows import Column
 from dynproto.reflection._storage.layout import Field, Layout, layout_of
 from dynproto.reflection._writing.target import Target
 
-_UNKNOWN = "(unknown)"
 _JSON_TYPES = ("Struct", "Value", "ListValue")
 
 _Named = list[tuple[str, Any]]
@@ -45,7 +45,7 @@ class Plan:
         for name, array in columns:
             field = by_name.get(name)
             try:
-                if field is None and name != _UNKNOWN:
+                if field is None and name != UNKNOWN_COLUMN:
                     hint = did_you_mean(name, by_name)
                     raise ColumnError(f"{layout.descriptor.full_name} has no such field{hint}")
                 place = float("inf") if field is None else field.number

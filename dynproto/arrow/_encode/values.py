@@ -80,13 +80,23 @@ def scalars(target: Target, array: Any) -> Any:
     if not (types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)):
         raise _expected("names or numbers" if target.is_enum else "numbers", array)
     if target.is_real:
-        return array.cast(pa.float32() if target.is_float else pa.float64(), safe=False)
+        return _floats(array) if target.is_float else array.cast(pa.float64(), safe=False)
     numbers = array.cast(_INTEGERS[target.highest])
     if target.field.closed_numbers is not None:
         for number in numbers.unique().drop_null().to_pylist():
             if number not in target.field.closed_numbers:
                 raise _no_such_value(target, number)
     return numbers
+
+
+def _floats(array: Any) -> Any:
+    """Round, as an assignment does, but not to infinity."""
+    floats = array.cast(pa.float32(), safe=False)
+    if array.type != floats.type:
+        overflowed = array.filter(pc.is_inf(floats)).cast(pa.float64(), safe=False)
+        if finite := overflowed.filter(pc.is_finite(overflowed)):
+            raise ColumnError(f"{finite[0]} is out of range for a float")
+    return floats
 
 
 def seconds_and_nanos(array: Any, type_name: str) -> list[tuple[str, Any]]:

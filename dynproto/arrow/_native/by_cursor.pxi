@@ -2,8 +2,6 @@
 
 cdef inline int add_value(Work* work, Store* store, size_t row, const Value* value) except -1 nogil:
     start_row(store, row)
-    if store.has_offsets:
-        start_offsets(store, row)
     if store.kind == SCALAR:
         return put_scalar(work, store, row, value)
     return add_message(work, store, row, value)
@@ -53,11 +51,8 @@ cdef int add_message(Work* work, Store* store, size_t row, const Value* message)
         put_scalar(work, store, row, &value)
     else:
         put_time(work, store, row, &cursor)
-    if unlikely(cursor.has_unknown):
-        if store.unknown != NULL:
-            add_unknown(store.unknown, row, &cursor)
-        else:
-            work.has_dropped |= store.is_whole
+    if unlikely(cursor.has_unknown and store.unknown != NULL):
+        add_unknown(store.unknown, row, &cursor)
     close_cursor(&cursor)
     return 0
 
@@ -66,7 +61,6 @@ cdef int add_container(Work* work, Store* store, size_t row, Cursor* cursor) exc
     cdef Value key, value
     cdef size_t place
     start_row(store, row)
-    start_offsets(store, row)
     if store.kind == LIST:
         while next_value(cursor, &value):
             add_value(work, store.children[0], add_item(store, row), &value)
@@ -121,5 +115,4 @@ cdef void put_ticks(
 cdef int add_unknown(Store* store, size_t row, const Cursor* cursor) except -1 with gil:
     cdef bytes records = unknown_of(cursor)
     start_row(store, row)
-    start_offsets(store, row)
     return put_bytes(store, row, records, len(records))

@@ -47,14 +47,16 @@ cdef int pass_message(
     cdef uint64_t oneofs = 0, tag = 0, size = 0
     cdef Part* part = NULL
     cdef Store* store
+    cdef const uint8_t* start
     cdef size_t place
     while at < end:
         store = by_tag[at[0]]
         if likely(store != NULL):
             at += 1
         else:
+            start = at
             at = take_tag(work, owner.shape, at, &tag, &part)
-            if unlikely(at == NULL or not is_usual(work, owner, part, &oneofs)):
+            if unlikely(at == NULL or not is_usual(owner, part, &oneofs)):
                 return 0
             if part != NULL and part.index < owner.child_count:
                 store = owner.children[part.index]
@@ -63,8 +65,12 @@ cdef int pass_message(
                     at = check_value(work, part, tag, at, end, room)
                 else:
                     at = pass_many(work, store, row, at, end, room)
-                if unlikely(at == NULL):
+                if unlikely(at == NULL or at > end):
                     return 0
+                if unlikely(part == NULL and owner.unknown != NULL):
+                    if owner.unknown.takes_all or find_part(owner.shape, tag >> 3) != NULL:
+                        start_container(owner.unknown, row)
+                        put_bytes(owner.unknown, row, start, at - start)
                 continue
         place = row
         if store.kind == LIST:
@@ -96,13 +102,10 @@ cdef int pass_message(
     return at == end
 
 
-cdef inline bint is_usual(
-    Work* work, const Store* owner, const Part* part, uint64_t* oneofs
-) noexcept nogil:
+cdef inline bint is_usual(const Store* owner, const Part* part, uint64_t* oneofs) noexcept nogil:
     """`oneofs` has a bit for each that was met; two may share one."""
     if unlikely(part == NULL):
-        work.has_dropped |= owner.is_whole
-        return owner.unknown == NULL and owner.kind != MAP
+        return owner.kind != MAP
     if likely(not part.oneof):
         return True
     cdef uint64_t bit = <uint64_t>1 << (part.oneof & 63)
@@ -113,7 +116,6 @@ cdef inline bint is_usual(
 cdef inline int start_container(Store* store, size_t row) except -1 nogil:
     if store.length <= row:
         start_row(store, row)
-        start_offsets(store, row)
     return 0
 
 
@@ -142,7 +144,6 @@ cdef inline const uint8_t* pass_number(Store* store, size_t row, const uint8_t* 
 cdef inline int pass_bytes(
     Store* store, size_t row, const uint8_t* at, size_t size
 ) except -1 nogil:
-    store.offsets[row] = store.size
     if unlikely(size > SLACK or store.size + size >= store.room):
         return put_bytes(store, row, at, size)
     memcpy(store.values + store.size, at, SLACK)
@@ -154,8 +155,6 @@ cdef inline int pass_bytes(
 cdef int pass_other_message(
     Work* work, Store* store, size_t row, const uint8_t* at, const uint8_t* end, int room
 ) except -1 nogil:
-    if store.has_offsets:
-        start_offsets(store, row)
     if store.kind == JSON:
         put_bytes(store, row, at, end - at)
         return check_message(work, store.shape, at, end, room)

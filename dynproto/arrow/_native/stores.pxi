@@ -27,7 +27,7 @@ cdef struct Store:
     int kind
     int32_t index
     size_t width  # 0 unless the values have a fixed one
-    bint has_offsets, is_whole, is_nullable, has_nulls
+    bint has_offsets, takes_all, is_nullable, has_nulls
     Part* part  # of one value
     Shape* shape  # of a message, or of a map's entry
     Store* unknown
@@ -76,15 +76,14 @@ cdef int make_row(Store* store, size_t row) except -1 nogil:
 
 
 cdef inline int start_row(Store* store, size_t row) except -1 nogil:
+    """A row is whole, and empty, from here on: `take_back` may follow at any moment."""
     if unlikely(row >= store.capacity):
         make_row(store, row)
     store.length = row + 1
     store.is_set[row] = True
+    if store.has_offsets:
+        store.offsets[row] = store.offsets[row + 1] = store.size
     return 0
-
-
-cdef inline void start_offsets(Store* store, size_t row) noexcept nogil:
-    store.offsets[row] = store.offsets[row + 1] = store.size
 
 
 cdef inline size_t add_item(Store* store, size_t row) noexcept nogil:

@@ -1,0 +1,51 @@
+"""Reading Parquet for `encode`, where pyarrow's own reading would change values."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+_BATCH_ROWS = 1 << 13
+
+
+def read_parquet(source: Any) -> pa.RecordBatchReader:
+    """Stream a Parquet file, given as a path or a binary file, with its times exact.
+
+    An INT96 time, as Spark writes, becomes a struct of `seconds` and `nanos`, since none of Arrow's
+    types has both its range and its precision.
+    """
+    fine = pq.ParquetFile(source, pre_buffer=False)
+    batches = fine.iter_batches(_BATCH_ROWS)
+    if all(column.physical_type != "INT96" for column in fine.schema):
+        return pa.RecordBatchReader.from_batches(fine.schema_arrow, batches)
+    coarse = pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="s")
+    empty = (pa.RecordBatch.from_pylist([], file.schema_arrow) for file in (fine, coarse))
+    schema = _exact_batch(*empty).schema.with_metadata(fine.schema_arrow.metadata or {})
+    exact = map(_exact_batch, batches, coarse.iter_batches(_BATCH_ROWS))
+    return pa.RecordBatchReader.from_batches(schema, exact)
+
+
+def _exact_batch(fine: pa.RecordBatch, coarse: pa.RecordBatch) -> pa.RecordBatch:
+    return pa.record_batch(list(map(_exact, fine.columns, coarse.columns)), fine.schema.names)
+
+
+def _exact(fine: pa.Array, coarse: pa.Array) -> pa.Array:
+    """The two differ only in their INT96 times: nanoseconds that wrap around, and seconds."""
+    kind = fine.type
+    if kind == coarse.type:
+        return fine
+    mask = fine.is_null()
+    if pa.types.is_timestamp(kind):
+        seconds = coarse.cast(pa.int64())
+        # This wraps around as the reader did, so the difference is right.
+        nanos = pc.subtract(fine.cast(pa.int64()), pc.multiply(seconds, 10**9))
+        return pa.StructArray.from_arrays([seconds, nanos], ["seconds", "nanos"], mask=mask)
+    if pa.types.is_struct(kind):
+        children = list(map(_exact, fine.flatten(), coarse.flatten()))
+        return pa.StructArray.from_arrays(children, [each.name for each in kind], mask=mask)
+    if pa.types.is_fixed_size_list(kind):
+        fine, coarse = (each.cast(pa.list_(each.type.value_type)) for each in (fine, coarse))
+    # A map becomes a list of entries, which `encode` takes too.
+    items = _exact(fine.values, coarse.values)
+    return pa.LargeListArray.from_arrays(fine.offsets.cast(pa.int64()), items, mask=mask)
