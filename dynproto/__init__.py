@@ -64,6 +64,8 @@ __all__ = [
     "write_delimited",
 ]
 
+__version__ = "0.2.0"
+
 _wiring.connect()
 
 if _TYPE_CHECKING:

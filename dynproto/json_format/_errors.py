@@ -43,10 +43,20 @@ class ParseError(_LocatedError):
 
     __module__ = "dynproto.json_format"
 
+    wanted = ""  # what was expected, if `reason` goes on to quote the input
+
     def __init__(self, reason: str, line: int = 0, column: int = 0) -> None:
         super().__init__(reason)
         self.line = line
         self.column = column
+
+    def without_values(self, otherwise: str) -> "ParseError":
+        reason = f"expected {self.wanted}" if self.wanted else otherwise
+        error = ParseError(
+            f"{reason} (the input is hidden, for debug_redact)", self.line, self.column
+        )
+        error.wanted = self.wanted
+        return error
 
     def __str__(self) -> str:
         if self.line:
@@ -95,7 +105,9 @@ def describe(value: object) -> str:
 
 
 def expected(wanted: str, found: object) -> ParseError:
-    return ParseError(f"expected {wanted}, got {describe(found)}")
+    error = ParseError(f"expected {wanted}, got {describe(found)}")
+    error.wanted = wanted
+    return error
 
 
 def not_a_message(found: object) -> TypeError:

@@ -7,9 +7,9 @@ cdef uint64_t _VARINT, _FIXED64, _DELIMITED, _START_GROUP, _END_GROUP, _FIXED32
 @cython.final
 cdef class Reader:
     cdef bytes data
-    cdef Py_ssize_t position, end, payload, payload_end
+    cdef public Py_ssize_t position, end, payload, payload_end
     cdef uint64_t value, tag
-    cdef bint is_padded
+    cdef readonly bint is_padded
 
     @cython.locals(shift=int, byte=uint64_t, value=uint64_t)
     cdef bint varint(self, int most_bytes) except -1
@@ -18,6 +18,6 @@ cdef class Reader:
     cdef bint token(self) except -1
 
     @cython.locals(tag=uint64_t, payload=Py_ssize_t, before=Py_ssize_t, open_tags=list)
-    cdef bint record(self, Py_ssize_t depth_left) except -1
+    cpdef bint record(self, Py_ssize_t depth_left) except -1
 
     cdef bint has_content(self) noexcept

@@ -9,6 +9,7 @@ import pytest
 import dynproto
 from dynproto.json_format import MessageToDict, Parse, ParseDict, ParseError
 from tests.json_format.schemas import classes
+from tests.support import kitchen
 from tests.support.oracle import both_pools, compile_with_protoc
 
 MANY_DIGITS = "1" * 100_000
@@ -267,3 +268,12 @@ def test_wrong_arguments(Sink):
         ParseDict({}, None)
     with pytest.raises(TypeError, match="got dict"):
         Parse({}, Sink())
+
+
+@pytest.mark.parametrize(
+    ("members", "chosen"), [({}, "word"), ({"gone": 1}, "word"), ({"size": 0}, "leaf")]
+)
+def test_only_a_named_field_makes_an_unset_child_present(members, chosen):
+    sink = dynproto.load(kitchen.SOURCES).message_class("three.Sink")(word="fig")
+    ParseDict(members, sink.leaf, ignore_unknown_fields=True)
+    assert sink.WhichOneof("choice") == chosen

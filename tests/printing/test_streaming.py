@@ -62,9 +62,10 @@ def listed(message, **options):
     return write_listing(message, out, **options), out.getvalue().splitlines()
 
 
-def test_a_listing_shows_unknown_fields_as_comments():
+def test_a_listing_shows_unknown_fields_by_number():
     message = All().FromString(varint(3, 1) + delimited(999, varint(1, 2)))
-    assert listed(message) == (False, ["one_int32: 1", "# 999 {", "#   1: 2", "# }"])
+    assert listed(message) == (False, ["one_int32: 1", "999 {", "  1: 2", "}"])
+    assert listed(message, unknown="drop") == (False, ["one_int32: 1"])
     assert listed(message, as_one_line=True) == (False, ["one_int32: 1 999 { 1: 2 } "])
 
 

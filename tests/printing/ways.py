@@ -44,13 +44,14 @@ def check_cursor(message, random):
 
 def check_json(message, random):
     flags = [random.random() < 0.4 for _ in range(4)]
-    options = Options(None, random.choice(_LIMITS), *flags, None)
+    options = Options(None, random.choice(_LIMITS), *flags, None, random.random() < 0.4)
     keywords = {
         "max_recursion_depth": options.limit,
         "preserving_proto_field_name": options.proto_names,
         "use_integers_for_enums": options.enum_numbers,
         "always_print_fields_with_no_presence": options.without_presence,
         "unquote_int64_if_possible": options.unquote_int64,
+        "unknown": "keep" if options.keeps_unknown else "drop",
     }
     layout = {
         "indent": random.choice((None, "", "  ", " " * 40, "\t", "é")),
@@ -67,7 +68,6 @@ def check_text(message, random):
         **{name: random.random() < 0.4 for name in _TEXT_FLAGS},
         indent=random.choice((0, 0, 3, 50)),
         limit=random.choice(_LIMITS),
-        unknown_mark=random.choice(("", "# ")),
         shown_depth=random.choice((0, 0, 0, 1, 2)),
     )
 

@@ -11,7 +11,7 @@ from dynproto.descriptor._serialized.records import FieldOptions
 from dynproto.wire import read_records
 
 if TYPE_CHECKING:
-    from dynproto.descriptor import EnumValueDescriptor, FieldDescriptor
+    from dynproto.descriptor import Descriptor, EnumValueDescriptor, FieldDescriptor
 
 _FIRST_CUSTOM_OPTION = 1000
 
@@ -42,3 +42,19 @@ def _enum_values(options: Any) -> Iterator[EnumValueDescriptor]:
                 pending += values
             elif typed.enum_type is not None:
                 yield from filter(None, map(typed.enum_type.values_by_number.get, values))
+
+
+def may_hold_redacted(root: Descriptor, *, through_any: bool) -> bool:
+    """Say whether a type has a redacted field at any depth, or an Any that could hold one."""
+    seen, waiting = {root}, [root]
+    while waiting:
+        message_type = waiting.pop()
+        fields = message_type.all_fields
+        if through_any and message_type.well_known_name == "Any":
+            return True
+        if any(field.is_redacted for field in fields):
+            return True
+        found = {field.message_type for field in fields if field.message_type} - seen
+        seen |= found
+        waiting += found
+    return False

@@ -23,8 +23,8 @@ cdef class Frame(Place):
 cdef class Reader:
     cdef MessageStore target
     cdef Table root
-    cdef bint ignore_unknown
-    cdef object pool
+    cdef bint ignore_unknown, has_members
+    cdef object pool, unknown
     cdef int limit
     cdef Source source
     cdef Writer out
@@ -61,6 +61,7 @@ cdef class Reader:
 
     @cython.locals(member=Member)
     cdef _member(self, Frame frame)
+    cdef _other_member(self, Frame frame)
 
     @cython.locals(holder=MessageStore, is_child=bint, is_merged=bint)
     cdef _entangled_member(self, Frame frame, Member member)
@@ -70,12 +71,12 @@ cdef class Reader:
 
 
 @cython.locals(reader=Reader)
-cpdef merge_text(text, message, ignore_unknown, pool, most_depth)
+cpdef merge_text(text, message, ignore_unknown, pool, most_depth, unknown)
 
 
 @cython.locals(reader=Reader)
-cpdef merge_value(value, message, ignore_unknown, pool, most_depth)
+cpdef merge_value(value, message, ignore_unknown, pool, most_depth, unknown)
 
 
 @cython.locals(reader=Reader)
-cdef Reader _new_reader(message, bint ignore_unknown, pool, most_depth)
+cdef Reader _new_reader(message, bint ignore_unknown, pool, most_depth, unknown)

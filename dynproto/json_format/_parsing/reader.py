@@ -9,6 +9,7 @@ from typing import Any
 
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING, depth_limit, too_deep
+from dynproto._support.unknown import UNKNOWN_KEY, check_on_reading
 from dynproto.json_format._any_types import any_type
 from dynproto.json_format._errors import (
     ParseError,
@@ -18,7 +19,7 @@ from dynproto.json_format._errors import (
     not_a_message,
 )
 from dynproto.json_format._parsing import rules
-from dynproto.json_format._parsing.scalars import read_key, read_object, read_scalar
+from dynproto.json_format._parsing.scalars import read_bytes, read_key, read_object, read_scalar
 from dynproto.json_format._parsing.source import Place, Source, load
 from dynproto.json_format._parsing.syntax import decode
 from dynproto.json_format._parsing.tables import Member, Table, table_of
@@ -43,8 +44,10 @@ class Frame(Place):
     existing: Any  # the message that this one is merged into, if there is one
 
 
-def merge_text(text: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any) -> None:
-    reader = _new_reader(message, ignore_unknown, pool, most_depth)
+def merge_text(
+    text: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any, unknown: Any
+) -> None:
+    reader = _new_reader(message, ignore_unknown, pool, most_depth, unknown)
     if type(text) is not str or text.startswith("\ufeff"):
         text = decode(text)
     data = None
@@ -54,21 +57,28 @@ def merge_text(text: Any, message: Any, ignore_unknown: Any, pool: Any, most_dep
             reader.source.finish()
     except (ValueError, ParseError):
         data = None
-        reader = _new_reader(message, reader.ignore_unknown, pool, reader.limit)
+        reader = _new_reader(message, reader.ignore_unknown, pool, reader.limit, unknown)
     if data is None:
         # A stream cannot word an error: one of syntax, anywhere, comes before one of a field.
-        reader.source.start_value(load(text, reader.limit))
+        try:
+            reader.source.start_value(load(text, reader.limit))
+        except ParseError as error:
+            raise rules.discreet_syntax_error(error, reader.root.layout) from None
         data = reader.encode()
     reader.merge(data)
 
 
-def merge_value(value: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any) -> None:
-    reader = _new_reader(message, ignore_unknown, pool, most_depth)
+def merge_value(
+    value: Any, message: Any, ignore_unknown: Any, pool: Any, most_depth: Any, unknown: Any
+) -> None:
+    reader = _new_reader(message, ignore_unknown, pool, most_depth, unknown)
     reader.source.start_value(value)
     reader.merge(reader.encode())
 
 
-def _new_reader(message: Any, ignore_unknown: bool, pool: Any, most_depth: Any) -> Reader:
+def _new_reader(
+    message: Any, ignore_unknown: bool, pool: Any, most_depth: Any, unknown: Any
+) -> Reader:
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
     reader = Reader.__new__(Reader)
@@ -76,6 +86,8 @@ def _new_reader(message: Any, ignore_unknown: bool, pool: Any, most_depth: Any) 
     reader.root = table_of(reader.target._layout_)
     reader.ignore_unknown = ignore_unknown
     reader.pool = pool
+    reader.unknown = unknown if unknown == "refuse" else check_on_reading(unknown)
+    reader.has_members = False
     reader.limit = depth_limit(most_depth)
     reader.source = Source()
     reader.out = Writer()
@@ -91,6 +103,8 @@ class Reader:
     target: MessageStore
     root: Table
     ignore_unknown: bool
+    unknown: Any
+    has_members: bool  # whether the JSON names any field
     pool: Any
     limit: int
     source: Source
@@ -113,11 +127,12 @@ class Reader:
         except (DecodeError, EncodeError) as error:
             raise self._located(ParseError(_reason(error))) from None
         except ParseError as error:
-            self._located(error)
-            raise
+            raise self._located(error) from None
 
     def merge(self, data: bytes) -> None:
         """Bytes cannot say "clear this field", so that is done first."""
+        if self.root.is_object and not self.has_members:
+            return  # It must not make an unset child present.
         # In binary, a map's entry is a level too.
         limit = 2 * self.limit
         try:
@@ -162,6 +177,8 @@ class Reader:
             elif frame.kind == _MAP:
                 inside_item(error, frame.key)
             elif frame.is_inside:
+                if frame.kind == _MESSAGE:
+                    error = rules.discreet_field_error(error, frame.table, frame.key)
                 inside_field(error, frame.key if frame.kind == _MESSAGE else "value")
         return error
 
@@ -235,6 +252,12 @@ class Reader:
         if "@type" not in members:
             raise ParseError('expected a "@type" key in the Any')
         url = members.pop("@type")
+        if self.unknown != "refuse" and len(members) == 1 and UNKNOWN_KEY in members:
+            # The payload is carried as bytes, so its type need not be known.
+            self.out.value(table.members[0], read_scalar(table.members[0], url, False))
+            if self.unknown == "keep":
+                self.out.value(table.members[1], read_bytes(members[UNKNOWN_KEY]))
+            return
         frame = self._spare_frame()
         frame.table = self._table_for(url)
         frame.holder = members
@@ -289,14 +312,11 @@ class Reader:
         if member is None:
             member = frame.table.by_other_name.get(frame.key)
             if member is None:
-                if not self.ignore_unknown:
-                    raise rules.no_such_field(frame.table, frame.key)
-                if not self.source.skip_usual(frame.room - 1):
-                    rules.check_depth(self.source.take(), frame.room - 1, self.limit)
+                self._other_member(frame)
                 return
             if member.json_name in frame.holder:
                 raise rules.named_twice(member, frame.key)
-        frame.is_inside = True
+        frame.is_inside = self.has_members = True
         if (not member.takes_null or member.field.is_container) and self.source.takes_null():
             if frame.existing is not None:
                 self.replaced.append((frame.existing, member.field))
@@ -304,6 +324,18 @@ class Reader:
             self._field(member, frame.room, None)
         else:
             self._entangled_member(frame, member)
+
+    def _other_member(self, frame: Frame) -> None:
+        if self.unknown != "refuse" and frame.key == UNKNOWN_KEY:
+            frame.is_inside = True
+            records = rules.read_unknown(self.source.take())
+            if self.unknown == "keep":
+                self.out.records(records)
+                self.has_members = True
+        elif not self.ignore_unknown:
+            raise rules.no_such_field(frame.table, frame.key)
+        elif not self.source.skip_usual(frame.room - 1):
+            rules.check_depth(self.source.take(), frame.room - 1, self.limit)
 
     def _entangled_member(self, frame: Frame, member: Member) -> None:
         """Read a member that has rivals in a oneof, or that the target may have already."""

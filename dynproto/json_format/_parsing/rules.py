@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from dynproto import wire
 from dynproto._support.limits import too_deep
 from dynproto._support.suggestions import did_you_mean
+from dynproto._support.unknown import UNKNOWN_KEY
+from dynproto.descriptor._facts.redaction import may_hold_redacted
 from dynproto.json_format._errors import ParseError, describe, expected
-from dynproto.json_format._parsing.scalars import read_scalar
+from dynproto.json_format._parsing.scalars import read_bytes, read_scalar
 from dynproto.json_format._parsing.tables import Member, Table
 from dynproto.reflection._storage.layout import Layout
 
@@ -16,9 +19,33 @@ def no_such_field(table: Table, key: object) -> ParseError:
     name = table.layout.descriptor.full_name
     if not isinstance(key, str):
         return expected(f"the name of a field of {name}", key)
+    if key == UNKNOWN_KEY:
+        return ParseError(f'{name} has unknown fields; pass unknown="keep" or "drop" to read it')
     hint = did_you_mean(key, list(table.by_other_name if "_" in key else table.by_json_name))
     kind = "known extension" if key.startswith("[") else "field"
     return ParseError(f"{name} has no {kind} {describe(key)}{hint}")
+
+
+def read_unknown(value: object) -> bytes:
+    records = read_bytes(value)
+    if not wire.is_well_formed(records):
+        raise ParseError("expected whole fields of the binary format, in base64")
+    return records
+
+
+def discreet_field_error(error: ParseError, table: Table, key: object) -> ParseError:
+    """Return an error that tells nothing of the value at a key, if its field is redacted."""
+    member = table.by_json_name.get(key) or table.by_other_name.get(key)  # type: ignore[call-overload]
+    if member is None or not member.field.descriptor.is_redacted:
+        return error
+    return error.without_values("the value does not suit the field")
+
+
+def discreet_syntax_error(error: ParseError, layout: Layout) -> ParseError:
+    """The text is not understood, so any word of it could be a redacted field's value."""
+    if error.wanted and may_hold_redacted(layout.descriptor, through_any=False):
+        return error.without_values("")
+    return error
 
 
 def named_twice(member: Member, key: object) -> ParseError:

@@ -31,7 +31,7 @@ def read_scalar(member: Member, value: object, ignore_unknown: bool) -> Any:
     if member.is_string:
         return _read_string(value)
     if member.is_bytes:
-        return _read_bytes(value)
+        return read_bytes(value)
     if not isinstance(value, bool):
         raise expected("true or false", value)
     return value
@@ -140,7 +140,7 @@ def _read_string(value: object) -> str:
     return str.__str__(value)
 
 
-def _read_bytes(value: object) -> bytes:
+def read_bytes(value: object) -> bytes:
     """Take either alphabet, with or without padding and line breaks."""
     if isinstance(value, str) and value.isascii():
         written = value.encode()

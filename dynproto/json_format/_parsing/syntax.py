@@ -215,4 +215,7 @@ class _Reader:
     def _unexpected(self, wanted: str) -> ParseError:
         found = describe(self._token) if self._token else "the end of the text"
         hint = _HINTS.get("\0" if "\0" in self._text[:4] else self._token)
-        return self._error(f"expected {wanted}, got {found}" + (f"; {hint}" if hint else ""))
+        error = self._error(f"expected {wanted}, got {found}" + (f"; {hint}" if hint else ""))
+        if len(self._token) > 1 and not hint:
+            error.wanted = wanted
+        return error

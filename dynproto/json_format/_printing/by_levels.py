@@ -8,6 +8,7 @@ from typing import Any
 
 from dynproto._support.floats import shortest_float32
 from dynproto._support.recursion import Steps, run_steps
+from dynproto._support.unknown import UNKNOWN_KEY
 from dynproto.descriptor import FieldDescriptor
 from dynproto.json_format._errors import SerializeToJsonError, inside_field, inside_item
 from dynproto.json_format._printing import rules
@@ -45,7 +46,10 @@ class _Printer:
 
     def _well_known(self, name: str, layout: Layout, message: Any, room: int) -> Steps[None]:
         layout.update()
-        held = {field.number: content for field, content in read_level(message)[0]}
+        fields, unknown = read_level(message)
+        if unknown and self._options.keeps_unknown:
+            raise rules.no_place_for_unknown(layout)
+        held = {field.number: content for field, content in fields}
         if name == "Value":
             yield from self._value(layout, held, room)
         elif name == "Any":
@@ -60,7 +64,7 @@ class _Printer:
 
     def _members(self, layout: Layout, message: Any, room: int) -> Steps[None]:
         """Write the rest of an object that is open."""
-        fields = read_level(message)[0]
+        fields, unknown = read_level(message)
         if self._options.without_presence:
             layout.update()
             present = {field.number for field, _ in fields}
@@ -81,7 +85,13 @@ class _Printer:
             except SerializeToJsonError as error:
                 inside_field(error, rules.keys_of(layout, field.descriptor)[1])
                 raise
+        if unknown and self._options.keeps_unknown:
+            self._unknown(unknown)
         out.close("}")
+
+    def _unknown(self, data: bytes) -> None:
+        self._out.key(UNKNOWN_KEY)
+        self._out.scalar(_base64(data))
 
     def _member(self, layout: Layout, field: Field) -> tuple[str, _Converter | None]:
         key = rules.keys_of(layout, field.descriptor)[bool(self._options.proto_names)]
@@ -144,17 +154,19 @@ class _Printer:
         self._out.open("{")
         if url or data:
             assert self._options.pool is not None
-            held = rules.payload_layout(self._options.pool, url)
-            self._out.key("@type")
-            self._out.scalar(url)
             if room <= 1:
                 raise rules.too_deep_error(self._options.limit)
-            payload = rules.parse_payload(held, data, self._options.limit)
-            if not held.descriptor.well_known_name:
-                yield self._members(held, payload, room - 1)
+            payload = rules.expanded_payload(self._options, self._options.pool, url, data)
+            self._out.key("@type")
+            self._out.scalar(url)
+            if payload is None:
+                self._unknown(data)
+            elif payload.DESCRIPTOR.well_known_name:
+                self._out.key("value")
+                yield self.message(layout_of(payload.DESCRIPTOR), payload, room - 1)
+            else:
+                yield self._members(layout_of(payload.DESCRIPTOR), payload, room - 1)
                 return
-            self._out.key("value")
-            yield self.message(held, payload, room - 1)
         self._out.close("}")
 
 

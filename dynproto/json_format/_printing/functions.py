@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto._support.recursion import run_steps
+from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.json_format._errors import not_a_message
 from dynproto.json_format._printing.by_levels import print_by_levels
 from dynproto.json_format._printing.direct import direct_text, direct_value, sorted_text
@@ -31,10 +32,12 @@ def MessageToJson(
     unquote_int64_if_possible: bool = False,
     float_precision: int | None = None,
     max_recursion_depth: int = DEFAULT_DEPTH,
+    unknown: OnWriting = "drop",
 ) -> str:
     """Return the message as JSON text, or raise SerializeToJsonError.
 
-    Unknown fields are left out. `indent`, `sort_keys` and `ensure_ascii` are as in `json.dumps`.
+    With `unknown="keep"`, unknown fields are written in base64 under the key `(unknown)`.
+    `indent`, `sort_keys` and `ensure_ascii` are as in `json.dumps`.
     The type of an Any is looked up in `descriptor_pool`, by default the message's own.
     `float_precision` rounds floats and doubles to so many digits.
     """
@@ -48,6 +51,7 @@ def MessageToJson(
         always_print_fields_with_no_presence,
         unquote_int64_if_possible,
         float_precision,
+        keeps_unknown(unknown),
     )
     if indent is not None and not isinstance(indent, str):
         indent = " " * indent
@@ -69,6 +73,7 @@ def MessageToDict(
     unquote_int64_if_possible: bool = False,
     float_precision: int | None = None,
     max_recursion_depth: int = DEFAULT_DEPTH,
+    unknown: OnWriting = "drop",
 ) -> Any:
     """Return what `json.loads` makes of MessageToJson's text: a dict, but for well-known types."""
     if not isinstance(message, MessageStore):
@@ -81,6 +86,7 @@ def MessageToDict(
         always_print_fields_with_no_presence,
         unquote_int64_if_possible,
         float_precision,
+        keeps_unknown(unknown),
     )
     return _to_value(message, options)
 

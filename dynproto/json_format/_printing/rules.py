@@ -11,6 +11,7 @@ from dynproto.json_format._errors import SerializeToJsonError
 from dynproto.json_format._names import extension_key, json_names
 from dynproto.reflection._classes import GetMessageClass
 from dynproto.reflection._storage.layout import Layout, layout_of
+from dynproto.reflection.well_known._any_payloads import is_rebuilt_exactly
 from dynproto.reflection.well_known._field_mask import format_paths
 from dynproto.reflection.well_known._time_text import format_duration, format_timestamp
 
@@ -29,6 +30,7 @@ class Options(NamedTuple):
     without_presence: bool
     unquote_int64: bool
     float_precision: int | None
+    keeps_unknown: bool
 
 
 def keys_of(layout: Layout, field: FieldDescriptor) -> tuple[str, str]:
@@ -84,6 +86,24 @@ def parse_payload(held: Layout, data: bytes, limit: int) -> Any:
     except DecodeError as error:
         name = held.descriptor.full_name
         raise SerializeToJsonError(f"the Any does not hold a valid {name}: {error}") from None
+
+
+def expanded_payload(options: Options, pool: DescriptorPool, url: str | bytes, data: bytes) -> Any:
+    """Return the message in an Any, or None if it is to be carried as bytes."""
+    try:
+        payload = parse_payload(payload_layout(pool, url), data, options.limit)
+    except SerializeToJsonError:
+        if options.keeps_unknown and isinstance(url, str):
+            return None
+        raise
+    return None if options.keeps_unknown and not is_rebuilt_exactly(payload, data) else payload
+
+
+def no_place_for_unknown(layout: Layout) -> SerializeToJsonError:
+    return SerializeToJsonError(
+        f"the {layout.descriptor.name} has unknown fields, and its JSON form has no place for "
+        "them; write it as text, or drop them"
+    )
 
 
 def too_deep_error(limit: int) -> SerializeToJsonError:

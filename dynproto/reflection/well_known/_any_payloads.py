@@ -1,5 +1,6 @@
 """Finding and opening what a google.protobuf.Any holds."""
 
+from copy import copy
 from typing import Any
 
 from dynproto._support.errors import DecodeError
@@ -29,3 +30,15 @@ def unpack_any(message: Any, pool: DescriptorPool | None = None) -> Any:
         return cls.FromString(message.GetField(VALUE), max_recursion_depth=DEPTH_CEILING)
     except DecodeError:
         return None
+
+
+def is_rebuilt_exactly(payload: Any, data: bytes) -> bool:
+    """Say whether an Any's bytes can be given back by its expanded form with the unknown fields.
+
+    Those are written last, so any that stood among the known ones would move.
+    """
+    if payload.SerializePartialToString(max_recursion_depth=DEPTH_CEILING) == data:
+        return True
+    known = copy(payload)
+    known.DiscardUnknownFields()
+    return bool(known == payload)

@@ -113,7 +113,7 @@ def read_literal(descriptor: Descriptor, value: OptionValue, scopes: Scopes | No
         raise BadValue(reason, value.offset)
     packed_types: dict[str, Descriptor] = {}
     qualify = None if scopes is None else partial(_qualify, scopes, packed_types)
-    allowed = (scopes is None, False, False)
+    allowed = (scopes is None, False, False, "refuse")
     message = _hooks.message_class(descriptor)()
     try:
         data = translate(literal.text, message, False, allowed, None, DEFAULT_DEPTH, qualify)

@@ -5,7 +5,7 @@ import re
 from dynproto._support.errors import DecodeError, NotFoundError
 from dynproto._support.limits import too_deep_parts
 from dynproto._support.suggestions import did_you_mean
-from dynproto.descriptor import DescriptorPool
+from dynproto.descriptor import DescriptorPool, FieldDescriptor
 from dynproto.text_format._errors import ParseError
 from dynproto.text_format._parsing.tables import Entry, Table
 from dynproto.text_format._parsing.tokenizer import describe, is_name, locate
@@ -23,14 +23,28 @@ class _Advised(ValueError):
         self.hint = hint
 
 
-def placed(fault: Exception, tokens: Tokens, text: str, scalar: Entry | None) -> ParseError:
-    """Return the error for a fault at the current token, perhaps in the value of `scalar`."""
+def placed(
+    fault: Exception,
+    tokens: Tokens,
+    text: str,
+    scalar: Entry | None,
+    redacted: FieldDescriptor | None,
+) -> ParseError:
+    """Return the error for a fault at the current token, perhaps in the value of `scalar`.
+
+    In or just after the value of a `redacted` field, it quotes nothing of the text.
+    """
     if marker := _DEBUG_MARKER.match(text):
         return ParseError(
             f"{marker[1]} marks the debug output of C++, which may hide values and is not for "
             "reading back",
             *locate(text, marker.start(1)),
             hint="write the message with TextFormat::PrintToString, or delete the marker",
+        )
+    if redacted is not None and not isinstance(fault, _Advised | DecodeError):
+        reason = f"in or after {redacted.full_name}: the text is not valid"
+        return ParseError(
+            f"{reason} (it is hidden, for debug_redact)", *tokens.locate(tokens.start)
         )
     place = f"in {scalar.field.descriptor.full_name}: " if scalar else ""
     reason = fault.reason if isinstance(fault, DecodeError) else fault
@@ -68,6 +82,8 @@ def unknown_field(table: Table, name: str) -> ValueError:
     reason = f"{descriptor.full_name} has no {noun} named {describe(name)}"
     if name in table.by_number:
         return _Advised(reason, "pass allow_field_number=True to name fields by number")
+    if name.isdigit():
+        return _Advised(reason, 'pass unknown="keep" to read it as an unknown field')
     if is_extension or is_name(name):
         reason += did_you_mean(name, [entry.name for entry in table.entries])
     return ValueError(reason)

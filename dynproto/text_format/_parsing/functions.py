@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto._support.unknown import OnReading
 from dynproto.descriptor import DescriptorPool
 from dynproto.text_format._errors import ParseError
 from dynproto.text_format._parsing.reader import merge_text
@@ -24,14 +25,17 @@ def Parse(
     descriptor_pool: DescriptorPool | None = None,
     allow_unknown_field: bool = False,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    *,
+    unknown: OnReading = "refuse",
 ) -> _Message:
     """Read text into `message`, which is not cleared first, and return it.
 
     A singular field or a oneof that already has a value, from the text or from before, is a
     ParseError. On ParseError the message is unchanged. `descriptor_pool` resolves the types in an
-    Any; by default that is the message's own pool.
+    Any; by default that is the message's own pool. `unknown` says what becomes of fields that
+    are given by number.
     """
-    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
+    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field, unknown)
     text = text if type(text) is str else _decoded(text)
     merge_text(text, message, False, allowed, descriptor_pool, max_recursion_depth)
     return message
@@ -45,9 +49,11 @@ def Merge(
     descriptor_pool: DescriptorPool | None = None,
     allow_unknown_field: bool = False,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    *,
+    unknown: OnReading = "refuse",
 ) -> _Message:
     """Like `Parse`, but a later value replaces a singular scalar and merges into a message."""
-    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
+    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field, unknown)
     text = text if type(text) is str else _decoded(text)
     merge_text(text, message, True, allowed, descriptor_pool, max_recursion_depth)
     return message
@@ -61,9 +67,11 @@ def ParseLines(
     descriptor_pool: DescriptorPool | None = None,
     allow_unknown_field: bool = False,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    *,
+    unknown: OnReading = "refuse",
 ) -> _Message:
     """Like `Parse`, for lines with or without their endings, such as an open file."""
-    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
+    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field, unknown)
     merge_text(_joined(lines), message, False, allowed, descriptor_pool, max_recursion_depth)
     return message
 
@@ -76,9 +84,11 @@ def MergeLines(
     descriptor_pool: DescriptorPool | None = None,
     allow_unknown_field: bool = False,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    *,
+    unknown: OnReading = "refuse",
 ) -> _Message:
     """Like `Merge`, for lines with or without their endings, such as an open file."""
-    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field)
+    allowed = (allow_unknown_extension, allow_field_number, allow_unknown_field, unknown)
     merge_text(_joined(lines), message, True, allowed, descriptor_pool, max_recursion_depth)
     return message
 

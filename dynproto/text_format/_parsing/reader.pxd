@@ -26,7 +26,7 @@ cdef class Frame:
 cdef class Reader:
     cdef int limit
     cdef bint merging, allow_unknown_extension, allow_field_number, allow_unknown_field
-    cdef object pool, qualify
+    cdef object pool, qualify, unknown
     cdef Tokens tokens
     cdef Writer out
     cdef list frames
@@ -35,6 +35,9 @@ cdef class Reader:
 
     @cython.locals(tokens=Tokens, frame=Frame, depth=Py_ssize_t)
     cdef bytes read(self, MessageStore target)
+
+    @cython.locals(frame=Frame)
+    cdef redacted(self)
 
     @cython.locals(frame=Frame)
     cdef Frame _push(self, Table table, int closer)
@@ -47,6 +50,8 @@ cdef class Reader:
 
     @cython.locals(tokens=Tokens, start=Py_ssize_t, entry=Entry, name=str)
     cdef _read_field(self, Frame frame)
+    cdef bint _is_unknown(self, Table table, str name) except -1
+    cdef _read_unknown(self, Frame frame, str name, Py_ssize_t start)
     cdef str _qualified(self, Table table, str name, Py_ssize_t start)
     cdef _entry_named(self, Table table, str name, Py_ssize_t start)
     cdef inline _read_singular(self, Frame frame, Entry entry, Py_ssize_t start)

@@ -11,6 +11,7 @@ from typing import Any
 
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING
+from dynproto._support.unknown import check_on_reading
 from dynproto.reflection._storage.layout import layout_of
 from dynproto.reflection._storage.store import MessageStore, new_message
 from dynproto.reflection._writing.writer import Writer
@@ -20,6 +21,7 @@ from dynproto.text_format._parsing import faults
 from dynproto.text_format._parsing.field_names import read_name, type_at
 from dynproto.text_format._parsing.tables import Entry, Table, table_of
 from dynproto.text_format._parsing.tokens import Tokens
+from dynproto.text_format._parsing.unknown import read_unknown
 from dynproto.text_format._parsing.values import read_value, skip_value
 
 _END = -1
@@ -43,7 +45,12 @@ class Frame:
 
 
 def merge_text(
-    text: str, message: Any, merging: bool, allowed: tuple[bool, bool, bool], pool: Any, depth: Any
+    text: str,
+    message: Any,
+    merging: bool,
+    allowed: tuple[bool, bool, bool, Any],
+    pool: Any,
+    depth: Any,
 ) -> None:
     data = translate(text, message, merging, allowed, pool, depth, None)
     target: MessageStore = message
@@ -59,7 +66,7 @@ def translate(
     text: str,
     message: Any,
     merging: bool,
-    allowed: tuple[bool, bool, bool],
+    allowed: tuple[bool, bool, bool, Any],
     pool: Any,
     depth: Any,
     qualify: Any,
@@ -72,7 +79,13 @@ def translate(
     reader = Reader.__new__(Reader)
     reader.limit = check_arguments(message, pool, depth)
     reader.merging = merging
-    reader.allow_unknown_extension, reader.allow_field_number, reader.allow_unknown_field = allowed
+    (
+        reader.allow_unknown_extension,
+        reader.allow_field_number,
+        reader.allow_unknown_field,
+        unknown,
+    ) = allowed
+    reader.unknown = unknown if unknown == "refuse" else check_on_reading(unknown)
     reader.pool = pool
     reader.qualify = qualify
     reader.tokens = Tokens(text)
@@ -83,7 +96,7 @@ def translate(
     try:
         return reader.read(message)
     except (ValueError, DecodeError, EncodeError) as fault:
-        raise faults.placed(fault, reader.tokens, text, reader.scalar) from None
+        raise faults.placed(fault, reader.tokens, text, reader.scalar, reader.redacted()) from None
 
 
 class Reader:
@@ -94,6 +107,7 @@ class Reader:
     allow_unknown_extension: bool
     allow_field_number: bool
     allow_unknown_field: bool
+    unknown: Any
     pool: Any
     qualify: Any
     tokens: Tokens
@@ -120,6 +134,13 @@ class Reader:
                 if depth == 1:
                     return self.out.content()
                 self._pop(frame)
+
+    def redacted(self) -> Any:
+        """Return the outermost redacted field whose value is being read, or was just now."""
+        for frame in self.frames[: self.depth]:
+            if frame.entry is not None and frame.entry.field.descriptor.is_redacted:
+                return frame.entry.field.descriptor
+        return None
 
     def _push(self, table: Any, closer: int) -> Frame:
         if self.depth >= self.limit:
@@ -171,6 +192,9 @@ class Reader:
                 if frame.table.is_any and "/" in name:
                     self._open_any(frame, name[1:-1], start)
                     return
+                if self._is_unknown(frame.table, name):
+                    self._read_unknown(frame, name, start)
+                    return
                 entry = self._entry_named(frame.table, name, start)
         # A packed record stays open for as long as its field is repeated.
         if entry is not frame.entry and self.out.depth > frame.level:
@@ -188,6 +212,19 @@ class Reader:
             frame.is_in_list = not tokens.accept(_CLOSE_LIST)
             if frame.is_in_list or self._goes_on(frame):
                 self._read_values(frame)
+
+    def _is_unknown(self, table: Table, name: str) -> bool:
+        if self.unknown == "refuse" or not name.isdigit():
+            return False
+        return not (self.allow_field_number and name in table.by_number)
+
+    def _read_unknown(self, frame: Frame, name: str, start: int) -> None:
+        self.out.close_to(frame.level)
+        frame.entry = None
+        records = read_unknown(self.tokens, name, start, self.limit - self.depth, self.limit)
+        if self.unknown == "keep":
+            self.out.records(records)
+        self._goes_on(frame)
 
     def _qualified(self, table: Table, name: str, start: int) -> str:
         if self.qualify is None or not name.startswith("["):

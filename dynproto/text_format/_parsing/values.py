@@ -26,7 +26,7 @@ def read_value(tokens: Tokens, entry: Entry) -> bytes | float:
 def skip_value(tokens: Tokens) -> None:
     """Pass a well-formed scalar of any type."""
     if is_string(tokens.token()):
-        _read_bytes(tokens)
+        read_bytes(tokens)
         return
     _read_sign(tokens)
     token = tokens.token()
@@ -98,7 +98,7 @@ def _read_real(tokens: Tokens, entry: Entry) -> float:
 
 def _read_string(tokens: Tokens, entry: Entry) -> bytes:
     start = tokens.start
-    data = _read_bytes(tokens)
+    data = read_bytes(tokens)
     if entry.checks_utf8:
         try:
             data.decode()
@@ -110,7 +110,7 @@ def _read_string(tokens: Tokens, entry: Entry) -> bytes:
     return data
 
 
-def _read_bytes(tokens: Tokens) -> bytes:
+def read_bytes(tokens: Tokens) -> bytes:
     """Read a string, which may be written as several."""
     parts = []
     while is_string(token := tokens.token()):

@@ -6,7 +6,9 @@ from dynproto._support.errors import DecodeError
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.quoting import escape_text
 from dynproto.descriptor import Descriptor
+from dynproto.descriptor._facts.redaction import may_hold_redacted
 from dynproto.reflection._classes import GetMessageClass
+from dynproto.reflection.well_known._any_payloads import is_rebuilt_exactly
 from dynproto.text_format._parsing.literals import match_type_url
 from dynproto.text_format._printing.style import Style
 
@@ -22,9 +24,16 @@ def expansion(holder: Descriptor, url: str | bytes, style: Style) -> tuple[Descr
     return (held, f"[{escape_text(url, style.as_utf8)}]") if style.for_display else None
 
 
-def parse_payload(held: Descriptor, data: bytes) -> Any:
-    """Return None if the bytes are damaged."""
+def parse_payload(held: Descriptor, data: bytes, style: Style | None = None) -> Any:
+    """Return None if the bytes are damaged, or are to be kept and would not be given back."""
     try:
-        return GetMessageClass(held).FromString(data, max_recursion_depth=DEPTH_CEILING)
+        payload = GetMessageClass(held).FromString(data, max_recursion_depth=DEPTH_CEILING)
     except DecodeError:
         return None
+    is_lossy = style is not None and style.keeps_unknown and not is_rebuilt_exactly(payload, data)
+    return None if is_lossy else payload
+
+
+def hides_damaged(held: Descriptor) -> bool:
+    """Say whether the bytes of a payload that cannot be read might show a redacted value."""
+    return may_hold_redacted(held, through_any=True)

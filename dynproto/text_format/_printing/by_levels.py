@@ -17,7 +17,7 @@ from dynproto.reflection._storage.layout import Field
 from dynproto.reflection._storage.scalar_checks import is_zero, sorted_keys
 from dynproto.reflection.well_known._any_payloads import TYPE_URL, VALUE
 from dynproto.text_format._names import spelling
-from dynproto.text_format._printing.anys import expansion, parse_payload
+from dynproto.text_format._printing.anys import expansion, hides_damaged, parse_payload
 from dynproto.text_format._printing.style import REDACTED, Style
 from dynproto.text_format._printing.unknown import SLICE, UnknownPrinter
 
@@ -51,6 +51,7 @@ class Printer:
         self._opener = f"{':' * style.force_colon} {style.brackets[0]}{style.line_end}"
         self._closer = style.brackets[1] + style.line_end
         self._labels: dict[FieldDescriptor, _Label] = {}
+        self._sorts_maps = True
         self.was_cut = False
 
     def message(self, message: Any) -> Iterator[str]:
@@ -81,7 +82,7 @@ class Printer:
         is_any = descriptor.well_known_name == "Any"
         if is_any and (held := self._any(descriptor, fields, pad, depth)):
             yield held
-            return
+            fields, unknown = [], unknown if style.keeps_unknown else b""
         if style.use_index_order:
             fields.sort(key=lambda pair: declared_position(pair[0].descriptor))
         for field, content in fields:
@@ -94,7 +95,7 @@ class Printer:
                 yield f"{pad}{label.name}: {label.spell(content)}{self._line_end}"
             else:
                 yield from self._items(label, [content], pad, depth)
-        if unknown and style.print_unknown_fields:
+        if unknown and (style.print_unknown_fields or style.keeps_unknown):
             printer = UnknownPrinter(unknown, style)
             yield from printer.pieces(descriptor.is_message_set, pad, depth)
             self.was_cut |= printer.was_cut
@@ -109,10 +110,22 @@ class Printer:
     ) -> "Nested[str] | None":
         content = {field.number: value for field, value in fields}
         found = expansion(holder, content.get(TYPE_URL, ""), self._style)
-        payload = None if found is None else parse_payload(found[0], content.get(VALUE, b""))
-        if found is None or payload is None:
+        if found is None:
             return None
-        return self._children(found[1], [payload], pad, depth)
+        held, name = found
+        payload = parse_payload(held, content.get(VALUE, b""), self._style)
+        if payload is not None:
+            return self._payload(name, payload, pad, depth)
+        if self._style.for_display and hides_damaged(held):
+            return (line for line in [f"{pad}{name}: {REDACTED}{self._line_end}"])
+        return None
+
+    def _payload(self, name: str, payload: Any, pad: str, depth: int) -> "Nested[str]":
+        """The order of a map's entries is part of an Any's bytes."""
+        sorted_maps = self._sorts_maps
+        self._sorts_maps = not self._style.keeps_unknown
+        yield self._children(name, [payload], pad, depth)
+        self._sorts_maps = sorted_maps
 
     def _container(
         self, field: Field, label: _Label, content: Any, pad: str, depth: int
@@ -174,7 +187,7 @@ class Printer:
             yield self._folded(name, len(entries), pad) if is_folded else style.stop(pad)
             return
         labels = self._label(field.key.descriptor), self._label(field.value.descriptor)
-        for key in sorted_keys(entries):
+        for key in sorted_keys(entries) if self._sorts_maps else entries:
             yield pad + name + self._opener
             custom = None
             if style.message_formatter:

@@ -51,7 +51,7 @@ from dynproto._support.limits import DEPTH_CEILING, OUT_OF_STACK
 from dynproto._support.quoting import BYTE_ESCAPES
 from dynproto.reflection._storage.layout import layout_of
 from dynproto.text_format._names import spelling
-from dynproto.text_format._printing.anys import expansion
+from dynproto.text_format._printing.anys import expansion, hides_damaged
 from dynproto.text_format._printing.by_levels import declared_position
 from dynproto.text_format._printing.style import PIECE_SIZE, REDACTED
 from dynproto.text_format._printing.unknown import UnknownPrinter
@@ -109,12 +109,12 @@ cdef class Printer:
         (
             self.as_utf8, self.as_one_line, self.has_short_lists, self.is_pointy,
             self.has_index_order, self.has_numbers, _, indent, self.has_unknown, self.has_colon,
-            self.limit, formatter, float_format, double_format, self.for_display, _,
+            self.limit, formatter, float_format, double_format, self.for_display, keeps,
             self.shortens, self.shown_depth,
         ) = <tuple>style
         self.pad = len(" " * indent) if indent else 0
         self.step, self.line_end = (0, c" ") if self.as_one_line else (2, c"\n")
-        return not formatter and float_format is None and double_format is None
+        return not keeps and not formatter and float_format is None and double_format is None
 
     cdef int message(self, Shape* shape, const Value* message, int depth) except -1:
         cdef Cursor cursor
@@ -300,7 +300,10 @@ cdef class Printer:
         cdef Layout layout = layout_of(held)
         find_value(cursor, 2, &value)
         if not accept_bytes(&self.reader, layout, self.keeper, &value, DEPTH_CEILING):
-            return False
+            if not (self.for_display and hides_damaged(held)):
+                return False
+            self.line(f"{self.margin()}{name}: {REDACTED}{self.style.line_end}")
+            return True
         cdef Shape* shape = shape_of(layout)
         _owner = <object>shape.owner
         if depth == self.shown_depth:

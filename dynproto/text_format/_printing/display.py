@@ -11,7 +11,7 @@ from dynproto.descriptor import Descriptor, FieldDescriptor
 from dynproto.reflection._storage.cursor import read_level
 from dynproto.reflection._storage.layout import Field
 from dynproto.reflection.well_known._any_payloads import TYPE_URL, VALUE
-from dynproto.text_format._printing.anys import parse_payload
+from dynproto.text_format._printing.anys import hides_damaged, parse_payload
 from dynproto.text_format._printing.style import Style
 from dynproto.text_format._printing.writing import to_text
 
@@ -114,6 +114,8 @@ def _holds_secrets(holder: Descriptor, fields: list[tuple[Field, Any]], depth: i
     inside = _ExpressionWriter()
     if payload is not None:
         yield inside.message(payload, depth + 1)
+    elif held is not None:
+        return hides_damaged(held)
     return inside._omissions > 0
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
 
 from dynproto._support.floats import round_to_float32
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.descriptor import DescriptorPool, FieldDescriptor
 from dynproto.text_format._arguments import check_arguments
 from dynproto.text_format._printing.by_levels import Printer
@@ -36,6 +37,7 @@ def MessageToString(
     float_format: str | None = None,
     double_format: str | None = None,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    unknown: OnWriting = "drop",
 ) -> str:
     """Return a message as text, `debug_redact` values included.
 
@@ -43,6 +45,7 @@ def MessageToString(
     `message_formatter(message, indent, as_one_line)` returns the text that stands for a message's
     fields, or None for the usual. `float_format` and `double_format` are as in `format`.
     Messages nested deeper than `max_recursion_depth` raise EncodeError.
+    `unknown="keep"` writes unknown fields by number, in a form that `Parse` can read back.
     """
     style = Style(
         as_utf8,
@@ -59,6 +62,7 @@ def MessageToString(
         message_formatter,
         float_format,
         double_format,
+        keeps_unknown=keeps_unknown(unknown),
     )
     text = to_text(message, style)
     return text.rstrip() if as_one_line else text
@@ -87,6 +91,7 @@ def PrintMessage(
     float_format: str | None = None,
     double_format: str | None = None,
     max_recursion_depth: int | None = DEFAULT_DEPTH,
+    unknown: OnWriting = "drop",
 ) -> None:
     """Write a message to a text stream as the text is made, in pieces of bounded size.
 
@@ -107,6 +112,7 @@ def PrintMessage(
         message_formatter,
         float_format,
         double_format,
+        keeps_unknown=keeps_unknown(unknown),
     )
     stream(message, style, out.write)
 
@@ -192,20 +198,20 @@ def write_listing(
     as_one_line: bool = False,
     shorten: bool = False,
     depth: int | None = None,
+    unknown: OnWriting = "keep",
 ) -> bool:
     """Write a message for a person to read, as `PrintMessage` does. Return whether any is left out.
 
-    Unknown fields are shown: as comments, unless all is on one line. `shorten` cuts long lists and
-    strings. `depth` is how many levels of fields are shown; messages below are `name { ... }`.
+    Unknown fields are shown by number. `shorten` cuts long lists and strings.
+    `depth` is how many levels of fields are shown; messages below are `name { ... }`.
     """
     check_arguments(message, None, None)
     if depth is not None and index(depth) < 1:
         raise ValueError(f"depth must be at least 1, got {depth}")
     style = Style(
         as_one_line=as_one_line,
-        print_unknown_fields=True,
         limit=DEPTH_CEILING,
-        unknown_mark="" if as_one_line else "# ",
+        keeps_unknown=keeps_unknown(unknown),
         shortens=shorten,
         shown_depth=min(depth or 0, DEPTH_CEILING + 1),
     )

@@ -17,8 +17,9 @@ class Style(NamedTuple):
     """The first options are those of `MessageToString`.
 
     With `for_display`, `debug_redact` values are hidden and what is too deep becomes "...".
-    `unknown_mark` starts each line of an unknown field. With `shortens`, long lists and strings are
-    cut. The messages that stand at `shown_depth`, if it is not 0, are printed without content.
+    With `keeps_unknown`, unknown fields are written so that they read back. With `shortens`, long
+    lists and strings are cut.
+    The messages that stand at `shown_depth`, if it is not 0, are printed without content.
     """
 
     as_utf8: bool = True
@@ -36,7 +37,7 @@ class Style(NamedTuple):
     float_format: str | None = None
     double_format: str | None = None
     for_display: bool = False
-    unknown_mark: str = ""
+    keeps_unknown: bool = False
     shortens: bool = False
     shown_depth: int = 0
 

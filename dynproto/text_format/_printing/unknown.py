@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from dynproto import wire
-from dynproto._support.errors import DecodeError
 from dynproto._support.quoting import escape_bytes
 from dynproto._support.recursion import Nested, flatten
 from dynproto._support.shortening import LONG_STRING, STRING_START
 from dynproto.text_format._printing.style import PIECE_SIZE, Style
+from dynproto.wire._reader import Reader
 
 # An escape takes up to four characters.
 SLICE = PIECE_SIZE // 4
@@ -22,13 +22,14 @@ class UnknownPrinter:
         self.was_cut = False
 
     def pieces(self, is_message_set: bool, pad: str, depth: int) -> Iterator[str]:
-        marked = pad + self._style.unknown_mark
-        return flatten(self._records(0, len(self._data), is_message_set, marked, depth))
+        has_items = is_message_set and not self._style.keeps_unknown
+        return flatten(self._records(0, len(self._data), has_items, pad, depth))
 
     def _records(
         self, start: int, end: int, is_message_set: bool, pad: str, depth: int
     ) -> "Nested[str]":
         data, style = self._data, self._style
+        group_brackets = "<>" if style.keeps_unknown else "{}"
         outer_pads: list[str] = []
         while start < end:
             token = wire.read_token(data, start, end)
@@ -40,7 +41,7 @@ class UnknownPrinter:
                     token, start = payload._replace(number=number), item.end
             level = depth + len(outer_pads)
             if token.wire_type == wire.START_GROUP:
-                yield f"{pad}{token.number} {{{style.line_end}"
+                yield f"{pad}{token.number} {group_brackets[0]}{style.line_end}"
                 outer_pads.append(pad)
                 pad += style.step
                 if level >= style.limit:
@@ -48,9 +49,12 @@ class UnknownPrinter:
                     start = wire.read_record(data, token.start, end, end).payload_end
             elif token.wire_type == wire.END_GROUP:
                 pad = outer_pads.pop()
-                yield self._closer(pad)
+                yield self._closer(pad, group_brackets[1])
             elif token.wire_type == wire.LENGTH_DELIMITED:
                 yield self._delimited(token, pad, level)
+            elif style.keeps_unknown and token.wire_type != wire.VARINT:
+                digits = 2 * wire.FIXED_WIDTHS[token.wire_type]
+                yield f"{pad}{token.number}: 0x{token.value:0{digits}x}{style.line_end}"
             else:
                 yield f"{pad}{token.number}: {token.value}{style.line_end}"
 
@@ -61,24 +65,24 @@ class UnknownPrinter:
             self.was_cut = True
             shown = escape_bytes(data[start : start + STRING_START])
             yield f'{pad}{record.number}: "{shown}"... ({end - start} bytes){style.line_end}'
-        elif depth < style.limit and _is_message(data, start, end, style.limit - depth - 1):
+        elif depth < style.limit and self._is_message(start, end, style.limit - depth - 1):
             yield f"{pad}{record.number} {{{style.line_end}"
             yield self._records(start, end, False, pad + style.step, depth + 1)
-            yield self._closer(pad)
+            yield self._closer(pad, "}")
         else:
             yield f'{pad}{record.number}: "'
             for offset in range(start, end, SLICE):
                 yield escape_bytes(data[offset : min(offset + SLICE, end)])
             yield f'"{style.line_end}'
 
-    def _closer(self, pad: str) -> str:
-        return "} " if self._style.as_one_line else pad + "}\n"
+    def _closer(self, pad: str, bracket: str) -> str:
+        return f"{bracket} " if self._style.as_one_line else f"{pad}{bracket}\n"
 
-
-def _is_message(data: bytes, start: int, end: int, max_depth: int) -> bool:
-    try:
-        for _ in wire.read_records(data, start, end, max_depth):
-            pass
-    except DecodeError:
-        return False
-    return True
+    def _is_message(self, start: int, end: int, max_depth: int) -> bool:
+        reader = Reader(self._data)
+        reader.position, reader.end = start, end
+        while reader.position < end:
+            if not reader.record(max_depth):
+                return False
+        # Padding would be lost, and so would change a payload that is in truth a string.
+        return not self._style.keeps_unknown or (start < end and not reader.is_padded)

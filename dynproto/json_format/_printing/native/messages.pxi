@@ -33,9 +33,9 @@ cdef Call start_call(MessageStore message, tuple options, Value* value):
     cdef Call call = Call.__new__(Call)
     (
         call.pool, call.limit, call.proto_names, call.enum_numbers, call.without_presence,
-        call.unquote_int64, float_precision,
+        call.unquote_int64, float_precision, keeps_unknown,
     ) = options
-    if float_precision:
+    if float_precision or keeps_unknown:
         return None
     call.keeper = start_reading(&call.reader, message, value)
     call.reserve, call.root = stack_reserve(), shape_of(message._layout_)

@@ -78,14 +78,14 @@ cdef int write_any(Call call, Output out, const Cursor* cursor, int room) except
 
 cdef Layout open_payload(Call call, url, const Value* payload, int room):
     """Return its type, and set the reader to it."""
+    if room <= 0:
+        raise rules.too_deep_error(call.limit)
     if call.payload_layouts is None:
         call.payload_layouts = {}
         call.pool = call.pool or (<Layout>call.root.layout).descriptor.file.pool
     cdef Layout held = call.payload_layouts.get(url)
     if held is None:
         held = call.payload_layouts[url] = rules.payload_layout(call.pool, url)
-    if room <= 0:
-        raise rules.too_deep_error(call.limit)
     if held is None or not accept_bytes(
         &call.reader, held, call.keeper, payload, rules.payload_limit(call.limit)
     ):
