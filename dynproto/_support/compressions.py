@@ -14,23 +14,34 @@ class Codec(NamedTuple):
 
     module: str
     compressor: Callable[[Any], Any]
-    decompressor: Callable[[Any], Any]
+    decompressor: Callable[[Any, int], Any]  # It is told the most bytes that it may hold.
     error: str | None
+
+
+def _zstd_decompressor(module: Any, most: int) -> Any:
+    """By itself it refuses the windows of `zstd --long=28` and more."""
+    window = module.DecompressionParameter.window_log_max
+    return module.ZstdDecompressor(options={window: min(most.bit_length(), window.bounds()[1])})
 
 
 CODECS = {
     "gzip": Codec(
-        "zlib", lambda m: m.compressobj(wbits=_GZIP), lambda m: m.decompressobj(_GZIP), "error"
+        "zlib", lambda m: m.compressobj(wbits=_GZIP), lambda m, _: m.decompressobj(_GZIP), "error"
     ),
-    "deflate": Codec("zlib", lambda m: m.compressobj(), lambda m: m.decompressobj(), "error"),
+    "deflate": Codec("zlib", lambda m: m.compressobj(), lambda m, _: m.decompressobj(), "error"),
     "zstd": Codec(
         "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
         lambda m: m.ZstdCompressor(options={m.CompressionParameter.checksum_flag: True}),
-        lambda m: m.ZstdDecompressor(),
+        _zstd_decompressor,
         "ZstdError",
     ),
-    "bz2": Codec("bz2", lambda m: m.BZ2Compressor(), lambda m: m.BZ2Decompressor(), None),
-    "xz": Codec("lzma", lambda m: m.LZMACompressor(), lambda m: m.LZMADecompressor(), "LZMAError"),
+    "bz2": Codec("bz2", lambda m: m.BZ2Compressor(), lambda m, _: m.BZ2Decompressor(), None),
+    "xz": Codec(
+        "lzma",
+        lambda m: m.LZMACompressor(),
+        lambda m, most: m.LZMADecompressor(memlimit=most),
+        "LZMAError",
+    ),
 }
 _EXTENSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2", ".xz": "xz"}
 

@@ -21,3 +21,8 @@ def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     if not matches:
         return ""
     return f"; did you mean {' or '.join(repr(spellings[match]) for match in matches)}?"
+
+
+def is_named(full_name: str, name: str) -> bool:
+    """Tell whether `name` is this full name or its end. After a dot, it must be all of it."""
+    return full_name == name[1:] if name.startswith(".") else f".{full_name}".endswith(f".{name}")

@@ -10,6 +10,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from dynproto import Descriptor, DescriptorPool, Error, records, tools
+from dynproto.cli._output import Audience
 
 _Complete = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 _LARGEST_IDENTIFIED = 1 << 27
@@ -39,7 +40,8 @@ def _local_schemas(context: click.Context) -> tuple[str, ...]:
 def _pool(context: click.Context) -> DescriptorPool:
     from dynproto.cli._options import load_pool  # noqa: PLC0415 - it imports this module
 
-    return load_pool(_local_schemas(context), context.params.get("includes") or ())
+    includes = context.params.get("includes") or ()
+    return load_pool(_local_schemas(context), includes, audience=Audience.PERSON)
 
 
 @_quietly

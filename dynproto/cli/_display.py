@@ -19,9 +19,9 @@ from dynproto._support.shortening import (
     LONG_STRING,
     STRING_START,
 )
-from dynproto.cli._output import Output, report
+from dynproto.cli._output import Output, check_name, promised_form, report
 from dynproto.cli._shortening import cut_json, cut_text, shorten_json
-from dynproto.records import form_by_name
+from dynproto.records import json_dialect
 from dynproto.tools import Losses
 
 _PATHS_NAMED = 3
@@ -46,8 +46,11 @@ def highlight(text: str) -> str:
     return _TOKENS.sub(lambda match: click.style(match[0], **_STYLES[match.lastgroup]), text)
 
 
-def output_form(to: str | None, path: str | None) -> str:
-    return to or ("json" if path and form_by_name(path) == "json" else "text")
+def output_form(to: str | None, path: str | None, *others: str) -> str:
+    """Return "json" or "text", and refuse a name that promises another form."""
+    form = to or ("json" if promised_form(path) == "json" else "text")
+    check_name(path, form, *others * (form == "text"))
+    return form
 
 
 class _Pieces:
@@ -176,10 +179,15 @@ class Display:
         )
 
     def _json(self, message: DynamicMessage) -> str:
+        dialect = json_dialect(message.DESCRIPTOR)
         text = json_format.MessageToJson(
-            message, indent=self._indent, ensure_ascii=False, max_recursion_depth=DEPTH_CEILING
+            message,
+            indent=self._indent,
+            use_integers_for_enums=dialect.enums_as_numbers,
+            ensure_ascii=False,
+            max_recursion_depth=DEPTH_CEILING,
         )
-        return self.fitted_json(text) + "\n"
+        return self.fitted_json(dialect.from_standard(text)) + "\n"
 
     def fitted_raw(self, text: str) -> str:
         """Cut what was rendered with no schema to the depth."""

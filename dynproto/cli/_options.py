@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,19 +13,20 @@ from weakref import WeakSet
 import click
 
 import dynproto
-from dynproto import Descriptor, DescriptorPool, SchemaWarning
+from dynproto import Descriptor, DescriptorPool, SchemaError, SchemaWarning
 from dynproto._support.grpc_channels import checked_headers
 from dynproto.cli._completion import complete_type
-from dynproto.cli._output import report
+from dynproto.cli._output import Audience, note_input, report
 from dynproto.cli._progress import working
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _MOST_LISTED = 10
 _CONNECTION = "dynproto.connection"
+_LENIENCY = "dynproto.leniency"
 _bundled_pools: WeakSet[DescriptorPool] = WeakSet()
 
-include_option = click.option(
+_include_option = click.option(
     "-I",
     "--include",
     "includes",
@@ -111,6 +113,27 @@ _SERVER_OPTIONS = [
 ]
 
 
+def _remember_leniency(ctx: click.Context, param: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        ctx.meta.setdefault(_LENIENCY, set()).add(param.name)
+
+
+_leniency_option = partial(
+    click.option, is_flag=True, expose_value=False, callback=_remember_leniency
+)
+_unresolved_option = _leniency_option(
+    "--allow-unresolved", help="Do without missing imports, whose types become unknown fields."
+)
+_skip_option = _leniency_option(
+    "--skip-invalid", help="Leave out the files of a folder that do not load."
+)
+
+
+def include_option(command: _Command) -> _Command:
+    """Add -I, passed as `includes`, and the flags that let `load_pool` load part of a schema."""
+    return _include_option(_unresolved_option(_skip_option(command)))
+
+
 def server_options(command: _Command) -> _Command:
     """Add -H and the options of TLS. They are not passed, and `connection` returns them."""
     for option in reversed(_SERVER_OPTIONS):
@@ -145,7 +168,11 @@ to_option = click.option(
 
 
 def load_pool(
-    sources: Sequence[str], includes: Sequence[str] = (), type_name: str | None = None
+    sources: Sequence[str],
+    includes: Sequence[str] = (),
+    type_name: str | None = None,
+    *,
+    audience: Audience = Audience.KEEPER,
 ) -> DescriptorPool:
     """Load the sources, or else the bundled schemas. With `type_name`, only what it needs."""
     if not sources:
@@ -153,15 +180,53 @@ def load_pool(
         pool: DescriptorPool = dynproto.load("bundled:all", types=types)
         _bundled_pools.add(pool)
         return pool
-    with schema_warnings(), working("Loading the schema"):
+    for source in sources:
+        note_input(source)
+    with loading(sources, type_name, audience) as (allow_unresolved, skip_invalid):
         pool = dynproto.load(
             *sources,
             include=includes,
-            allow_unresolved="imports",
-            skip_invalid="found",
+            allow_unresolved=allow_unresolved,
+            skip_invalid=skip_invalid,
             types=type_name,
             **connection(),
         )
+    report_missing_imports(pool)
+    return pool
+
+
+@contextmanager
+def loading(
+    sources: Sequence[str], type_name: str | None, audience: Audience
+) -> Iterator[tuple[Any, Any]]:
+    """Yield `allow_unresolved` and `skip_invalid` for a load, and give its errors our hints."""
+    context = click.get_current_context(silent=True)
+    asked = context.meta.get(_LENIENCY, ()) if context else ()
+    allows = "allow_unresolved" in asked or audience is not Audience.KEEPER
+    # With a type, every file that is loaded has a bearing on it.
+    skips = "skip_invalid" in asked or (audience is Audience.PERSON and type_name is None)
+    try:
+        with schema_warnings(), working("Loading the schema"):
+            yield allows and "imports", skips and "found"
+    except SchemaError as error:
+        is_clash = bool(error.other_files) and not error.missing_imports
+        if error.missing_imports:
+            error.hint = "add them with --schema or -I, or give --allow-unresolved to do without"
+        elif not skips and any(map(_is_tree, sources)) and (is_clash or error.file):
+            own = "give only one of them" if is_clash else error.hint
+            error.hint = "; ".join(filter(None, (own, "--skip-invalid leaves out such a file")))
+        elif is_clash:
+            error.hint = "give only one of them"
+        raise
+
+
+def _is_tree(source: str) -> bool:
+    if os.path.lexists(source):
+        return os.path.isdir(source) or source.endswith((".whl", ".jar", ".zip", ".aar"))
+    return source.startswith(("git:", "package:"))
+
+
+def report_missing_imports(pool: DescriptorPool) -> None:
     missing = sorted({name for file in pool.files for name in file.missing_imports})
     if missing:
         more = len(missing) - _MOST_LISTED
@@ -171,7 +236,6 @@ def load_pool(
             f"missing imports: {names}. Their types are read as unknown fields; "
             "add them with --schema or -I.",
         )
-    return pool
 
 
 @contextmanager

@@ -2,25 +2,101 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from enum import Enum, auto
 from typing import Any, BinaryIO, Literal, TextIO
 
 import click
 
-from dynproto._support.compressions import compression_by_name, compressor
+from dynproto._support.compressions import compression_by_name, compressor, form_suffix
 from dynproto._support.files import replacing
 from dynproto.cli._pager import Pager, pager_command
+from dynproto.records import framing_by_name
 
 FINDING = 1
 TROUBLE = 2
 
 # C0 and C1 controls other than the newline, and the marks that reorder or break a line.
 _CONTROLS = re.compile("[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_NEEDS_QUOTES = re.compile(r'\A"|[\t\r\n]')
 _LABEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 # Remarks wait here while a pager may have the screen.
 _paged: list[list[str]] = []
+_INPUTS = "dynproto.inputs"
+# What other extensions promise, beside those that `records` knows.
+_PROMISES = {
+    **dict.fromkeys((".binpb", ".onnx", ".desc", ".protoset"), "binary"),
+    **dict.fromkeys((".arrow", ".feather", ".arrows"), "arrow"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
+    **{f".{name}": name for name in ("parquet", "proto", "tsv", "csv", "xml", "toml", "html")},
+    **{f".{name}": name for name in ("avro", "orc", "xlsx", "zip", "tar", "lz4", "br", "snappy")},
+}
+# These are used for text format too, but never for JSON or a report.
+_LOOSELY_BINARY = (".pb", ".bin")
+_BINARY_FORMS = ("binary", "tfrecord", "mcap")
+
+
+class Audience(Enum):
+    """Whom a result is for, which decides how sure the reading must be."""
+
+    # Sees the remarks, so a guess will do.
+    PERSON = auto()
+    # Reads a pipe, and no remarks: no type that ties with another, and no doubt of the framing.
+    PROGRAM = auto()
+    # Keeps the result or its verdict: a sure type and framing, and a schema that loaded whole.
+    KEEPER = auto()
+
+
+def audience_of(path: str | None, *, is_for_programs: bool) -> Audience:
+    """Judge by where the output goes. `is_for_programs` tells who is behind a pipe."""
+    if path not in (None, "-") or sys.stdout is None:
+        return Audience.KEEPER
+    with suppress(OSError):
+        if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            return Audience.KEEPER
+    return Audience.PROGRAM if is_for_programs and not sys.stdout.isatty() else Audience.PERSON
+
+
+def promised_form(path: str | None) -> str | None:
+    """Return the form that a file's name promises, if any."""
+    return framing_by_name(path or "") or _PROMISES.get(form_suffix(path or ""))
+
+
+def check_name(path: str | None, *forms: str) -> None:
+    """Refuse to write under a name that promises none of the forms that the output has."""
+    promised = promised_form(path)
+    if form_suffix(path or "") in _LOOSELY_BINARY and not {*forms} & {"text", *_BINARY_FORMS}:
+        promised = "binary"
+    if promised is not None and promised not in forms:
+        raise click.UsageError(
+            f"The name {path} promises {promised}, but the output is {forms[0]}; rename it."
+        )
+
+
+def note_input(file: str | int) -> None:
+    """Keep `open_output` from replacing a file that the command reads."""
+    if context := click.get_current_context(silent=True):
+        with suppress(OSError, ValueError):  # A source need not be a file.
+            context.meta.setdefault(_INPUTS, []).append(os.stat(file))
+
+
+def _refuse_input(path: str | os.PathLike[str]) -> None:
+    context = click.get_current_context(silent=True)
+    if context and os.path.isfile(path):
+        ours = os.stat(path)
+        if any(os.path.samestat(ours, each) for each in context.meta.get(_INPUTS, ())):
+            raise click.UsageError(f"{path} is an input, and would be lost; give -o another name.")
+
+
+def tab_separated(cells: list[str]) -> str:
+    """Join cells into a line that a reader of TSV takes back exactly, quoting as few as it can."""
+    return "\t".join(
+        '"' + each.replace('"', '""') + '"' if _NEEDS_QUOTES.search(each) else each
+        for each in cells
+    )
 
 
 def escape_controls(text: str) -> str:
@@ -102,13 +178,15 @@ def open_output(
     """Write to stdout (None or "-"), or to a file that changes only if the block succeeds.
 
     With `paged`, a terminal gets a pager for more than a screenful. A file is compressed as its
-    name says, unless `as_is`.
+    name says, and may not be an input, unless `as_is` says that it is an edited copy.
     """
     if path is not None and path != "-":
         compression = None if as_is else compression_by_name(os.fspath(path))
         packer = compressor(compression) if compression else None
         with replacing(path) as file:
             yield Output(file, packer=packer)
+            if not as_is:
+                _refuse_input(path)
             if packer is not None:
                 file.write(packer.flush())
         return

@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 import click
 
-from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass, tools
+from dynproto import (
+    Descriptor,
+    DynamicMessage,
+    FieldDescriptor,
+    GetMessageClass,
+    default_pool,
+    tools,
+)
 from dynproto._support.recursion import Nested, flatten
 from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._display import Display
@@ -17,6 +24,7 @@ from dynproto.cli._output import report
 from dynproto.cli._progress import working
 from dynproto.cli._reading import Reading as Options
 from dynproto.raw import RawField, Reading, decode, infer
+from dynproto.records import Record
 
 _NESTED = ("message", "group")
 _LONGEST_ASIDE = 80
@@ -122,38 +130,36 @@ class NumberedDisplay(Display):
 
 
 class Typed(NamedTuple):
-    """The type of some inputs, and for each its messages, with what they were read from."""
+    """For each input its messages, and their type, or the first where records name their own."""
 
     descriptor: Descriptor
-    parsed: list[Iterator[tuple[DynamicMessage, bytes]]]
+    parsed: list[Iterator[tuple[DynamicMessage, Record]]]
     is_numbered: bool = False
 
 
-def read_typed(
-    sources: Sequence[Input],
-    reading: Options,
-    paths: Sequence[str] = (),
-    *,
-    raw: bool,
-    is_edited: bool = False,
+def read_records(
+    sources: Sequence[Input], reading: Options, paths: Sequence[str] = (), *, raw: bool
 ) -> Typed:
     """Read inputs as the type that is named or that fits; failing that, by their field numbers."""
-    first = next((each for each in sources if each.form == "binary"), sources[0])
+    first = next((each for each in sources if each.has_own_types), None)
+    first = first or next((each for each in sources if each.form == "binary"), sources[0])
     is_open = not (reading.schemas or reading.type_name or first.has_own_types)
     # Numbers would be misread through a type that is only a guess.
     wants_numbers = (
         is_open and first.form == "binary" and paths and all(map(_NUMBERED_PATH.match, paths))
     )
     if not (raw or wants_numbers):
-        descriptor = first.require_type() if first.has_own_types else first.find_type()
+        descriptor = first.find_type()
+        if descriptor is None and first.has_own_types:
+            descriptor = default_pool.FindMessageTypeByName("google.protobuf.Empty")
         if descriptor is not None:
-            return Typed(descriptor, [each.parsed(descriptor) for each in sources])
+            return Typed(descriptor, [each.typed_records(descriptor) for each in sources])
         report("note", f"no type fits {first.name}, so its fields go by their numbers")
     for each in sources:
         if each.form != "binary":
             raise click.UsageError(f"{each.name} is {each.form}, so it needs --type.")
-    payloads = [list(each.sound_payloads()) for each in sources]
-    samples = [data for each in payloads for data in each] or [b""]
+    found = [list(each.sound_records()) for each in sources]
+    samples = [record.data for each in found for record in each] or [b""]
     choice = (
         None
         if raw or not wants_numbers
@@ -163,9 +169,21 @@ def read_typed(
         report("note", f"reading {first.name} as {choice.descriptor.full_name}: {choice.reason}")
         cls, is_numbered = GetMessageClass(choice.descriptor), False
     else:
-        cls, is_numbered = _inferred(samples, paths if is_edited else ()), True
-    parsed = [((cls.FromString(data), data) for data in each) for each in payloads]
+        with working("Inferring the fields"):
+            cls, is_numbered = infer(samples, plain=True, keep_order=False), True
+    parsed = [((cls.FromString(record.data), record) for record in each) for each in found]
     return Typed(cls.DESCRIPTOR, list(parsed), is_numbered)
+
+
+def read_typed(
+    sources: Sequence[Input], reading: Options, paths: Sequence[str], *, raw: bool, is_edited: bool
+) -> Any:
+    descriptor, (parsed,), is_numbered = read_records(sources, reading, paths, raw=raw)
+    if not is_numbered:
+        return descriptor, [((message, record.data) for message, record in parsed)], False
+    samples = [record.data for _, record in parsed]
+    cls = _inferred(samples, paths)
+    return cls.DESCRIPTOR, [((cls.FromString(data), data) for data in samples)], True
 
 
 def _inferred(samples: list[bytes], edited: Sequence[str]) -> Any:

@@ -8,15 +8,16 @@ import click
 from attrs import define
 
 from dynproto import Descriptor, DescriptorPool, records
-from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE
 from dynproto.cli._options import find_type, load_pool, schema_options
+from dynproto.cli._output import Audience
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 @define(slots=False)
 class Reading:
-    """The values of `input_options`."""
+    """The values of `input_options`, and whom the result is for."""
 
     schemas: tuple[str, ...]
     includes: tuple[str, ...]
@@ -28,15 +29,22 @@ class Reading:
     framing: str | None = None
     registry: str | None = None
     topics: tuple[str, ...] = ()
+    max_record_size: int = MAX_MESSAGE_SIZE
+    guess: bool = False
+    audience: Audience = Audience.KEEPER
 
     def __attrs_post_init__(self) -> None:
         self.framing = self.framing or ("varint" if self.delimited else None)
         if self.framing in ("json", "text") and self.form not in (None, self.framing):
             raise click.UsageError(f"--framing {self.framing} is not for --from {self.form}.")
 
+    @property
+    def may_guess(self) -> bool:
+        return self.guess or self.audience is Audience.PERSON
+
     @cached_property
     def pool(self) -> DescriptorPool:
-        return load_pool(self.schemas, self.includes, self.type_name)
+        return load_pool(self.schemas, self.includes, self.type_name, audience=self.audience)
 
     @cached_property
     def named_type(self) -> Descriptor | None:
@@ -52,10 +60,10 @@ _OPTIONS = [
     ),
     click.option(
         "--framing",
-        type=click.Choice(records.FRAMINGS),
+        type=click.Choice([*records.FRAMINGS, "single"]),
         metavar="NAME",
-        help=f"How a stream marks each message: {', '.join(records.FRAMINGS)}. "
-        "TFRecord, MCAP and gRPC-Web are recognized without it.",
+        help=f"How a stream marks each message: {', '.join(records.FRAMINGS)}; or single, for "
+        "one message. TFRecord, MCAP and gRPC-Web are recognized without it.",
     ),
     click.option(
         "--delimited",
@@ -84,6 +92,18 @@ _OPTIONS = [
         show_default=True,
         metavar="LEVELS",
         help="The deepest nesting to accept.",
+    ),
+    click.option(
+        "--max-record-size",
+        type=click.IntRange(1, MAX_MESSAGE_SIZE),
+        default=MAX_MESSAGE_SIZE,
+        metavar="BYTES",
+        help="The largest message to accept, after decompression. Default: 2 GiB.",
+    ),
+    click.option(
+        "--guess",
+        is_flag=True,
+        help="Act on the likeliest type and framing, even where the result is kept.",
     ),
 ]
 

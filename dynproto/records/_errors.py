@@ -1,6 +1,7 @@
 """What is raised and warned of a stream."""
 
 from dynproto import DecodeError
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 
 
 class RecordError(DecodeError):
@@ -8,7 +9,8 @@ class RecordError(DecodeError):
 
     `number` counts records from 1, and is 0 in a file of one message. `offset` counts bytes after
     decompression. In JSON and text, `line` and `column` count from 1. `data` is what there is of
-    the record. `likely_framing` names another framing that the stream seems to have.
+    the record. `likely_framing` names another framing that the stream seems to have. With
+    `is_ambiguous`, the stream can be read in two ways, and `guess=True` would take the likelier.
     """
 
     __module__ = "dynproto.records"
@@ -31,6 +33,7 @@ class RecordError(DecodeError):
         self.column = column
         self.data = data
         self.likely_framing: str | None = None
+        self.is_ambiguous = False
 
     def __str__(self) -> str:
         place = [f"record {self.number}"] * bool(self.number)
@@ -40,7 +43,7 @@ class RecordError(DecodeError):
 
 
 class RecordWarning(UserWarning):
-    """A stream was read, but perhaps not as it was meant, or not all of it."""
+    """All of a stream was read, but perhaps not as it was meant."""
 
     __module__ = "dynproto.records"
 
@@ -60,3 +63,9 @@ class DamageError(Exception):
     def __init__(self, reason: str, data: bytes = b"") -> None:
         super().__init__(reason)
         self.data = data
+
+
+def too_large(limit: int) -> str:
+    if limit < MAX_MESSAGE_SIZE:
+        return f"it is larger than the limit of {limit} bytes that was set for a record"
+    return "it is larger than 2 GiB, the most that one message can be"

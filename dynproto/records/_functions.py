@@ -7,9 +7,10 @@ from typing import Any, TypeVar, overload
 
 from dynproto import DynamicMessage
 from dynproto._support.compressions import compression_by_name
-from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE
 from dynproto.records._pieces import (
     FRAMINGS,
+    SINGLE,
     WRITTEN,
     Batch,
     Format,
@@ -18,6 +19,7 @@ from dynproto.records._pieces import (
     check_message_class,
 )
 from dynproto.records._reader import Readable, Reader
+from dynproto.records._recognizing import form_by_name, framing_by_name
 from dynproto.records._source import check_stream
 from dynproto.records._writer import Writable, Writer
 
@@ -28,27 +30,47 @@ _VARINT = Unstated("varint")
 
 @overload
 def read(
-    message_class: type[_Message], source: _Source, framing: str = ..., **options: Any
+    message_class: type[_Message],
+    source: _Source,
+    framing: str = ...,
+    *,
+    compression: str | None = ...,
+    topics: Collection[str] | None = ...,
+    guess: bool = ...,
+    ignore_unknown: bool = ...,
+    max_recursion_depth: int = ...,
+    max_record_size: int = ...,
 ) -> Iterator[_Message]: ...
 @overload
 def read(
-    message_class: None, source: _Source, framing: str = ..., **options: Any
+    message_class: None,
+    source: _Source,
+    framing: str = ...,
+    *,
+    compression: str | None = ...,
+    topics: Collection[str] | None = ...,
+    guess: bool = ...,
+    ignore_unknown: bool = ...,
+    max_recursion_depth: int = ...,
+    max_record_size: int = ...,
 ) -> Iterator[Any]: ...
-def read(  # type: ignore[misc]
+def read(
     message_class: type[DynamicMessage] | None,
     source: _Source,
     framing: str = _VARINT,
     *,
     compression: str | None = "auto",
     topics: Collection[str] | None = None,
+    guess: bool = False,
     ignore_unknown: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
+    max_record_size: int = MAX_MESSAGE_SIZE,
 ) -> Iterator[Any]:
     """Yield the messages of a file or binary stream, in constant memory.
 
     With no class, yield each record's bytes or, from MCAP, messages of the file's own types.
-    With no `framing`, TFRecord and MCAP are recognized. A cut-off or corrupt stream yields its
-    whole records, then raises RecordError.
+    With no `framing`, TFRecord and MCAP are recognized, and a name such as `.jsonl` is followed.
+    A cut-off or corrupt stream yields its whole records, then raises RecordError.
     """
 
     def content(reader: Reader) -> Iterator[Any]:
@@ -56,13 +78,16 @@ def read(  # type: ignore[misc]
             return reader.messages(message_class)
         return reader.payloads()
 
-    options = {
-        "compression": compression,
-        "topics": topics,
-        "ignore_unknown": ignore_unknown,
-        "max_recursion_depth": max_recursion_depth,
-    }
-    return _opened(_opener(message_class, source, framing, options), content)
+    opener = bind(
+        _opener(message_class, source, framing),
+        compression=compression,
+        topics=topics,
+        guess=guess,
+        ignore_unknown=ignore_unknown,
+        max_recursion_depth=max_recursion_depth,
+        max_record_size=max_record_size,
+    )
+    return _opened(opener, content)
 
 
 def batches(
@@ -71,26 +96,42 @@ def batches(
     *,
     message_class: type[DynamicMessage] | None = None,
     size: int = 1 << 20,
-    **options: Any,
+    compression: str | None = "auto",
+    topics: Collection[str] | None = None,
+    guess: bool = False,
+    ignore_unknown: bool = False,
+    max_recursion_depth: int = DEFAULT_DEPTH,
+    max_record_size: int = MAX_MESSAGE_SIZE,
 ) -> Iterator[Batch]:
     """Yield the records as binary, about `size` bytes at a time. The options are those of `read`.
 
     JSON and text need the class. In MCAP it picks a type.
     """
-    opener = _opener(message_class, source, framing, options | {"chunk_size": size})
+    opener = bind(
+        _opener(message_class, source, framing),
+        compression=compression,
+        topics=topics,
+        guess=guess,
+        ignore_unknown=ignore_unknown,
+        max_recursion_depth=max_recursion_depth,
+        max_record_size=max_record_size,
+        chunk_size=size,
+    )
     return _opened(opener, lambda reader: reader.batches(message_class, size))
 
 
 def _opener(
-    message_class: type[DynamicMessage] | None, source: _Source, framing: str, options: Any
-) -> Callable[[], Reader]:
+    message_class: type[DynamicMessage] | None, source: _Source, framing: str
+) -> Callable[..., Reader]:
     """Check the arguments now, and leave the file alone until the first record is asked for."""
-    check_choice("framing", framing, FRAMINGS)
+    check_choice("framing", framing, (*FRAMINGS, SINGLE))
     if message_class is not None:
         check_message_class(message_class)
     if not isinstance(source, str | os.PathLike):
         check_stream(source, "read")
-    return bind(Reader, source, framing, form="binary", message_class=message_class, **options)
+    elif isinstance(framing, Unstated):
+        framing = form_by_name(os.fspath(source)) or framing
+    return bind(Reader, source, framing, form="binary", message_class=message_class)
 
 
 def _opened(
@@ -103,7 +144,7 @@ def _opened(
 def write(
     destination: str | os.PathLike[str] | Writable,
     messages: Iterable[DynamicMessage | bytes],
-    framing: str = "varint",
+    framing: str = _VARINT,
     *,
     compression: str | None = "auto",
     frame_compression: str | None = None,
@@ -116,9 +157,12 @@ def write(
 ) -> int:
     """Write messages, or their bytes, and return how many. A path is replaced only on success.
 
-    By default a path is compressed as its extension says. `frame_compression` and `trailers` are
-    for gRPC, and `array` and `indent` for JSON.
+    By default a path is framed and compressed as its extension says. `frame_compression` and
+    `trailers` are for gRPC, and `array` and `indent` for JSON.
     """
+    name = os.fspath(destination) if isinstance(destination, str | os.PathLike) else ""
+    if isinstance(framing, Unstated):
+        framing = framing_by_name(name) or str(framing)
     check_choice("framing", framing, FRAMINGS)
     if isinstance(messages, DynamicMessage | bytes | bytearray | str):
         raise TypeError("expected an iterable of messages; for one, pass [message]")
@@ -127,7 +171,6 @@ def write(
     if (array or indent is not None) and framing != "json":
         raise ValueError("array and indent are for the framing 'json'")
     if compression == "auto":
-        name = os.fspath(destination) if isinstance(destination, str | os.PathLike) else ""
         compression = compression_by_name(name)
     stored = Format(
         form=framing if framing in WRITTEN else "binary",

@@ -2,19 +2,19 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dynproto import wire
-from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records import _compression, _recognizing, _spellings
-from dynproto.records._errors import DamageError, RecordError, RecordWarning
+from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
 from dynproto.records._framings import grpc_frames, json_values, lines
-from dynproto.records._pieces import SPELLINGS, WRITTEN, Format, Unstated
+from dynproto.records._pieces import SINGLE, SPELLINGS, WRITTEN, Format, Unstated
 from dynproto.records._source import CHUNK_SIZE, Source
 
 _COMMENTS_AT_TOP = re.compile(
     rb"(?:\xef\xbb\xbf)?((?:[ \t]*+(?:#(?! --- message)[^\n]*+)?\r?\n)*+)"
 )
+_UNCHECKED_SIZE = 1 << 20
 _INDENT = re.compile(rb"[{\[][ \t\r]*\n([ \t]*)")
 _SNAKE_CASE_KEY = re.compile(rb'"[a-z]\w*_\w+"\s*:')
 
@@ -25,42 +25,79 @@ class Opening:
     Where a framing is given the stream may be live, so nothing waits for more than it must.
     """
 
-    def __init__(self, source: Source, framing: str | None, chunk_size: int, size: int) -> None:
+    def __init__(
+        self, source: Source, framing: str | None, *, chunk_size: int, size: int, guess: bool
+    ) -> None:
         self.source = source
-        self.stored = Format(framing=framing)
+        self._is_single = framing == SINGLE
+        self.stored = Format(framing=None if self._is_single else framing)
+        self.spelt_head = b""
         self._chunk_size = chunk_size
         self._size = size
+        self._may_guess = guess
 
     def head(self) -> bytes:
         return self.source.peek(1 if self.stored.framing else CHUNK_SIZE)[:CHUNK_SIZE]
 
     def whole(self) -> bytes:
-        is_too_large = self._size > MAX_MESSAGE_SIZE and not self.stored.compression
-        if is_too_large or len(self.source.peek(MAX_MESSAGE_SIZE + 1)) > MAX_MESSAGE_SIZE:
-            error = RecordError(lines.TOO_LARGE)
+        limit = self.source.limit
+        is_too_large = self._size > limit and not self.stored.compression
+        if is_too_large or len(self.source.peek(limit + 1)) > limit:
+            error = RecordError(too_large(limit))
             error.likely_framing = _recognizing.likely_framing(self.head(), is_whole=False)
             raise error
         return self.source.peek()
 
+    def whole_message(self) -> bytes:
+        """A small compressed file can hold gigabytes, so none is read far past its first fault."""
+        size = _UNCHECKED_SIZE
+        while self.stored.compression and size < len(data := self.source.peek(size + 1)):
+            if size > self.source.limit:
+                break
+            if fault := _recognizing.fault_in_start(data):
+                error = RecordError(fault.reason, fault.offset, data=data)
+                error.likely_framing = _recognizing.likely_framing(self.head(), is_whole=False)
+                raise error
+            size *= 2
+        return self.whole()
+
     def decompress(self, name: str | None = "auto") -> str | None:
         name = self._compression() if name == "auto" else name
         if name is not None:
-            self.source = Source(_compression.decompressed(self.source, name, self._chunk_size))
+            self._read_from(_compression.decompressed(self.source, name, self._chunk_size))
         return name
 
+    def _read_from(self, chunks: Iterator[bytes]) -> None:
+        self.source = Source(chunks, self.source.limit)
+
     def _compression(self) -> str | None:
-        head = self.source.peek()
-        # As a length, each of these bytes promises more than a signature takes.
-        if head and head[0] in _compression.SIGNATURE_STARTS:
-            head = self.source.peek(_compression.SIGNATURE_SIZE)[:CHUNK_SIZE]
-        name = _compression.compression_of(head)
-        if name is None or _recognizing.proven_framing(head):
+        name = _compression.signed_compression(self.source)
+        head = self.source.peek()[:CHUNK_SIZE]
+        if _recognizing.proven_framing(head):
             return None
         if name == "gzip" and self.stored.framing == "fixed32-le":
             # The length 35,615 starts as gzip does, and so does every 65,536th after it.
             trial = Source(_compression.decompressed(Source(iter([self.source.peek(1024)])), name))
             return None if not trial.peek() and trial.fault and len(head) >= 1024 else name
-        return name
+        return name or ("deflate" if self._is_zlib() else None)
+
+    def _is_zlib(self) -> bool:
+        """TensorFlow's ZLIB option writes it. Its header is also the start of a valid message."""
+        content = _compression.inflated_start(head := self.head())
+        if content is None:
+            return False
+        if _recognizing.proven_framing(content) or self.stored.framing == "tfrecord":
+            return True
+        return self.stored.framing is None and not _recognizing.may_start_message(head)
+
+    def _doubt(self, reason: str, other_framing: str) -> None:
+        """Refuse what can be read in two ways, unless a guess was asked for."""
+        if self._may_guess:
+            warnings.warn(RecordWarning(reason, other_framing), stacklevel=2)
+            return
+        error = RecordError(reason)
+        error.likely_framing, error.is_ambiguous = other_framing, True
+        raise error
 
     def find_form(self, expect: str | None, parses: Callable[[bytes, str], bool]) -> str:
         """`parses` settles a short text that is also well-formed binary."""
@@ -89,7 +126,7 @@ class Opening:
 
     def _is_spelt_grpc_web(self) -> bool:
         content = Source(_spellings.base64_chunks(Source(iter([self.whole()]))))
-        return _recognizing.is_grpc_web(content.peek(MAX_MESSAGE_SIZE))
+        return not self._is_single and _recognizing.is_grpc_web(content)
 
     def settle_written(self, form: str, *, may_be_arrays: bool) -> None:
         stored, head = self.stored, self.head()
@@ -101,8 +138,12 @@ class Opening:
 
         if foreign := _recognizing.foreign_format(head):
             raise RecordError(f"not {form}: it is {foreign}")
+        if stored.compression and b"\0" in head:
+            raise RecordError(f"not {form}: it has a zero byte", head.index(b"\0"))
         stored.form = form
         if stored.framing or holds_many(head) or holds_many(self.whole()):
+            if self._is_single:
+                raise RecordError("it holds several messages")
             stored.framing = form
         if form == "text" and (comments := _COMMENTS_AT_TOP.match(head)):
             header = comments[1].decode(errors="replace").replace("\r\n", "\n")
@@ -117,19 +158,22 @@ class Opening:
         stored, head = self.stored, self.head()
         if foreign := _recognizing.foreign_format(head):
             raise RecordError(f"not {spelling}: it is {foreign}")
+        self.spelt_head = head
         if stored.framing in SPELLINGS:
             return
         is_grpc = spelling == "base64" and grpc_frames.SPELT_START.match(head)
         if not stored.framing and not (is_grpc and self._is_spelt_grpc_web()):
-            verdict = "one" if _spellings.is_pasted(head) else self._judge_lines(spelling)
-            if verdict == "many":
+            is_one = self._is_single or _spellings.is_pasted(head)
+            verdict = "one" if is_one else self._judge_lines(spelling)
+            if verdict.startswith("likely"):
+                reason = "its lines could be a message each, or the parts of one"
+                is_taken_for_many = self._may_guess and verdict == "likely many"
+                self._doubt(reason, SINGLE if is_taken_for_many else spelling)
+            if verdict.endswith("many"):
                 stored.framing = spelling
                 return
-            if verdict == "either":
-                reason = "each line could be a message of its own, but they were read as one"
-                warnings.warn(RecordWarning(reason, spelling), stacklevel=2)
         if spelling == "base64" and (stored.framing or is_grpc):
-            self.source = Source(_spellings.base64_chunks(self.source))
+            self._read_from(_spellings.base64_chunks(self.source))
         else:
             try:
                 data = _spellings.DECODERS[spelling](self.whole())
@@ -137,7 +181,7 @@ class Opening:
                 raise RecordError(self.source.fault or str(damage)) from None
             if self.source.fault:
                 raise RecordError(self.source.fault)
-            self.source = Source(iter([data]))
+            self._read_from(iter([data]))
         self._size = 0
         stored.spelling = spelling
         stored.spelt_compression = self.decompress()
@@ -148,8 +192,10 @@ class Opening:
             head = self.whole()
         return _recognizing.judge_lines(head, spelling)
 
-    def settle_binary(self) -> None:
+    def settle_binary(self, *, is_stated: bool) -> None:
         stored = self.stored
+        if self._is_single:
+            return
         if stored.framing == "grpc" and self.source.peek()[:1] not in bytes(grpc_frames.FLAGS):
             if grpc_frames.SPELT_START.match(self.source.peek(8)) and not stored.spelling:
                 self.unspell("base64")
@@ -157,20 +203,20 @@ class Opening:
             head = self.head()
             stored.framing = _recognizing.proven_framing(head)
             may_be_grpc = not stored.framing and head and head[0] in grpc_frames.FLAGS
-            if may_be_grpc and _recognizing.is_grpc_web(self.whole()):
+            if may_be_grpc and _recognizing.is_grpc_web(self.source):
                 stored.framing = "grpc"
         elif isinstance(stored.framing, Unstated):
             stored.framing = _recognizing.proven_framing(self.head()) or str(stored.framing)
-        self._check_framing()
+        self._check_framing(is_stated)
 
-    def _check_framing(self) -> None:
+    def _check_framing(self, is_binary: bool) -> None:
         """Catch the mistakes that would give wrong messages rather than an error."""
         head, framing = self.head(), self.stored.framing
         if framing in (*WRITTEN, *SPELLINGS):
             return
         is_whole = len(head) < CHUNK_SIZE
         if framing is None:
-            self._check_single(head, is_whole)
+            self._check_single(head, is_whole, is_binary)
         elif (proven := _recognizing.proven_framing(head)) not in (None, framing):
             error = RecordError(f"it is {_recognizing.DESCRIPTIONS[str(proven)]}", number=1)
             error.likely_framing = proven
@@ -179,18 +225,20 @@ class Opening:
             likely = _recognizing.likely_framing(head, is_whole=is_whole)
             if likely not in (None, framing):
                 reason = f"it seems to be {_recognizing.DESCRIPTIONS[str(likely)]}"
-                warnings.warn(RecordWarning(reason, likely), stacklevel=2)
+                # One such frame is also what a few empty messages before a full one look like.
+                if sum(map(bool, _recognizing.sample(head, str(likely))[0])) == 1:
+                    warnings.warn(RecordWarning(reason, likely), stacklevel=2)
+                else:
+                    self._doubt(reason, str(likely))
 
-    def _check_single(self, head: bytes, is_whole: bool) -> None:
+    def _check_single(self, head: bytes, is_whole: bool, is_binary: bool) -> None:
         payloads, used = _recognizing.sample(head, "varint")
         is_tiled = is_whole and used == len(head) and len(payloads) > 1 and all(payloads)
         if is_tiled and all(map(wire.is_well_formed, (*payloads, head))):
-            reason = f"it could also be {_recognizing.DESCRIPTIONS['varint']}"
-            warnings.warn(RecordWarning(reason, "varint"), stacklevel=2)
-        spelling = _spellings.spelling_of(head) if is_whole and not self.stored.spelling else None
+            self._doubt(f"it is one message, or {_recognizing.DESCRIPTIONS['varint']}", "varint")
+        spelling = _spellings.spelling_of(head) if is_whole and not is_binary else None
         if spelling and wire.is_well_formed(head) and _decodes(head, spelling):
-            reason = f"it was read as binary, but could also be {spelling}"
-            warnings.warn(RecordWarning(reason, spelling), stacklevel=2)
+            self._doubt(f"it is binary, but could also be {spelling}", spelling)
 
 
 def _decodes(data: bytes, spelling: str) -> bool:

@@ -24,6 +24,8 @@ FRAMINGS = (
     "text",
     "mcap",
 )
+# Said of a file that is one message, where it could be taken for a stream.
+SINGLE = "single"
 SPELLINGS = ("hex", "base64")
 WRITTEN = ("json", "text")
 _COST_OF_HOLDING = 32
@@ -76,7 +78,8 @@ class Record(NamedTuple):
     """One message's bytes or text, and its place. `number` is 0 in a file of one message.
 
     `offset` is where its frame starts. `start` is where `data` does, or None if `data` is not in
-    the stream as it stands. In MCAP, `descriptor` and `topic` are those of its channel.
+    the stream as it stands. In MCAP, `descriptor` and `topic` are those of its channel, and the
+    times are in nanoseconds.
     """
 
     data: bytes
@@ -87,6 +90,9 @@ class Record(NamedTuple):
     column: int = 0
     descriptor: Descriptor | None = None
     topic: str = ""
+    log_time: int | None = None
+    publish_time: int | None = None
+    sequence: int | None = None
 
     def error(self, cause: DecodeError) -> RecordError:
         """Place in the stream the error that parsing `data` raised."""

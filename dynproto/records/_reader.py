@@ -2,8 +2,7 @@
 
 import io
 import os
-import warnings
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -15,17 +14,19 @@ from dynproto import (
     DynamicMessage,
     Error,
     GetMessageClass,
+    default_pool,
     json_format,
     text_format,
 )
-from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
+from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
 from dynproto.records import _recognizing
 from dynproto.records._compression import COMPRESSIONS
-from dynproto.records._errors import RecordError, RecordWarning
+from dynproto.records._errors import RecordError
 from dynproto.records._framings import json_values, lines, mcap_files, prefixed
 from dynproto.records._opening import Opening
 from dynproto.records._pieces import (
     FRAMINGS,
+    SINGLE,
     SPELLINGS,
     WRITTEN,
     Batch,
@@ -34,7 +35,9 @@ from dynproto.records._pieces import (
     check_message_class,
     gathered,
 )
+from dynproto.records._readable import json_dialect
 from dynproto.records._source import CHUNK_SIZE, Source, check_stream, chunks_of
+from dynproto.records._versions import misread_field
 
 
 class Readable(Protocol):
@@ -47,7 +50,10 @@ class Reader:
     With no `framing`, it is one message unless it proves to be a stream. A binary framing given
     for JSON or text only says that it is a stream. With no `form`, the name and the content decide;
     `expect` narrows that to "binary", or to "text" and JSON, and `message_class` settles what is
-    ambiguous. It is read once. A path is closed with the Reader; a stream is left open.
+    ambiguous. What can still be read in two ways raises RecordError, unless `guess` asks for the
+    likelier, with a RecordWarning. Of an MCAP file, `topics` and `type_name` pick channels.
+
+    It is read once. A path is closed with the Reader; a stream is left open.
     """
 
     def __init__(
@@ -60,17 +66,25 @@ class Reader:
         message_class: type[DynamicMessage] | None = None,
         compression: str | None = "auto",
         topics: Collection[str] | None = None,
+        type_name: str | None = None,
+        guess: bool = False,
         has_nulls: bool = False,
         ignore_unknown: bool = False,
         max_recursion_depth: int = DEFAULT_DEPTH,
+        max_record_size: int = MAX_MESSAGE_SIZE,
         chunk_size: int = CHUNK_SIZE,
+        keeps_content: bool = False,
     ) -> None:
-        check_choice("framing", framing, (*FRAMINGS, None))
+        check_choice("framing", framing, (*FRAMINGS, SINGLE, None))
         check_choice("form", form, ("binary", *WRITTEN, *SPELLINGS, None))
         check_choice("compression", compression, ("auto", *COMPRESSIONS, None))
         check_choice("expect", expect, ("binary", "text", None))
         if chunk_size < 1:
             raise ValueError(f"the size of a chunk must be positive, got {chunk_size}")
+        if max_record_size < 1:
+            raise ValueError(f"max_record_size must be positive, got {max_record_size}")
+        self._channels = mcap_files.Channels([topics] if isinstance(topics, str) else topics)
+        self._channels.type_name = type_name or None
         self._depth, self._ignore_unknown = depth_limit(max_recursion_depth), ignore_unknown
         self._class = message_class and check_message_class(message_class)
         with ExitStack() as stack:
@@ -78,13 +92,20 @@ class Reader:
                 form = form or _recognizing.form_by_name(os.fspath(source))
                 source = stack.enter_context(open(source, "rb"))
             check_stream(source, "read")
-            self._file = Source(chunks_of(source, chunk_size))
-            opening = Opening(self._file, framing, chunk_size, _size_left(source))
+            self._file = Source(
+                chunks_of(source, chunk_size), min(max_record_size, MAX_MESSAGE_SIZE)
+            )
+            opening = Opening(
+                self._file, framing, chunk_size=chunk_size, size=_size_left(source), guess=guess
+            )
             self.format = opening.stored
             self.format.compression = opening.decompress(compression)
             self._settle(opening, framing if framing in WRITTEN else form, expect)
-            self._head = opening.head()
-            self._pieces = self._split(opening, topics, has_nulls)
+            if topics is not None and self.format.framing != "mcap":
+                raise RecordError("it is not MCAP, so it has no topics")
+            self._head, self._spelt_head = opening.head(), opening.spelt_head
+            self._content: deque[bytes] = opening.source.keep() if keeps_content else deque()
+            self._pieces = self._split(opening, has_nulls)
             self._closing = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -114,11 +135,19 @@ class Reader:
             yield from piece if isinstance(piece, Batch) else (piece.data,)
 
     def parse(self, record: Record, message_class: type[DynamicMessage] | None = None) -> Any:
-        """Return a record's message, or raise RecordError. An MCAP record needs no class."""
-        if message_class is None:
-            if record.descriptor is None:
-                raise TypeError("only an MCAP record can be parsed without a message class")
+        """Return a record's message, or raise RecordError.
+
+        An MCAP record needs no class, and is refused by one that would misread it. If its channel
+        has no schema, it is an Empty whose fields are all unknown.
+        """
+        if message_class is not None:
+            self._check_version(record, message_class)
+        elif record.descriptor is not None:
             message_class = GetMessageClass(record.descriptor)
+        elif self.format.framing == "mcap":
+            message_class = default_pool.message_class("google.protobuf.Empty")
+        else:
+            raise TypeError("only an MCAP record can be parsed without a message class")
         try:
             return self._parse(record.data, self.format.form, message_class)
         except DecodeError as error:
@@ -154,6 +183,8 @@ class Reader:
             if message_class is None:
                 raise TypeError(f"batches of {self.format.form} need a message class")
             pieces = (self._as_binary(record, message_class) for record in self)
+        elif self.format.framing == "mcap" and message_class is not None:
+            pieces = (self._check_version(record, message_class) for record in self)
         return gathered(pieces, size)
 
     def _as_binary(self, record: Record, message_class: type[DynamicMessage]) -> Record:
@@ -164,13 +195,22 @@ class Reader:
     def _of_type(self, message_class: type[DynamicMessage] | None) -> Iterator[Batch | Record]:
         if message_class is None or self.format.framing != "mcap":
             return self._pieces
-        return _named(iter(self), message_class.DESCRIPTOR.full_name)
+        self._channels.type_name = f".{message_class.DESCRIPTOR.full_name}"
+        return self._pieces
+
+    def _check_version(self, record: Record, message_class: type[DynamicMessage]) -> Record:
+        writer, reader = record.descriptor, message_class.DESCRIPTOR
+        if writer and writer is not reader and (name := misread_field(record.data, writer, reader)):
+            reason = f"the schema that wrote it declares {name} otherwise, so it would be misread"
+            raise RecordError(reason, record.offset, number=record.number, data=record.data)
+        return record
 
     def _parse(self, data: bytes, form: str, message_class: type[DynamicMessage]) -> Any:
         depth, ignore = self._depth, self._ignore_unknown
         if form == "binary":
             return message_class.FromString(data, max_recursion_depth=depth)
         if form == "json":
+            data = json_dialect(message_class.DESCRIPTOR).to_standard(data)
             return json_format.Parse(data, message_class(), ignore, max_recursion_depth=depth)
         return text_format.Parse(
             data,
@@ -187,21 +227,20 @@ class Reader:
             return form == "json" and json_values.holds_many(data, may_be_arrays=False)
 
     def _settle(self, opening: Opening, form: str | None, expect: str | None) -> None:
+        is_stated = form is not None
         form = form or opening.find_form(expect, self._parses)
         if form in WRITTEN:
             opening.settle_written(form, may_be_arrays=_may_be_array(self._class))
             return
         if form in SPELLINGS or self.format.framing in SPELLINGS:
             opening.unspell(form if form in SPELLINGS else str(self.format.framing))
-        opening.settle_binary()
+        opening.settle_binary(is_stated=is_stated or form != "binary")
 
-    def _split(
-        self, opening: Opening, topics: Collection[str] | None, has_nulls: bool
-    ) -> Iterator[Batch | Record]:
+    def _split(self, opening: Opening, has_nulls: bool) -> Iterator[Batch | Record]:
         source, framing = opening.source, self.format.framing
         try:
             if framing is None:
-                data = opening.whole()
+                data = opening.whole_message() if self.format.form == "binary" else opening.whole()
                 if source.fault:
                     raise RecordError(source.fault, len(data), data=data)
                 source.skip(len(data))
@@ -213,7 +252,7 @@ class Reader:
             elif framing == "text":
                 yield from lines.split_text(source)
             elif framing == "mcap":
-                yield from mcap_files.split(source, [topics] if isinstance(topics, str) else topics)
+                yield from mcap_files.split(source, self._channels)
             elif framing in SPELLINGS:
                 yield from lines.split_spelt(source, framing)
             else:
@@ -239,18 +278,6 @@ def _size_left(stream: Any) -> int:
 def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:
     descriptor = message_class.DESCRIPTOR if message_class else None
     return descriptor is not None and descriptor.well_known_name in ("ListValue", "Value")
-
-
-def _named(records: Iterator[Record], name: str) -> Iterator[Record]:
-    seen: Counter[str] = Counter()
-    for record in records:
-        own = record.descriptor.full_name if record.descriptor else name
-        seen[own] += 1
-        if own == name:
-            yield record
-    if seen and name not in seen:
-        reason = f"the file has no {name}; its types are {', '.join(seen)}"
-        warnings.warn(RecordWarning(reason), stacklevel=2)
 
 
 def _written_error(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from dynproto import DecodeError, wire
+from dynproto import DecodeError, default_pool, wire
 from dynproto._support.compressions import form_suffix
 from dynproto.records._compression import compression_of
 from dynproto.records._errors import DamageError
@@ -21,6 +21,7 @@ _FORMS = {
     **dict.fromkeys((".b64", ".base64"), "base64"),
     ".hex": "hex",
 }
+_FRAMINGS = {".tfrecord": "tfrecord", ".tfrecords": "tfrecord", ".mcap": "mcap"}
 _SIGNATURES = {
     b"PK\x03\x04": "a zip archive",
     b"PAR1\x15": "a Parquet file",
@@ -40,6 +41,8 @@ _RECORDS_SAMPLED = 8
 LINES_SAMPLED = 8
 _TEXT_SAMPLED = 4096
 _NARROWEST_WRAP = 60
+# Trailers come last, so telling a body by them takes as much memory as the body.
+_LONGEST_WEB_BODY = 1 << 25
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EXTENSION_NAME = rb"\[\s*[A-Za-z_][\w./ -]*\]\s*[:{<]"
 _JSON_START = re.compile(START + rb"(?!" + _EXTENSION_NAME + rb")\x1e?[{\[]")
@@ -87,6 +90,11 @@ def form_by_name(path: str) -> str | None:
     return _FORMS.get(form_suffix(path))
 
 
+def framing_by_name(path: str) -> str | None:
+    """Return the framing that an extension promises, for a file of many messages."""
+    return form_by_name(path) or _FRAMINGS.get(form_suffix(path))
+
+
 def json_or_text(data: bytes) -> str:
     return "json" if _JSON_START.match(data) else "text"
 
@@ -119,17 +127,31 @@ def may_start_message(data: bytes) -> bool:
     return position == len(data) or wire.runs_out(data, position)
 
 
+def fault_in_start(data: bytes) -> DecodeError | None:
+    """Return the error of any message that starts with these bytes, however it goes on."""
+    try:
+        default_pool.message_class("google.protobuf.Empty").FromString(data)
+    except DecodeError as error:
+        return None if may_start_message(data[error.offset : error.offset + CHUNK_SIZE]) else error
+    return None
+
+
 def proven_framing(head: bytes) -> str | None:
     if head.startswith(mcap_files.MAGIC):
         return "mcap"
     return "tfrecord" if prefixed.is_tfrecord(head) else None
 
 
-def is_grpc_web(data: bytes) -> bool:
-    """Tell whether the data is whole frames, of which the last has a status in its trailers."""
+def is_grpc_web(source: Source) -> bool:
+    """Tell whether a source is whole frames, of which the last has a status in its trailers."""
     position = last = 0
+    data = source.peek(CHUNK_SIZE)
     while position + 5 <= len(data) and data[position] in grpc_frames.FLAGS:
         last, position = position, position + 5 + int.from_bytes(data[position + 1 : position + 5])
+        if position > _LONGEST_WEB_BODY:
+            return False
+        if position + 64 > len(data):
+            data = source.peek(2 * position + 64)
         if position == last + 5 and not any(data[position : position + 64]):
             return False  # A run of zeros is more likely padding.
     has_trailers = position == len(data) > 0 and data[last] & grpc_frames.TRAILERS
@@ -180,7 +202,7 @@ def _confluent_header(data: bytes) -> wire.ConfluentHeader | None:
 
 
 def judge_lines(data: bytes, spelling: str) -> str:
-    """Say whether lines of hex or base64 are "one" message, "many", or could be "either"."""
+    """Say if lines of hex or base64 are "one" message or "many", or only "likely" one or many."""
     lines = [line.strip() for line in _LINE_END.split(data.strip(), LINES_SAMPLED + 1)]
     widths = [len(line) for line in lines[: LINES_SAMPLED + 1]]
     lines = lines[:LINES_SAMPLED]
@@ -195,13 +217,14 @@ def judge_lines(data: bytes, spelling: str) -> str:
         return "one"
     is_wrapped = {*widths[:-1]} == {max(widths)} and widths[0] >= _NARROWEST_WRAP
     if is_wrapped:
-        return "either"
+        return "likely many"
     if spelling == "base64":
         return "many"
     # People break hex after a field, and then the numbers rise from line to line.
+    is_spaced = any(b" " in line for line in lines)
     if all(max(above) < min(below) for above, below in pairwise(numbers)):
-        return "one"
-    return "either" if any(b" " in line for line in lines) else "many"
+        return "one" if is_spaced else "likely one"
+    return "likely many" if is_spaced else "many"
 
 
 def likely_alternative(head: bytes, framing: str) -> str | None:

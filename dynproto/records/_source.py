@@ -2,10 +2,12 @@
 
 import errno
 import io
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records._errors import DamageError
 
 CHUNK_SIZE = 1 << 16
@@ -14,11 +16,14 @@ CHUNK_SIZE = 1 << 16
 class Source:
     """Waits for no more than it is asked for, and allocates only for bytes that are there.
 
-    A DamageError from the chunks ends it early, and `fault` then says why.
+    A DamageError from the chunks ends it early, and `fault` then says why. `limit` is the size of
+    the largest record that may be taken from it.
     """
 
-    def __init__(self, chunks: Iterator[bytes]) -> None:
+    def __init__(self, chunks: Iterator[bytes], limit: int = MAX_MESSAGE_SIZE) -> None:
         self._chunks = chunks
+        self._kept: deque[bytes] | None = None
+        self.limit = limit
         self._pending = b""
         self._set_aside: list[memoryview] = []  # The next is last.
         self.position = 0
@@ -46,6 +51,11 @@ class Source:
         if rest:
             self._pending = self._next_chunk()
 
+    def keep(self) -> deque[bytes]:
+        """Return a queue that gets each chunk from here on, whatever is skipped or taken."""
+        self._kept = deque([self._pending, *map(bytes, reversed(self._set_aside))])
+        return self._kept
+
     def give_back(self, data: bytes) -> None:
         self._pending = data + self._pending
         self.position -= len(data)
@@ -63,6 +73,8 @@ class Source:
             chunk = next(filter(None, self._chunks), b"")
         except DamageError as damage:
             chunk, self.fault = b"", str(damage)
+        if chunk and self._kept is not None:
+            self._kept.append(chunk)
         return chunk
 
 

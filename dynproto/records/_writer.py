@@ -11,8 +11,10 @@ from dynproto import DynamicMessage, json_format, text_format
 from dynproto._support.compressions import compressor
 from dynproto._support.files import replacing
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
+from dynproto.records._errors import too_large
 from dynproto.records._framings import grpc_frames, lines, prefixed
 from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
+from dynproto.records._readable import json_dialect
 from dynproto.records._source import check_stream, writing_all
 
 _Write = Callable[[bytes], object]
@@ -126,7 +128,7 @@ class Writer:
     def _framed(self, data: bytes) -> bytes:
         framing = self._format.framing
         if len(data) > MAX_MESSAGE_SIZE:
-            raise ValueError(f"record {self.count + 1}: {lines.TOO_LARGE}")
+            raise ValueError(f"record {self.count + 1}: {too_large(MAX_MESSAGE_SIZE)}")
         if self._framer is not None:
             return self._framer(data)
         if framing == "grpc":
@@ -138,14 +140,17 @@ class Writer:
         if stored.form == "text":
             text = text_format.MessageToString(message, max_recursion_depth=self._depth)
             return (lines.heading(self.count + 1) + text if stored.framing else text).encode()
+        dialect = json_dialect(message.DESCRIPTOR)
         text = json_format.MessageToJson(
             message,
             preserving_proto_field_name=stored.proto_names,
             indent=stored.indent,
             sort_keys=self._deterministic,
+            use_integers_for_enums=dialect.enums_as_numbers,
             ensure_ascii=False,
             max_recursion_depth=self._depth,
         )
+        text = dialect.from_standard(text)
         if not (stored.array and stored.framing):
             return f"{text}\n".encode()
         pad = " " * stored.indent if isinstance(stored.indent, int) else stored.indent or ""

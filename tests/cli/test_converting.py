@@ -105,6 +105,8 @@ def test_a_schema_with_a_missing_import(tmp_path):
     schema = tmp_path / "a.proto"
     schema.write_text('syntax = "proto3"; import "b.proto"; message A { int32 n = 1; B b = 2; }')
     done = run("encode", "-s", schema, "--to", "hex", stdin="n: 7")
+    assert (done.status, "give --allow-unresolved" in done.remarks) == (2, True)
+    done = run("encode", "-s", schema, "--to", "hex", "--allow-unresolved", stdin="n: 7")
     assert (done.text, "warning: missing imports: b.proto" in done.remarks) == ("0807\n", True)
 
 

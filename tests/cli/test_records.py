@@ -123,7 +123,7 @@ def test_a_dump_that_leaves_out_repeated_lines():
 @pytest.mark.parametrize(
     ("data", "flags", "status", "remark"),
     [
-        (bytes.fromhex("0000000003120161"), "--delimited", 0, "read it with --framing grpc"),
+        (bytes.fromhex("0000000003120161"), "--delimited", 2, "read it with --framing grpc"),
         (grpc(FIG_BYTES) * 2, "", 2, "read it with --framing grpc"),
         (grpc(gzip.compress(FIG_BYTES, mtime=0), 1), "", 2, "read it with --framing grpc"),
         (stream_of("fixed32-le", [FIG_BYTES]), "", 2, "read it with --framing fixed32-le"),
@@ -141,8 +141,8 @@ def test_a_dump_that_leaves_out_repeated_lines():
             2,
             "--registry URL",
         ),
-        (base64.encodebytes(delimited(2, "x" * 55) * 2), "--from base64", 0, "--framing base64"),
-        ("0801", "", 0, "could also be hex"),
+        (base64.encodebytes(delimited(2, "x" * 55) * 2), "--from base64", 2, "--framing base64"),
+        ("0801", "", 2, "could also be hex"),
         ("0000000 0708 0312 6966 0067\n0000007\n", "--from hex", 2, "use xxd or hexdump -C"),
         ("0000  08 07\n0010  12 00\n", "", 2, "is a line missing?"),
         (r"b'\x08\x07\x12", "", 2, "not one whole literal"),

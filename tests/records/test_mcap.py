@@ -38,20 +38,20 @@ def test_a_class_or_a_topic_picks_messages():
     duration = dynproto.default_pool.message_class("google.protobuf.Duration")
     assert read(recording(), "mcap", duration) == MESSAGES[::2]
     assert read(recording(), "mcap", None, topics=["/types"]) == MESSAGES[1::2]
-    with pytest.warns(records.RecordWarning, match="no Jar; its types are google.protobuf.Dur"):
-        assert read(recording(), "mcap", Jar) == []
-    with pytest.warns(records.RecordWarning, match="no topic /tipes; it has /types, /waits"):
-        assert read(recording(), "mcap", None, topics=["/tipes"]) == []
+    with pytest.raises(records.RecordError, match="no Jar; its types are google.protobuf.Dur"):
+        read(recording(), "mcap", Jar)
+    with pytest.raises(records.RecordError, match="no topic /tipes; it has /types, /waits"):
+        read(recording(), "mcap", None, topics=["/tipes"])
 
 
-def test_other_encodings_are_skipped_with_a_warning():
+def test_other_encodings_are_not_skipped_unasked():
     stream = io.BytesIO()
     writer = PlainWriter(stream, use_chunking=False)
     writer.start()
     writer.add_message(writer.register_channel("/log", "json", 0), 0, b"{}", 0)
     writer.finish()
-    with pytest.warns(records.RecordWarning, match=r"skipped 1 .* /log \(json\)"):
-        assert read(stream.getvalue(), "mcap", None) == []
+    with pytest.raises(records.RecordError, match=r"1 of the .* /log \(json\); pick"):
+        read(stream.getvalue(), "mcap", None)
 
 
 def test_a_cut_or_changed_file_yields_only_true_messages():

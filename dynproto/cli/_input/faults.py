@@ -31,6 +31,9 @@ def explain(
 ) -> DamageError:
     """`stored` is None if the fault came before the file's form was known."""
     reason, hint = error.reason, error.hint
+    if error.is_ambiguous:
+        stated = " (or --framing single)" if reading.framing is None else ", or give --guess"
+        return DamageError(f"{name}: {reason}; {framing_advice(str(error.likely_framing))}{stated}")
     if hint and hint == too_deep_parts(reading.max_depth)[1]:
         hint = "raise --max-depth to allow more"
     readable, cause = b"", ""

@@ -4,10 +4,9 @@ import os
 import re
 import sys
 import warnings
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any, BinaryIO
 
 import click
@@ -17,13 +16,13 @@ from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._input.faults import DamageError, explain, framing_advice
-from dynproto.cli._input.type_sources import declared_type, registered
-from dynproto.cli._output import open_output, report
-from dynproto.cli._progress import working
+from dynproto.cli._input.type_sources import declared_type, identified_type, registered
+from dynproto.cli._output import Audience, check_name, note_input, open_output, report
 from dynproto.cli._reading import Reading
 from dynproto.records import Record, RecordError
 
 _MESSAGES_SAMPLED = 8
+_BYTES_SAMPLED = 1 << 20
 _PIPE_CHUNK, _FILE_CHUNK = 1 << 16, 1 << 20
 _COMMENT = re.compile(rb"""^(?:[^#"'\n]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')*+#""", re.M)
 
@@ -31,60 +30,82 @@ _COMMENT = re.compile(rb"""^(?:[^#"'\n]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)
 class Input:
     """One file. `form` is "binary", "json" or "text", once compression and spelling are undone.
 
-    `has_own_types` is for MCAP and a registry, where each record names its type.
+    `has_own_types` is for MCAP and a registry, where each record names its type. `tombstones` has
+    the numbers of the Kafka records so far that had no value.
     """
 
     def __init__(
-        self, name: str, stream: BinaryIO, reading: Reading, *, is_written: bool, is_binary: bool
+        self,
+        name: str,
+        stream: BinaryIO,
+        reading: Reading,
+        *,
+        expect: str | None,
+        is_edited: bool,
     ) -> None:
         self.name, self._reading = name, reading
         self._size = os.fstat(stream.fileno()).st_size
         self.is_live = not stream.seekable()
         form = reading.form or records.form_by_name(name)
-        form = "binary" if is_binary and form in ("json", "text") else form
-        # With a registry, --type only picks among the types that it gives.
-        named = None if reading.registry or reading.framing == "mcap" else _known_type(reading)
+        form = "binary" if expect == "binary" and form in ("json", "text") else form
+        # Without a schema of the user's, --type may only pick among the types that records name.
+        is_picking = not reading.schemas and (reading.registry or reading.framing == "mcap")
+        named = None if is_picking else _known_type(reading)
+        self._picked = f".{named.full_name}" if named and reading.schemas else reading.type_name
         with self._explaining():
-            self._reader = records.Reader(
+            self.reader = records.Reader(
                 stream,
                 reading.framing,
                 form=form,
-                expect="text" if is_written else "binary" if is_binary else None,
+                expect=expect,
                 message_class=GetMessageClass(named) if named else None,
                 topics=reading.topics or None,
+                type_name=self._picked,
+                guess=reading.guess
+                or (reading.audience is Audience.PERSON and not reading.framing),
                 has_nulls=reading.registry is not None,
                 ignore_unknown=reading.ignore_unknown,
                 max_recursion_depth=reading.max_depth,
+                max_record_size=reading.max_record_size,
                 chunk_size=_PIPE_CHUNK if self.is_live else _FILE_CHUNK,
+                keeps_content=is_edited,
             )
-        self.format = self._reader.format
+        self.format = self.reader.format
         self.form, self.is_stream = self.format.form, self.format.framing is not None
         self.has_own_types = self.format.framing == "mcap" or reading.registry is not None
+        self.tombstones: list[int] = []
         self._has_comments = False
         self._sample: deque[Record] = deque()
         self._fault: RecordError | None = None
-        self._records = iter(self._reader)
-        if reading.topics and self.format.framing != "mcap":
-            raise click.UsageError(f"--topic is for MCAP, which {name} is not.")
+        self._records = iter(self.reader)
         if reading.registry is not None:
             if self.form != "binary":
                 raise click.UsageError(f"--registry is for binary, and {name} is {self.form}.")
-            self._records = registered(self._records, reading.registry)
+            self._records = registered(
+                self._records, reading.registry, self._picked, self.tombstones
+            )
         if self.format.framing in ("hex", "base64") and reading.framing is None:
             report("note", f"reading {name} as a message a line (--framing {self.format.framing})")
 
     def fraction_read(self) -> float:
-        return self._reader.position / self._size if self._size else 0.0
+        return self.reader.position / self._size if self._size else 0.0
 
     def find_type(self) -> Descriptor | None:
-        """Return the type that was named, or one that fits. None is only for binary input."""
+        """Return the type that was named, or one that fits. None is only for binary input.
+
+        Where records name their types, it is the first one's.
+        """
         reading = self._reading
-        if self.has_own_types:
-            return self._own_type()
+        if self.has_own_types and not self._has_given_type():
+            return next((each.descriptor for each in self._look_ahead(1)), None)
         if reading.named_type is not None:
             return reading.named_type
         if self.form == "binary":
-            return self._identify()
+            payloads = [each.data for each in self._look_ahead(_MESSAGES_SAMPLED)]
+            if self._fault and not payloads and reading.audience is not Audience.PERSON:
+                raise self.explained(self._fault, None)
+            payloads = payloads or [self._fault.data if self._fault else b""]
+            return identified_type(payloads, self.name, reading)
         if declared := declared_type(self.format.header, self.name, reading):
             return declared
         sole = tools.outermost_type(reading.pool) if reading.schemas else None
@@ -96,68 +117,70 @@ class Input:
     def require_type(self) -> Descriptor:
         descriptor = self.find_type()
         if descriptor is None:
-            for _ in self.sound_payloads():  # Damage is the better explanation.
+            for _ in self.sound_records():  # Damage is the better explanation.
                 break
             if self.has_own_types:
-                raise click.ClickException(f"{self.name} has no protobuf messages")
+                raise click.ClickException(f"{self.name} has no messages with a protobuf schema")
             raise click.ClickException(
-                f"no type fits {self.name}; give --schema or --type, or try decode --raw"
+                f"no type fits {self.name}; give --schema or --type, or use --raw"
             )
         return descriptor
 
-    def messages(self, descriptor: Descriptor) -> Iterator[DynamicMessage]:
-        return (message for message, _ in self.typed_records(descriptor))
-
-    def parsed(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, bytes]]:
-        """Yield each message with what it was read from."""
-        return ((message, record.data) for message, record in self.typed_records(descriptor))
-
     def typed_records(
-        self, descriptor: Descriptor | None, *, as_own_version: bool = False
+        self, descriptor: Descriptor | None
     ) -> Iterator[tuple[DynamicMessage, Record]]:
-        """Where records name their types, None takes each as its own, and a type picks by name.
-
-        With `as_own_version`, those picked are read as their own types, unless --schema is given.
-        """
-        is_own = as_own_version and self.has_own_types and not self._reading.schemas
+        """A record that names its type is read as that, unless --schema and --type give another."""
+        is_own = self.has_own_types and not self._has_given_type()
         message_class = None if is_own or not descriptor else GetMessageClass(descriptor)
-        others: Counter[str] = Counter()
-        with self._explaining(descriptor):
+        with self._explaining(None if is_own else descriptor):
             for record in self._all_records():
-                own = record.descriptor
-                if own and descriptor and own.full_name != descriptor.full_name:
-                    others[own.full_name] += 1
-                    continue
                 if self.form == "text" and not self._has_comments and b"#" in record.data:
                     top = self.format.header.count("\n") * (record.line == 1)
                     self._has_comments = bool(_COMMENT.search(record.data.split(b"\n", top)[-1]))
-                yield self._reader.parse(record, message_class), record
-        if others:
-            counts = ", ".join(f"{count} {name}" for name, count in others.most_common())
-            report("note", f"skipped messages of other types: {counts}; --type picks one")
+                yield self.reader.parse(record, message_class), record
+
+    def of_one_type(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, Record]]:
+        """As `typed_records`, for a result that cannot hold several types. Versions may differ."""
+        for message, record in self.typed_records(descriptor):
+            if (name := message.DESCRIPTOR.full_name) != descriptor.full_name:
+                raise click.ClickException(
+                    f"{self.name} has several types, such as {descriptor.full_name} and {name}; "
+                    "--type picks one"
+                )
+            yield message, record
+
+    def messages(self, descriptor: Descriptor) -> Iterator[DynamicMessage]:
+        return (message for message, _ in self.of_one_type(descriptor))
+
+    def binary(self, message: DynamicMessage, record: Record) -> Record:
+        """Return the record with its message's bytes, and the type to read them as."""
+        if self.form != "binary":
+            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+            record = record._replace(data=data, start=None)
+        return record._replace(descriptor=message.DESCRIPTOR)
 
     def batches(self, descriptor: Descriptor) -> Iterator[records.Batch]:
         """Yield the messages as binary, many at a time. A Batch's errors need `explained`."""
-        if self._sample or self._fault or self.has_own_types or self.form != "binary":
-            yield from records.Batch.gather(self._as_binary(descriptor))
-            return
         with self._explaining(descriptor):
-            yield from self._reader.batches()
+            if self.form != "binary":
+                found = (self.binary(*each) for each in self.typed_records(descriptor))
+                yield from records.Batch.gather(found)
+            elif self._sample or self._fault:
+                yield from records.Batch.gather(self._all_records())
+            else:
+                yield from self.reader.batches()
 
     def explained(self, error: RecordError, descriptor: Descriptor | None) -> DamageError:
         return explain(error, self.name, self._reading, getattr(self, "format", None), descriptor)
 
-    def sound_payloads(self) -> Iterator[bytes]:
-        """Yield each binary message that is well formed, whatever its type."""
-        return (record.data for record in self.sound_records())
-
     def sound_records(self) -> Iterator[Record]:
+        """Yield each binary message that is well formed, whatever its type."""
         with self._explaining():
             for record in self._all_records():
                 if error := dynproto.raw.salvage(
                     record.data, max_depth=self._reading.max_depth
                 ).error:
-                    raise self._reader.explain(record.error(error))
+                    raise self.reader.explain(record.error(error))
                 yield record
 
     @contextmanager
@@ -167,6 +190,8 @@ class Input:
             what = "MCAP" if self.format.framing == "mcap" else "input that needs --registry"
             raise click.ClickException(f"{self.name}: {what} is only read, not written back")
         stored = self.format
+        if path != self.name:
+            self.check_output_name(path)
         if path != self.name and (named := compression_by_name(path or "")):
             stored.compression = named  # In place, since the reader is still filling it in.
         is_text = self.form != "binary" or stored.spelling or stored.framing in ("hex", "base64")
@@ -184,11 +209,20 @@ class Input:
         if stored.spelling == "hex":
             report("note", "the hex is written as one line of digits")
 
+    def check_output_name(self, path: str | None) -> None:
+        """Refuse a name that promises something else than how this input is stored."""
+        stored = self.format
+        is_told = stored.framing in ("hex", "base64", "tfrecord", "mcap")
+        check_name(path, stored.spelling or (str(stored.framing) if is_told else stored.form))
+
     def report_trailers(self) -> None:
         if trailers := self.format.trailers:
             is_ok = trailers.get("grpc-status", "0") == "0"
             listed = ", ".join(f"{name}: {value}" for name, value in trailers.items())
             report("note" if is_ok else "warning", f"gRPC-Web trailers: {listed}")
+
+    def _has_given_type(self) -> bool:
+        return bool(self._reading.schemas) and self._reading.named_type is not None
 
     @contextmanager
     def _explaining(self, descriptor: Descriptor | None = None) -> Iterator[None]:
@@ -197,23 +231,17 @@ class Input:
         except RecordError as error:
             raise self.explained(error, descriptor) from None
 
-    def _as_binary(self, descriptor: Descriptor) -> Iterator[Record]:
-        if self.form == "binary" and not self.has_own_types:
-            with self._explaining(descriptor):
-                yield from self._all_records()
-            return
-        for message, record in self.typed_records(descriptor):
-            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
-            yield record._replace(data=data, start=None)
-
-    def _look_ahead(self, is_enough: Callable[[deque[Record]], bool]) -> deque[Record]:
+    def _look_ahead(self, count: int) -> deque[Record]:
         """Return the first records, which stay to be read, as does a fault among them."""
+        sample = self._sample
         try:
-            while not is_enough(self._sample) and (more := list(islice(self._records, 1))):
-                self._sample += more
+            while len(sample) < count and sum(len(each.data) for each in sample) < _BYTES_SAMPLED:
+                sample.append(next(self._records))
+        except StopIteration:
+            pass
         except RecordError as error:
             self._fault = error
-        return self._sample
+        return sample
 
     def _all_records(self) -> Iterator[Record]:
         while self._sample:
@@ -221,38 +249,6 @@ class Input:
         if self._fault:
             raise self._fault
         yield from self._records
-
-    def _identify(self) -> Descriptor | None:
-        sample = self._look_ahead(lambda seen: len(seen) >= _MESSAGES_SAMPLED)
-        payloads = [record.data for record in sample] or [self._fault.data if self._fault else b""]
-        with working("Identifying the type"):
-            is_expected = bool(self._reading.schemas)
-            choice = tools.choose_type(payloads, self._reading.pool, is_expected=is_expected)
-        if choice.descriptor is not None:
-            doubt = "" if choice.is_sure else ". This is a guess; --type names another"
-            name = choice.descriptor.full_name
-            report("note", f"reading {self.name} as {name}: {choice.reason}{doubt}")
-        elif choice.nearest:
-            report("note", f"too little to tell the type by; it may be {', '.join(choice.nearest)}")
-        return choice.descriptor
-
-    def _own_type(self) -> Descriptor | None:
-        """Return the first type that records name, or the first that --type fits."""
-        reading, passed = self._reading, set()
-        if reading.schemas and reading.named_type is not None:
-            return reading.named_type
-        ending = f".{(reading.type_name or '').lstrip('.')}"
-        while sample := self._look_ahead(bool):
-            own = sample[0].descriptor
-            if own is None or not reading.type_name or f".{own.full_name}".endswith(ending):
-                return own
-            passed.add(own.full_name)
-            sample.clear()
-        if passed and not self._fault:
-            raise click.ClickException(
-                f"{self.name} has no {reading.type_name}; its types are {', '.join(sorted(passed))}"
-            )
-        return None
 
 
 def _known_type(reading: Reading) -> Descriptor | None:
@@ -265,7 +261,12 @@ def _known_type(reading: Reading) -> Descriptor | None:
 
 @contextmanager
 def open_input(
-    path: str | None, reading: Reading, *, is_written: bool = False, is_binary: bool = False
+    path: str | None,
+    reading: Reading,
+    *,
+    is_written: bool = False,
+    is_binary: bool = False,
+    is_edited: bool = False,
 ) -> Iterator[Input]:
     """Open a file, or stdin for None or "-". The options expect JSON or text, or neither."""
     is_stdin = path is None or path == "-"
@@ -274,8 +275,13 @@ def open_input(
     if path is None and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'FILE' (or '-' for stdin).")
     name = "stdin" if is_stdin else _file_of(str(path))
-    with open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream, _remarks_on(name):
-        source = Input(name, stream, reading, is_written=is_written, is_binary=is_binary)
+    expect = "text" if is_written else "binary" if is_binary else None
+    with (
+        open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream,
+        _remarks_on(name, reading),
+    ):
+        note_input(stream.fileno())
+        source = Input(name, stream, reading, expect=expect, is_edited=is_edited)
         yield source
         source.report_trailers()
 
@@ -287,14 +293,18 @@ def _file_of(path: str) -> str:
 
 
 @contextmanager
-def _remarks_on(name: str) -> Iterator[None]:
+def _remarks_on(name: str, reading: Reading) -> Iterator[None]:
     with warnings.catch_warnings():
 
         def show(warning: Any, /, *details: Any, **more: Any) -> None:
             if not isinstance(warning, records.RecordWarning):
                 return report("warning", str(warning))
-            advice = warning.likely_framing and f"; {framing_advice(warning.likely_framing)}"
-            return report("warning", f"{name}: {warning.reason}{advice or ''}")
+            if not warning.likely_framing:
+                return report("warning", f"{name}: {warning.reason}")
+            doubt = f"{name}: {warning.reason}; {framing_advice(warning.likely_framing)}"
+            if not reading.may_guess:
+                raise click.ClickException(f"{doubt}, or give --guess to go on")
+            return report("note", f"{doubt}, if this guess is wrong")
 
         warnings.simplefilter("always", records.RecordWarning)
         warnings.showwarning = show  # type: ignore[assignment]

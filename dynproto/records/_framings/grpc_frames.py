@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping
 
 from dynproto._support.compressions import compressor
-from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records._compression import compression_of, decompressed
-from dynproto.records._errors import DamageError
+from dynproto.records._errors import DamageError, too_large
 from dynproto.records._pieces import Format
 from dynproto.records._source import Source
 
@@ -22,18 +21,18 @@ def check_flag(flag: int) -> None:
         raise DamageError(f"a gRPC frame does not start with the byte {flag:#04x}")
 
 
-def open_frame(flag: int, data: bytes, stored: Format) -> bytes | None:
+def open_frame(flag: int, data: bytes, stored: Format, limit: int) -> bytes | None:
     """Return a frame's message, or None once its trailers are noted."""
     if flag & COMPRESSED:
         # The name is in an HTTP header, which a body does not keep.
         name = "zstd" if compression_of(data) == "zstd" else "gzip"
         name = "deflate" if data and data[0] & 0x0F == 8 and name == "gzip" else name
-        content = Source(decompressed(Source(iter([data])), name))
-        data = content.peek(MAX_MESSAGE_SIZE + 1)
+        content = Source(decompressed(Source(iter([data]), limit), name))
+        data = content.peek(limit + 1)
         if content.fault:
             raise DamageError(f"its frame is compressed, and {content.fault}")
-        if len(data) > MAX_MESSAGE_SIZE:
-            raise DamageError("its frame holds more than the limit of 2 GiB")
+        if len(data) > limit:
+            raise DamageError(too_large(limit))
         stored.frame_compression = name
     if not flag & TRAILERS:
         return data

@@ -4,9 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.records._errors import DamageError, RecordError
-from dynproto.records._framings.lines import TOO_LARGE
+from dynproto.records._errors import DamageError, RecordError, too_large
 from dynproto.records._pieces import Format, Record
 from dynproto.records._source import Source
 
@@ -55,8 +53,8 @@ class _Scanner:
     def read_more(self) -> bool:
         """Move the window to start at `at`, and widen it."""
         held = len(self.data) - self.at
-        if held > MAX_MESSAGE_SIZE:
-            raise DamageError(TOO_LARGE)
+        if held > self._source.limit:
+            raise DamageError(too_large(self._source.limit))
         self._source.skip(self.at)
         # A large value is not copied again for each chunk.
         self.data, self.at = self._source.peek(held + 1 + (held >> 20 << 19)), 0
@@ -124,6 +122,8 @@ def split(source: Source, stored: Format, *, may_be_arrays: bool = False) -> Ite
                 values = iter([scanner.value_end()])
             for end in values:
                 data, offset = scanner.data[scanner.at : end], scanner.offset
+                if len(data) > source.limit:
+                    raise DamageError(too_large(source.limit))
                 yield Record(data, number, offset, offset, scanner.line, scanner.column)
                 scanner.advance(end)
                 number += 1

@@ -6,14 +6,15 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.records._errors import DamageError, RecordError, RecordWarning
+from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
 from dynproto.records._pieces import Record
 from dynproto.records._source import Source
 from dynproto.records._spellings import DECODERS
 
 # Text format has no way to end a message, so a stream has this comment before each.
 _HEADING = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?# --- message \d+ ---[ \t]*(?![^\r\n])")
-TOO_LARGE = "it is larger than 2 GiB, the most that one message can be"
+# The widest spelling of a byte is an escape of four characters.
+_WIDEST_BYTE = 4
 
 
 def heading(number: int) -> str:
@@ -37,8 +38,8 @@ def _lines(source: Source) -> Iterator[bytes]:
             held = [] if chunk.endswith(b"\n") else [whole.pop()]
             size = sum(map(len, held))
             yield from whole
-        elif size > MAX_MESSAGE_SIZE:
-            raise DamageError(TOO_LARGE)
+        elif size > min(_WIDEST_BYTE * source.limit, MAX_MESSAGE_SIZE):
+            raise DamageError(too_large(source.limit))
     if source.fault:
         raise DamageError(source.fault)
     yield from b"".join(held).splitlines(keepends=True)
@@ -51,6 +52,8 @@ def split_spelt(source: Source, spelling: str) -> Iterator[Record]:
     try:
         for line in _lines(source):
             data = decode(line)
+            if len(data) > source.limit:
+                raise DamageError(too_large(source.limit))
             yield Record(data, number, offset, None, number)
             number, offset, is_blank = number + 1, offset + len(line), not data
     except DamageError as damage:
@@ -72,8 +75,8 @@ def split_text(source: Source) -> Iterator[Record]:
                     yield Record(b"".join(lines), number, start, start, first_line, 1)
                     number += 1
                 lines, start, first_line, is_message = [], offset, line_number + 1, True
-            elif offset - start > MAX_MESSAGE_SIZE:
-                raise DamageError(TOO_LARGE)
+            elif offset - start > source.limit:
+                raise DamageError(too_large(source.limit))
             else:
                 lines.append(line)
                 is_message = is_message or line.removeprefix(BOM_UTF8).lstrip()[:1] not in b"#"

@@ -1,10 +1,11 @@
 """Records that follow their length: varint, fixed32, gRPC and TFRecord."""
 
 from collections.abc import Callable, Iterator
+from operator import sub
 
 from dynproto import wire
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.records._errors import DamageError, RecordError
+from dynproto.records._errors import DamageError, RecordError, too_large
 from dynproto.records._framings import grpc_frames
 from dynproto.records._framings.scanning import checksum, scan
 from dynproto.records._pieces import Batch, Format, Record
@@ -62,6 +63,8 @@ def read_length(source: Source, framing: str) -> tuple[int, int]:
         length = int.from_bytes(head[size - 4 : size], "little" if "-le" in framing else "big")
     if length > MAX_MESSAGE_SIZE:
         raise DamageError(f"bad length: {length} bytes is over the limit of 2 GiB")
+    if length > source.limit:
+        raise DamageError(too_large(source.limit))
     return length, size
 
 
@@ -73,6 +76,10 @@ def split(
     while data := source.peek():
         offset = source.position
         starts, ends, offsets, used = scan(data, framing, offset, _MOST_IN_A_BATCH)
+        if used > source.limit:
+            sizes = enumerate(map(sub, ends, starts))
+            if (count := next((at for at, size in sizes if size > source.limit), None)) is not None:
+                starts, ends, offsets, used = scan(data, framing, offset, count)
         if used:
             source.skip(used)
             yield Batch(data, starts, ends, offsets, number, offset)
@@ -106,7 +113,7 @@ def _resolve(source: Source, framing: str, stored: Format, has_nulls: bool) -> b
         raise DamageError(source.fault or reason, data[start : start + length] * is_plain)
     if framing == "grpc" and data[0]:
         source.skip(size)
-        return grpc_frames.open_frame(data[0], data[start:size], stored)
+        return grpc_frames.open_frame(data[0], data[start:size], stored, source.limit)
     if at_hand >= size:
         raise DamageError("the checksum of its data is wrong")
     return None

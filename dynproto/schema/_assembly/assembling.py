@@ -272,6 +272,7 @@ class Assembly:
         raise SchemaError(
             f"conflict: {origins} have different {how}; they differ in {printable(where)}",
             file=printable(unit.name),
+            other_files=[other.name],
             hint="" if self._omissions.allows(other.standing) else _WAY_OUT,
         )
 

@@ -1,7 +1,7 @@
 """Which of a pool's types a payload is."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from math import log2
 from typing import NamedTuple
 
@@ -47,7 +47,8 @@ class Guess(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The type to read payloads as, if one fits, and why. `nearest` names the best otherwise.
+    """The type to read payloads as, if one fits, and why. `nearest` names its close rivals,
+    or the best if none fits.
 
     `is_sure` is meant to be right 99 times in 100.
     """
@@ -83,6 +84,8 @@ def choose_type(
 
     `is_expected` says that the pool was picked for this data, so that less evidence will do.
     """
+    if is_expected and len(types := list(islice(message_types(pool), 2))) == 1:
+        return Choice(types[0], "it is the schema's only type", is_sure=True)
     ranked = rank(payloads, pool)
     leaders = _leaders(ranked)
     if len(leaders) > 1:
@@ -107,7 +110,11 @@ def choose_type(
         )[0]
         >= _SURE
     )
-    return Choice(best.descriptor, _explain(best, leaders), is_sure)
+    if is_expected and not is_tie and best.evidence.is_clean:
+        # The data is said to be of this pool, so it is of the only type that declares all of it.
+        is_sure |= not any(each.evidence.is_clean for each in ranked if each is not best)
+    rivals = [guess.descriptor.full_name for guess in leaders[1 : _RIVALS_NAMED + 1]]
+    return Choice(best.descriptor, _explain(best, leaders), is_sure, rivals)
 
 
 def _without_refuted(ranked: list[Guess], data: bytes) -> list[Guess]:

@@ -1,20 +1,18 @@
 """`dynproto decode`."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.compressions import compression_by_name
-from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli import _tables
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
-from dynproto.cli._input import DamageError, Input, open_input
+from dynproto.cli._input import ByType, DamageError, Input, open_input
 from dynproto.cli._options import full_option, output_option, path_errors
-from dynproto.cli._output import Output, open_output, report
+from dynproto.cli._output import Audience, Output, audience_of, check_name, open_output, report
 from dynproto.cli._progress import with_progress, working
 from dynproto.cli._reading import Reading, input_options
 from dynproto.records import Record
@@ -71,12 +69,14 @@ def command(
       echo 0a026869 | dynproto decode --from hex --raw
     """
     shape = _tables.take_options(options)
-    reading = Reading(**options)
+    to = to or _tables.form_by_name(output)
+    form = to if to in _tables.FORMS else output_form(to, output)
+    audience = audience_of(output, is_for_programs=form == "json")
+    reading = Reading(**options, audience=Audience.KEEPER if to in _tables.FORMS else audience)
     if raw and {reading.form, reading.framing} & {"json", "text"}:
         raise click.UsageError("--raw reads binary, not JSON or text.")
     if raw and where is not None:
         raise click.UsageError("--where needs a type, so it does not go with --raw.")
-    to = to or _tables.form_by_name(output)
     if to in _tables.FORMS:
         if raw or depth is not None:
             raise click.UsageError(f"--raw and --depth do not go with --to {to}.")
@@ -90,7 +90,6 @@ def command(
         is_typed = not raw and (descriptor is not None or source.has_own_types)
         is_paged = not (no_pager or (source.is_live and source.is_stream))
         with open_output(output, paged=is_paged) as out:
-            form = output_form(to, output)
             display = Display(out, form, full=full, one_line=source.is_stream, depth=depth)
             shower = _Shower(source, out, display, reading.max_depth)
             try:
@@ -111,6 +110,7 @@ def _make_table(
     where: str | None,
     **shape: Any,
 ) -> None:
+    check_name(output, form)
     if compression_by_name(output or ""):
         raise click.UsageError(f"Programs do not open a compressed table; rename {output}.")
     with open_input(file, reading) as source, open_output(output) as out:
@@ -118,9 +118,8 @@ def _make_table(
             raise click.UsageError("A table is binary; give -o, or redirect it.")
         descriptor = source.require_type()
         batches = source.batches(descriptor)
-        if where is not None:
-            picker = _Picker(where, is_mixed=False)
-            picker.filter_for(descriptor)
+        if where is not None or source.has_own_types:
+            picker = _Picker(where, descriptor, is_mixed=source.has_own_types)
             batches = records.Batch.gather(_picked(source, descriptor, picker))
         with path_errors():
             depth = reading.max_depth
@@ -136,19 +135,19 @@ def _make_table(
 
 
 def _picked(source: Input, descriptor: Descriptor, picker: "_Picker") -> Iterator[Record]:
-    for message, record in source.typed_records(descriptor):
+    for message, record in source.of_one_type(descriptor):
         if picker.picks(message):
-            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
-            yield record._replace(data=data, start=None)
+            yield source.binary(message, record)
+    picker.finish()
 
 
 def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:
-    if source.has_own_types and reading.type_name is None:
-        return None
-    if is_needed:
+    if source.has_own_types:
+        return reading.named_type if reading.schemas else None
+    if is_needed or (reading.audience is Audience.KEEPER and not reading.guess):
         return source.require_type()
     descriptor = source.find_type()
-    if descriptor is None and not source.has_own_types:
+    if descriptor is None:
         report("note", f"no type fits {source.name}, so it is shown without a schema")
     return descriptor
 
@@ -160,10 +159,8 @@ class _Shower:
         self._source, self._out, self._display, self._max_depth = source, out, display, max_depth
 
     def show_typed(self, descriptor: Descriptor | None, where: str | None) -> None:
-        found = self._source.typed_records(descriptor, as_own_version=True)
-        picker = _Picker(where, is_mixed=self._source.has_own_types)
-        if descriptor is not None:
-            picker.filter_for(descriptor)
+        found = self._source.typed_records(descriptor)
+        picker = _Picker(where, descriptor, is_mixed=self._source.has_own_types)
         try:
             for message, record in with_progress("Decoding", found, self._source, self._out):
                 if picker.picks(message):
@@ -209,35 +206,24 @@ class _Shower:
 class _Picker:
     """Applies --where. Among records of several types, one that it does not fit is not picked."""
 
-    def __init__(self, text: str | None, *, is_mixed: bool) -> None:
-        self._text, self._is_mixed = text, is_mixed
-        self._misfit: click.ClickException | None = None
-        self._has_fitted = self._has_picked = False
-        self.filter_for = cache(self._filter_for)
+    def __init__(self, text: str | None, first: Descriptor | None, *, is_mixed: bool) -> None:
+        self._text, self._has_picked = text, False
+        self._filters = (
+            None
+            if text is None
+            else ByType(lambda each: tools.Filter(each, text), first, is_mixed=is_mixed)
+        )
 
     def picks(self, message: DynamicMessage) -> bool:
-        if self._text is None:
+        if self._filters is None:
             return True
-        is_picked = self.filter_for(message.DESCRIPTOR)(message)
+        holds = self._filters.of(message)
+        is_picked = holds is not None and holds(message)
         self._has_picked |= is_picked
         return is_picked
 
     def finish(self) -> None:
-        if self._misfit and not self._has_fitted:
-            raise self._misfit
-        if self._text is not None and not self._has_picked:
-            report("note", f"no message has {self._text}")
-
-    def _filter_for(self, descriptor: Descriptor) -> Callable[[DynamicMessage], bool]:
-        if self._text is None:
-            return lambda _: True
-        try:
-            with path_errors():
-                found = tools.Filter(descriptor, self._text)
-        except click.ClickException as error:
-            if not self._is_mixed:
-                raise
-            self._misfit = self._misfit or error
-            return lambda _: False
-        self._has_fitted = True
-        return found
+        if self._filters is not None:
+            self._filters.finish()
+            if not self._has_picked:
+                report("note", f"no message has {self._text}")

@@ -10,11 +10,16 @@ from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli import _tables
 from dynproto.cli._input import Input, open_input
 from dynproto.cli._options import output_option
-from dynproto.cli._output import open_output, report
+from dynproto.cli._output import check_name, note_input, open_output, promised_form, report
 from dynproto.cli._progress import with_progress
 from dynproto.cli._reading import Reading, input_options
 
 _SPELLINGS = ("hex", "base64")
+# These can only describe the input.
+_WRITTEN_FRAMINGS: dict[str | None, str | None] = {
+    **dict.fromkeys(("json", "text", "mcap"), "varint"),
+    "single": None,
+}
 
 
 class _Target(NamedTuple):
@@ -29,13 +34,13 @@ class _Target(NamedTuple):
 @click.option(
     "--to",
     type=click.Choice(["binary", *_SPELLINGS]),
-    default="binary",
-    show_default=True,
-    help="How to write the bytes.",
+    help="How to write the bytes. Default: binary, or what the extension after -o says.",
 )
 @click.option("--partial", is_flag=True, help="Allow required fields to be missing.")
 @output_option
-def command(file: str | None, to: str, partial: bool, output: str | None, **options: Any) -> None:
+def command(
+    file: str | None, to: str | None, partial: bool, output: str | None, **options: Any
+) -> None:
     """Turn text, JSON, or a Parquet or Arrow file into binary.
 
     For several messages, --framing or --delimited says how the binary marks each. The output is
@@ -49,7 +54,12 @@ def command(file: str | None, to: str, partial: bool, output: str | None, **opti
       dynproto encode events.parquet --schema event.proto --delimited -o events.bin
       dynproto encode examples.json --type Example --framing tfrecord -o train.tfrecord.gz
     """
+    promised = promised_form(output)
+    if promised == "tfrecord" and not (options["framing"] or options["delimited"]):
+        options["framing"] = promised
     reading = Reading(**options)
+    to = to or (str(promised) if promised in _SPELLINGS else "binary")
+    check_name(output, to, *["tfrecord"] * (reading.framing == "tfrecord"))
     if reading.form is None and (form := _tables.form_of_file(file)):
         _encode_table(file, form, reading, _Target(output, to, partial))
         return
@@ -65,6 +75,7 @@ def command(file: str | None, to: str, partial: bool, output: str | None, **opti
 def _encode_table(file: str | None, form: str, reading: Reading, target: _Target) -> None:
     is_stdin = file in (None, "-")
     with open(0 if is_stdin else str(file), "rb", closefd=not is_stdin) as stream:
+        note_input(stream.fileno())
         table = _tables.TableFile(stream, "stdin" if is_stdin else str(file), form)
         reading.type_name = reading.type_name or table.type_name or None
         descriptor = reading.named_type
@@ -84,8 +95,7 @@ def _write(
     target: _Target,
 ) -> None:
     stored = records.Format(
-        # These can only describe the input.
-        framing="varint" if framing in ("json", "text", "mcap") else framing,
+        framing=_WRITTEN_FRAMINGS.get(framing, framing),
         spelling=target.form if target.form in _SPELLINGS and framing not in _SPELLINGS else None,
     )
     is_live = isinstance(source, Input) and source.is_live

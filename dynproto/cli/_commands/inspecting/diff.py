@@ -3,23 +3,26 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import zip_longest
+from functools import lru_cache, partial
+from itertools import chain, zip_longest
 from typing import Any
 
 import click
 
-from dynproto import Descriptor, DynamicMessage, FieldDescriptor, tools
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor, records, tools
+from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display
-from dynproto.cli._input import open_input
+from dynproto.cli._input import ByType, Input, open_input
 from dynproto.cli._options import full_option, output_option, path_errors
-from dynproto.cli._output import FINDING, open_output
+from dynproto.cli._output import FINDING, check_name, open_output
 from dynproto.cli._progress import with_progress
-from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_typed
+from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_records
 from dynproto.cli._reading import Reading, input_options
+from dynproto.records import Record
 from dynproto.tools import Difference
 
+_Read = tuple[DynamicMessage, Record]
 _MARKS = {"added": "+", "removed": "-", "changed": "~"}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}
 _WIDEST_VALUE = 200
@@ -82,7 +85,7 @@ def command(
         raise click.UsageError("Only one of the files can be stdin.")
     if not all("=" in key for key in keys):
         raise click.UsageError("--key takes PATH=FIELD, such as graph.node=name.")
-    rules = ignore, dict(key.rsplit("=", 1) for key in keys), tolerance
+    check_name(output, "a report")
     reading = Reading(**options)
     differs = False
     with (
@@ -91,10 +94,15 @@ def command(
         open_output(output, paged=True) as out,
         path_errors(),
     ):
-        _, parsed, is_numbered = read_typed([old, new], reading, raw=raw)
+        _, parsed, is_numbered = read_records([old, new], reading, raw=raw)
         display = (NumberedDisplay if is_numbered else Display)(out, "text", full=full)
-        pairs = zip_longest((each for each, _ in parsed[0]), (each for each, _ in parsed[1]))
-        lines = _lines(pairs, rules, display, is_stream=old.is_stream or new.is_stream)
+        pairs = zip_longest(parsed[0], parsed[1])
+        is_mixed = old.has_own_types or new.has_own_types
+        comparer = _Comparer(ignore, dict(key.rsplit("=", 1) for key in keys), tolerance, is_mixed)
+        lines = chain(
+            _lines(pairs, comparer, display, is_stream=old.is_stream or new.is_stream),
+            () if reading.type_name else _tombstone_lines(old, new),
+        )
         for line in with_progress("Comparing", lines, old, out):
             out.write_text(line, lambda text: click.style(text[:-1], fg=_COLOURS[text[0]]) + "\n")
             differs = True
@@ -103,23 +111,100 @@ def command(
         sys.exit(FINDING)
 
 
+class _Comparer:
+    """Applies the options to two messages. Among several types, a path applies where it fits."""
+
+    def __init__(
+        self, ignore: tuple[str, ...], keys: dict[str, str], tolerance: float, is_mixed: bool
+    ) -> None:
+        self._ignore, self._keys, self._tolerance = ignore, keys, tolerance
+        self._paths = {
+            text: ByType(partial(_path, text), None, is_mixed=True)
+            for text in (*ignore, *keys)
+            if is_mixed
+        }
+
+    def differences(self, left: DynamicMessage, right: DynamicMessage) -> list[Difference]:
+        unfit = {text for text, path in self._paths.items() if path.of(left) is None}
+        ignore = [text for text in self._ignore if text not in unfit]
+        keys = {text: key for text, key in self._keys.items() if text not in unfit}
+        return list(tools.diff(left, right, ignore, keys, self._tolerance))
+
+    def finish(self) -> None:
+        for path in self._paths.values():
+            path.finish()
+
+
+def _path(text: str, descriptor: Descriptor) -> tools.Path:
+    return tools.Path(descriptor, text)
+
+
 def _lines(
-    pairs: Iterable[tuple[DynamicMessage | None, DynamicMessage | None]],
-    rules: Any,
+    pairs: Iterable[tuple[_Read | None, _Read | None]],
+    comparer: _Comparer,
     display: Display,
     *,
     is_stream: bool,
 ) -> Iterator[str]:
-    for index, (left, right) in enumerate(pairs):
-        if left is None or right is None:
-            kind: Any = "added" if left is None else "removed"
-            yield _line(Difference(f"[{index}]", kind, left, right), None, display)
+    for index, (old, new) in enumerate(pairs):
+        place = f"[{index}]"
+        if old and new and old[1].topic and new[1].topic and old[1].topic != new[1].topic:
+            topics = Difference(f"{place}.(topic)", "changed", old[1].topic, new[1].topic)
+            yield _line(topics, None, display)
+        pair = old and new and _as_one_type(old[0], new[0])
+        if not pair:
+            if old:
+                yield _line(Difference(place, "removed", old[0], None), None, display)
+            if new:
+                yield _line(Difference(place, "added", None, new[0]), None, display)
             continue
-        for each in tools.diff(left, right, *rules):
-            field = _field_at(left.DESCRIPTOR, _INDEX.sub("[0]", each.path))
+        for each in comparer.differences(*pair):
+            field = _field_at(pair[0].DESCRIPTOR, _INDEX.sub("[0]", each.path))
             yield _line(
-                each._replace(path=f"[{index}].{each.path}") if is_stream else each, field, display
+                each._replace(path=f"{place}.{each.path}") if is_stream else each, field, display
             )
+    comparer.finish()
+
+
+def _as_one_type(
+    left: DynamicMessage, right: DynamicMessage
+) -> tuple[DynamicMessage, DynamicMessage] | None:
+    """Read both as a version of their type that misreads neither. None if they share no such."""
+    if left.DESCRIPTOR is right.DESCRIPTOR:
+        return left, right
+    if left.DESCRIPTOR.full_name != right.DESCRIPTOR.full_name:
+        return None
+    if (moved := _as_version_of(left, right)) is not None:
+        return moved, right
+    if (moved := _as_version_of(right, left)) is not None:
+        return left, moved
+    # The same values may be encoded differently, as by int32 and sint32.
+    return (
+        (left, left)
+        if tools.to_python(left) == tools.to_python(right) and not _has_unknown(left, right)
+        else None
+    )
+
+
+def _as_version_of(message: DynamicMessage, model: DynamicMessage) -> DynamicMessage | None:
+    data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+    if records.misread_field(data, message.DESCRIPTOR, model.DESCRIPTOR):
+        return None
+    moved: DynamicMessage = type(model).FromString(data, max_recursion_depth=DEPTH_CEILING)
+    return moved
+
+
+def _has_unknown(*messages: DynamicMessage) -> bool:
+    losses = tools.Losses()
+    for message in messages:
+        losses.add(message, "")
+    return bool(losses.unknown)
+
+
+def _tombstone_lines(old: Input, new: Input) -> Iterator[str]:
+    for mark, ours, theirs in (("-", old, new), ("+", new, old)):
+        for number in sorted({*ours.tombstones} - {*theirs.tombstones}):
+            yield f"{mark} a tombstone, as record {number}\n"
 
 
 @lru_cache

@@ -3,24 +3,25 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import click
 
-from dynproto import DynamicMessage, tools
+from dynproto import Descriptor, DynamicMessage, tools
 from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
-from dynproto.cli._input import open_input
+from dynproto.cli._input import ByType, open_input
 from dynproto.cli._options import (
     full_option,
     output_option,
     path_errors,
     to_option,
 )
-from dynproto.cli._output import Output, open_output, report
+from dynproto.cli._output import Output, audience_of, open_output, report, tab_separated
 from dynproto.cli._progress import with_progress
-from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_typed
+from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_records
 from dynproto.cli._reading import Reading, input_options
 from dynproto.tools import Match
 
@@ -65,32 +66,42 @@ def command(
       dynproto get ..doc_string --with-path *.onnx
     """
     texts, files = _paths_and_files(arguments)
-    reading = Reading(**options)
+    form = output_form(to, output, "tsv")
+    reading = Reading(**options, audience=audience_of(output, is_for_programs=True))
     with open_output(output, paged=True) as out:
         for file in files:
             with open_input(file, reading, is_binary=raw) as source, path_errors():
-                descriptor, (parsed,), is_numbered = read_typed([source], reading, texts, raw=raw)
-                paths = [tools.Path(descriptor, text) for text in texts]
+                descriptor, (parsed,), is_numbered = read_records([source], reading, texts, raw=raw)
+                paths = [
+                    ByType(partial(_path, text), descriptor, is_mixed=source.has_own_types)
+                    for text in texts
+                ]
                 display = (NumberedDisplay if is_numbered else Display)(
-                    out, output_form(to, output), full=full, one_line=True
+                    out, form, full=full, one_line=True
                 )
                 lines = _Lines(out, display, source.name if len(files) > 1 else None)
                 messages = with_progress("Reading", (each for each, _ in parsed), source, out)
                 if count:
-                    lines.counts(messages, paths)
-                    continue
+                    lines.counts(messages, dict(zip(texts, paths, strict=True)))
                 for number, message in enumerate(messages):
+                    own = {text: path.of(message) for text, path in zip(texts, paths, strict=True)}
                     start = (f"[{number}]" if source.is_stream else "") if with_path else None
                     if rows or len(paths) > 1:
-                        lines.rows(message, paths, start)
-                    else:
-                        lines.values(message, paths[0], start, is_in_stream=source.is_stream)
+                        lines.rows(message, own, start)
+                    elif path := own[texts[0]]:
+                        lines.values(message, path, start, is_in_stream=source.is_stream)
                     if source.is_live:
                         out.stream.flush()
+                for each in paths:
+                    each.finish()
             display.report_omissions()
             if lines.is_empty:
                 where = f" in {source.name}" if len(files) > 1 else ""
                 report("note", f"nothing is set at {', '.join(texts)}{where}")
+
+
+def _path(text: str, descriptor: Descriptor) -> tools.Path:
+    return tools.Path(descriptor, text)
 
 
 def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str | None]]:
@@ -113,22 +124,35 @@ class _Lines:
         self._is_json = display.form == "json"
         self.is_empty = True
 
-    def counts(self, messages: Iterator[DynamicMessage], paths: list[tools.Path]) -> None:
+    def counts(
+        self, messages: Iterator[DynamicMessage], paths: dict[str, ByType[tools.Path]]
+    ) -> None:
         totals = dict.fromkeys(paths, 0)
         for message in messages:
-            for path in paths:
-                found = path.find(message)
-                totals[path] += sum(len(each.value) if each.is_container else 1 for each in found)
-        for path, total in totals.items():
-            self._write(str(total), path.text if len(paths) > 1 else None, "count")
+            for text, each in paths.items():
+                found = path.find(message) if (path := each.of(message)) else ()
+                totals[text] += sum(len(one.value) if one.is_container else 1 for one in found)
+        for each in paths.values():
+            each.finish()
+        for text, total in totals.items():
+            self._write(str(total), text if len(paths) > 1 else None, "count")
 
-    def rows(self, message: DynamicMessage, paths: list[tools.Path], start: str | None) -> None:
-        for element, cells in tools.rows(message, paths):
+    def rows(
+        self, message: DynamicMessage, paths: dict[str, tools.Path | None], start: str | None
+    ) -> None:
+        """A path that the message's type lacks gives an empty cell."""
+        fitting = [path for path in paths.values() if path]
+        for element, cells in tools.rows(message, fitting) if fitting else ():
+            found = iter(cells.items())
+            if len(fitting) < len(paths):
+                cells = dict(next(found) if path else (text, None) for text, path in paths.items())
+            own_path = self._own_path(start, element)
             if self._is_json:
-                text = _json_object({name: self._json(cell) for name, cell in cells.items()})
+                self._write(
+                    _json_object({name: self._json(cell) for name, cell in cells.items()}), own_path
+                )
             else:
-                text = "\t".join(map(self._cell, cells.values()))
-            self._write(text, self._own_path(start, element))
+                self._write([*map(self._cell, cells.values())], own_path)
 
     def values(
         self, message: DynamicMessage, path: tools.Path, start: str | None, *, is_in_stream: bool
@@ -143,7 +167,11 @@ class _Lines:
                     text = self._display.entry(
                         entry.key, field.map_key, entry.value, field.map_value
                     )
-                    self._write(text[:-1], None)
+                    if self._labels or self._is_json:
+                        self._write(text[:-1], None)
+                    else:
+                        self._out.write_text(text)
+                        self.is_empty = False
                 continue
             is_long = (
                 self._display.shortens
@@ -174,28 +202,34 @@ class _Lines:
         if is_message and is_one_of_many and not self._is_json:
             indented = "".join(f"  {line}\n" for line in text.split("\n")[:-1])
             text = f"{{\n{indented}}}\n"
+        elif is_one_of_many and not (self._is_json or self._out.is_terminal):
+            text = tab_separated([text[:-1]]) + "\n" if isinstance(match.value, str) else text
         self._out.write_text(text, highlight if is_message or self._is_json else None)
         self.is_empty = False
 
-    def _write(self, text: str, path: str | None, name: str = "value") -> None:
+    def _write(self, text: str | list[str], path: str | None, name: str = "value") -> None:
         labels = self._labels if path is None else self._labels | {"path": path}
         if labels and self._is_json:
             quoted = {key: json.dumps(label, ensure_ascii=False) for key, label in labels.items()}
-            text = _json_object(quoted | {name: text})
+            text = _json_object(quoted | {name: str(text)})
         if self._is_json:
             self._out.write_text(f"{text}\n", highlight)
         else:
+            cells = [*labels.values(), *([text] if isinstance(text, str) else text)]
             # A terminal would be shown a tab as an escape.
-            line = "\t".join([*labels.values(), text])
-            self._out.write_text(
-                (line.replace("\t", "  ") if self._out.is_terminal else line) + "\n"
-            )
+            line = "  ".join(cells) if self._out.is_terminal else tab_separated(cells)
+            self._out.write_text(f"{line}\n")
         self.is_empty = False
 
     def _cell(self, cell: Match | list[Match] | None) -> str:
-        """Spell values on one line. A lone string is bare, unless it could pass for two cells."""
-        if isinstance(cell, Match) and isinstance(cell.value, str) and cell.value.isprintable():
-            return cell.value
+        """Spell values on one line. A lone string is bare, unless a terminal could not show it."""
+        is_string = isinstance(cell, Match) and isinstance(cell.value, str)
+        if (
+            isinstance(cell, Match)
+            and is_string
+            and (not self._out.is_terminal or cell.value.isprintable())
+        ):
+            return str(cell.value)
         return "" if cell is None else self._literal(cell)
 
     def _literal(self, cell: Match | list[Match]) -> str:

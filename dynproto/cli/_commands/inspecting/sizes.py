@@ -2,21 +2,22 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 import click
 
-from dynproto import DynamicMessage, tools
-from dynproto._support.limits import DEPTH_CEILING
+from dynproto import Descriptor, DynamicMessage, tools
 from dynproto._support.recursion import Nested, flatten
 from dynproto.cli._display import Display
 from dynproto.cli._input import Input, open_input
 from dynproto.cli._options import full_option, output_option
-from dynproto.cli._output import Output, open_output, report
+from dynproto.cli._output import Output, audience_of, check_name, open_output, report, tab_separated
 from dynproto.cli._progress import working
-from dynproto.cli._raw_display import by_numbers, raw_option, read_typed
+from dynproto.cli._raw_display import by_numbers, raw_option, read_records
 from dynproto.cli._reading import Reading, input_options
+from dynproto.records import Record
 from dynproto.tools import Element, SizeNode
 
 _BAR_WIDTH = 20
@@ -52,14 +53,15 @@ def command(
       dynproto sizes model.onnx | head -5
       dynproto sizes model.onnx --largest 20
     """
-    reading = Reading(**options)
+    check_name(output, "tsv")
+    reading = Reading(**options, audience=audience_of(output, is_for_programs=False))
     with open_input(file, reading, is_binary=raw) as source, open_output(output) as out:
-        descriptor, (parsed,), is_numbered = read_typed([source], reading, raw=raw)
+        descriptor, (parsed,), is_numbered = read_records([source], reading, raw=raw)
         spelt = by_numbers if is_numbered else str
         wanted = largest or (_ELEMENTS_SHOWN if out.is_terminal else 0)
         elements: list[Element] = []
         with working("Measuring", source.fraction_read if source.is_stream else None):
-            root = tools.size_tree(descriptor, _payloads(parsed, source, elements, wanted))
+            root = _tree(descriptor, _binary(parsed, source, elements, wanted))
         elements = [each._replace(path=spelt(each.path)) for each in elements]
         if out.is_terminal:
             if not largest:
@@ -74,7 +76,7 @@ def command(
         elif largest:
             out.write_text(
                 "".join(
-                    f"{size}\t{path}\t{' '.join(label.split())}\n" for path, size, label in elements
+                    tab_separated([str(size), path, label]) + "\n" for path, size, label in elements
                 )
             )
         else:
@@ -83,16 +85,38 @@ def command(
             )
 
 
-def _payloads(
-    parsed: Iterable[tuple[DynamicMessage, bytes]],
+def _tree(first: Descriptor, found: Iterator[Record]) -> SizeNode:
+    """Measure each record by its own type. Several types are the branches of one tree."""
+    types = SizeNode("all types")
+    for descriptor, run in groupby(found, lambda record: record.descriptor or first):
+        tree = tools.size_tree(descriptor, (record.data for record in run))
+        types.total += tree.total
+        _add(types, f"({descriptor.full_name})", tree)
+    if len(types.children) > 1:
+        for name, child in types.children.items():
+            child.name = name
+        return types
+    return next(iter(types.children.values()), None) or tools.size_tree(first, ())
+
+
+def _add(parent: SizeNode, key: Any, tree: SizeNode) -> None:
+    pending = [(parent, key, tree)]
+    for holder, name, node in pending:
+        if (kept := holder.children.setdefault(name, node)) is not node:
+            kept.total += node.total
+            pending += [(kept, *each) for each in node.children.items()]
+
+
+def _binary(
+    parsed: Iterable[tuple[DynamicMessage, Record]],
     source: Input,
     elements: list[Element],
     wanted: int,
-) -> Iterator[bytes]:
+) -> Iterator[Record]:
     """Yield each message as binary, and keep the largest elements of them all in `elements`."""
-    for number, (message, data) in enumerate(parsed):
-        if source.form != "binary":
-            data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
+    for number, (message, read) in enumerate(parsed):
+        record = source.binary(message, read)
+        data = record.data
         if wanted and (len(elements) < wanted or len(data) > elements[-1].size):
             found = (
                 [Element(f"[{number}]", len(data), "")]
@@ -100,7 +124,7 @@ def _payloads(
                 else tools.largest(message, wanted)
             )
             elements[:] = heapq.nlargest(wanted, [*elements, *found], key=attrgetter("size"))
-        yield data
+        yield record
 
 
 def _show_tree(root: SizeNode, out: Output, least: float, is_numbered: bool) -> None:

@@ -10,7 +10,7 @@ import click
 from dynproto import tools
 from dynproto.cli._display import output_form
 from dynproto.cli._options import find_type, load_pool, output_option, schema_options, to_option
-from dynproto.cli._output import FINDING, Output, open_output, report
+from dynproto.cli._output import FINDING, Output, note_input, open_output, report
 from dynproto.tools import Break
 
 
@@ -76,6 +76,7 @@ def command(
         raise click.UsageError("--new-type needs --type.")
     if not all("=" in each for each in renames):
         raise click.UsageError("--rename takes OLD=NEW, such as shop.v1=shop.v2.")
+    write = _write_json if output_form(to, output) == "json" else _write_text
     before, after = (load_pool([source, *schemas], includes) for source in (old, new))
     breaks = tools.check_compatibility(
         before if type_name is None else find_type(before, type_name),
@@ -85,11 +86,11 @@ def command(
         renames=dict(each.split("=", 1) for each in renames),
         ignore=[*ignore, *_patterns(ignore_file)],
     )
+    if ignore_file:
+        note_input(ignore_file.name)
     with open_output(output) as out:
         for each in breaks:
-            (_write_json if output_form(to, output) == "json" else _write_text)(
-                out, each, _on_disk(each.file, new)
-            )
+            write(out, each, _on_disk(each.file, new))
         if breaks and all(each.rule == "unpaired" and not each.file for each in breaks):
             raise click.ClickException(
                 "no message has the same name in both; "

@@ -8,7 +8,7 @@ import click
 from dynproto import Descriptor, DynamicMessage, raw, schema, tools
 from dynproto.cli._input import open_input
 from dynproto.cli._options import output_option, path_errors
-from dynproto.cli._output import open_output, report
+from dynproto.cli._output import check_name, open_output, report
 from dynproto.cli._progress import working
 from dynproto.cli._reading import Reading, input_options
 
@@ -42,16 +42,17 @@ def command(
       dynproto infer events.log --delimited --name acme.Event
       dynproto infer new.bin --schema old.proto --type Feed -o newer.proto
     """
+    check_name(output, "proto")
     reading = Reading(**options)
     known: Descriptor | None = None
     samples: list[bytes] = []
     for file in files or [None]:
         with open_input(file, reading, is_binary=True) as source:
-            if reading.schemas or reading.type_name:
+            if reading.schemas or reading.type_name or source.has_own_types:
                 known = known or source.require_type()
-                samples += (data for _, data in source.parsed(known))
+                samples += (record.data for _, record in source.of_one_type(known))
             else:
-                samples += source.sound_payloads()
+                samples += (record.data for record in source.sound_records())
     with working("Inferring the schema"), path_errors():
         inferred = raw.infer(samples, name, known=known, keep_order=keep_order)
     _write(inferred.DESCRIPTOR, known, output)

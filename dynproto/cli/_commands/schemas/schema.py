@@ -1,12 +1,21 @@
 """`dynproto schema`."""
 
+import os
+import sys
+
 import click
 
+from dynproto._support.compressions import form_suffix
 from dynproto.cli._options import include_option, load_pool, server_options
-from dynproto.cli._output import open_output, report
+from dynproto.cli._output import Audience, audience_of, check_name, open_output, report
 from dynproto.schema import describe, export, to_descriptor_set
 
 _COMMENT_MARKS = {"proto": "//", "python": "#"}
+_FORMS_BY_SUFFIX = {
+    **dict.fromkeys((".binpb", ".pb", ".bin", ".desc", ".protoset"), "binpb"),
+    ".proto": "proto",
+    ".py": "python",
+}
 
 
 @click.command(
@@ -17,10 +26,8 @@ _COMMENT_MARKS = {"proto": "//", "python": "#"}
     "--to",
     "form",
     type=click.Choice(["list", "proto", "binpb", "python", "typed"]),
-    default="list",
-    show_default=True,
     help="Names of the types, .proto files, a FileDescriptorSet, Python data modules, or a Python "
-    "package with type stubs.",
+    "package with type stubs. Default: list, or what the extension after -o says.",
 )
 @click.option(
     "-o",
@@ -30,7 +37,9 @@ _COMMENT_MARKS = {"proto": "//", "python": "#"}
 )
 @include_option
 @server_options
-def command(sources: tuple[str, ...], form: str, output: str | None, includes: list[str]) -> None:
+def command(
+    sources: tuple[str, ...], form: str | None, output: str | None, includes: list[str]
+) -> None:
     """Show or export the schema in .proto files, descriptor sets, generated code, programs,
     folders or gRPC servers.
 
@@ -44,10 +53,19 @@ def command(sources: tuple[str, ...], form: str, output: str | None, includes: l
     if output == "":
         raise click.UsageError("The path after -o is empty.")
     folder = None if output == "-" else output
+    suffix = form_suffix(output or "")
+    form = form or _FORMS_BY_SUFFIX.get(suffix, "list")
     if form == "typed" and folder is None:
         raise click.UsageError("A typed package is a folder; name it with -o.")
-    pool = load_pool(sources, includes)
-    if form not in ("list", "binpb") and folder is not None:
+    is_one_file = (form, suffix) in (("proto", ".proto"), ("python", ".py"))
+    if not os.path.isdir(folder or ""):
+        check_name(output, {"list": "a list of names", "binpb": "binary"}.get(form, form))
+    if form == "proto" and any(_is_same(source, folder) for source in sources):
+        raise click.UsageError(f"{folder} is an input, and would be lost; give -o another name.")
+    is_shown = form == "list" or (sys.stdout is not None and sys.stdout.isatty())
+    audience = audience_of(output, is_for_programs=False) if is_shown else Audience.KEEPER
+    pool = load_pool(sources, includes, audience=audience)
+    if form not in ("list", "binpb") and folder is not None and not is_one_file:
         count = len(export(pool, form, folder))
         report("note", f"wrote {count} file{'s' * (count != 1)} to {folder}")
         return
@@ -55,11 +73,18 @@ def command(sources: tuple[str, ...], form: str, output: str | None, includes: l
         if form == "list":
             out.write_text(describe(pool))
         elif form != "binpb":
-            out.write_text(_joined(export(pool, form), _COMMENT_MARKS[form]))
+            files = export(pool, form)
+            if is_one_file and len(files) > 1:
+                raise click.UsageError(f"The schema has {len(files)} files; give -o a folder.")
+            out.write_text(_joined(files, _COMMENT_MARKS[form]))
         elif out.is_terminal:
             raise click.UsageError("A descriptor set is binary; give -o or redirect the output.")
         else:
             out.write_bytes(to_descriptor_set(pool))
+
+
+def _is_same(source: str, folder: str | None) -> bool:
+    return bool(folder) and os.path.realpath(source) == os.path.realpath(str(folder))
 
 
 def _joined(files: dict[str, str], comment_mark: str) -> str:
