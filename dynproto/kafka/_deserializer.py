@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from dynproto import DecodeError, DynamicMessage, GetMessageClass, wire
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto.kafka._errors import BadValueError
-from dynproto.kafka._schemas import HEADER_NAMES, Schemas
+from dynproto.kafka._files import type_at
+from dynproto.kafka._registry import Registry, Subject, header_name
+from dynproto.kafka._schemas import Schemas
 
 # A zero, an id, and the zero that stands for the first type.
 _USUAL_HEADER = 6
@@ -15,30 +18,43 @@ _USUAL_HEADER = 6
 _MOST_HEADERS = 10_000
 
 
+class _Headers:
+    """Those met under one subject. None is the start of another, so a match is the whole of one."""
+
+    def __init__(self, subject: str | None) -> None:
+        self.subject = subject
+        self.classes: dict[bytes, Any] = {}
+        self.parsers: dict[bytes, Callable[[bytes], Any]] = {}
+        self.sizes: tuple[int, ...] = ()
+
+
 class Deserializer:
     """Reads each value as the type and version that it was written with.
 
-    `client` is confluent_kafka's SchemaRegistryClient. With `message_class`, every value of that
-    type's name is read as that class instead, and a value of another type is refused.
+    `client` is confluent_kafka's SchemaRegistryClient. With `message_class`, which may be Google's,
+    every value of that type's name is read as that class instead, and a value of another type is
+    refused. `subject` and `rules` are as for `Serializer`; a strategy is given no type's name.
     """
 
     def __init__(
         self,
         client: Any,
-        message_class: type[DynamicMessage] | None = None,
+        message_class: Any = None,
         *,
+        subject: Subject = None,
+        rules: str = "refuse",
         max_recursion_depth: int = DEFAULT_DEPTH,
     ) -> None:
         if message_class is not None and not (
-            isinstance(message_class, type) and issubclass(message_class, DynamicMessage)
+            isinstance(message_class, type) and hasattr(message_class, "DESCRIPTOR")
         ):
             raise TypeError(f"expected a message class, got {type(message_class).__name__}")
-        self._schemas, self._wanted = Schemas(client), message_class
+        self._registry = Registry(client, subject, rules)
+        self._schemas, self._wanted = Schemas(self._registry), message_class
         self._depth = depth_limit(max_recursion_depth)
-        # No header is the start of another, so a match here is the whole of one.
-        self._classes: dict[bytes, type[DynamicMessage]] = {}
-        self._parsers: dict[bytes, Callable[[bytes], Any]] = {}
-        self._sizes: tuple[int, ...] = ()
+        self._has_strategy = callable(subject)
+        self._by_subject: dict[str | None, _Headers] = {}
+        self._by_topic: dict[tuple[str, str] | None, _Headers] = {}
 
     def __call__(self, value: bytes | None, context: Any = None) -> Any:
         """Return the message, or None for a tombstone.
@@ -47,55 +63,91 @@ class Deserializer:
         """
         if value is None:
             return None
+        known = self._by_topic.get(context and (context.topic, context.field)) or self._met(context)
         parse = None
         if type(value) is bytes and (context is None or not context.headers):
-            parse, start = self._parsers.get(value[:_USUAL_HEADER]), _USUAL_HEADER
+            parse, start = known.parsers.get(value[:_USUAL_HEADER]), _USUAL_HEADER
         if parse is None:
             value = _as_bytes(value)
-            header, start = self._header(value, context)
-            parse = self._parsers[header]
+            header, start = self._header(known, value, context)
+            parse = known.parsers[header]
         try:
             return parse(value[start:])
         except DecodeError as error:
             raise _bad_value(error, start) from None
 
-    def resolve(self, value: bytes, context: Any = None) -> tuple[type[DynamicMessage], bytes]:
+    def resolve(self, value: bytes, context: Any = None) -> tuple[Any, bytes]:
         """Return a value's class and its message's bytes, without parsing them."""
-        value = _as_bytes(value)
-        header, start = self._header(value, context)
-        return self._classes[header], value[start:]
+        known, value = self._met(context), _as_bytes(value)
+        header, start = self._header(known, value, context)
+        return known.classes[header], value[start:]
 
-    def _header(self, value: bytes, context: Any) -> tuple[bytes, int]:
+    def set_cluster_id_resolver(self, resolver: Callable[[], str]) -> None:
+        """Confluent's consumer calls this, so that a topic's associated subject can be found."""
+        self._registry.set_cluster_id_resolver(resolver)
+
+    def _met(self, context: Any) -> _Headers:
+        subject = (
+            None
+            if context is None and self._has_strategy
+            else self._registry.subject(context, None)
+        )
+        known = self._by_subject.get(subject) or self._by_subject.setdefault(
+            subject, _Headers(subject)
+        )
+        # A strategy may go by more than the topic.
+        if not self._has_strategy:
+            self._by_topic[context and (context.topic, context.field)] = known
+        return known
+
+    def _header(self, known: _Headers, value: bytes, context: Any) -> tuple[bytes, int]:
         """Return a key of the caches, and where the message starts."""
         apart = _from_kafka_headers(context)
         data = value if apart is None else apart
-        for size in self._sizes:
-            if (header := data[:size]) in self._parsers:
-                return header, len(header) * (apart is None)
+        for size in known.sizes:
+            if (header := data[:size]) in known.parsers:
+                return header, len(header) if apart is None else 0
         try:
             found = wire.read_confluent_header(data)
         except DecodeError as error:
             raise _bad_value(error, 0) from None
         header = data[: found.size]
-        if len(self._parsers) >= _MOST_HEADERS:
+        if len(known.parsers) >= _MOST_HEADERS:
             header = wire.encode_confluent_header(found.schema, found.indexes)
-        self._learn(header, found)
-        return header, found.size * (apart is None)
+        known.classes[header] = message_class = self._class_for(found, known.subject)
+        known.parsers[header] = self._parser(message_class)
+        known.sizes = tuple({*known.sizes, len(header)})
+        return header, found.size if apart is None else 0
 
-    def _learn(self, header: bytes, found: wire.ConfluentHeader) -> None:
-        descriptor = self._schemas.get(found.schema).type_at(found.indexes)
-        if descriptor is None:
-            indexes = list(found.indexes)
-            raise BadValueError(f"schema {found.schema} has no message at the indexes {indexes}")
-        message_class = self._wanted or GetMessageClass(descriptor)
-        if (name := message_class.DESCRIPTOR.full_name) != descriptor.full_name:
-            raise BadValueError(f"expected a {name}, but the value is a {descriptor.full_name}")
+    def _class_for(self, header: wire.ConfluentHeader, subject: str | None) -> Any:
+        file, schema = self._schemas.get(header.schema, subject)
+        self._registry.check_rules(schema, "READ", f"schema {header.schema}")
+        found = type_at(file, header.indexes)
+        if found is None:
+            indexes = list(header.indexes)
+            raise BadValueError(f"schema {header.schema} has no message at the indexes {indexes}")
+        if self._wanted is None:
+            return GetMessageClass(found)
+        if (name := self._wanted.DESCRIPTOR.full_name) != found.full_name:
+            raise BadValueError(f"expected a {name}, but the value is a {found.full_name}")
+        return self._wanted
+
+    def _parser(self, message_class: Any) -> Callable[[bytes], Any]:
+        if not issubclass(message_class, DynamicMessage):
+            return partial(_parse_googles, message_class)
         parse: Callable[..., Any] = message_class.FromString
-        if self._depth != DEFAULT_DEPTH:
-            parse = partial(parse, max_recursion_depth=self._depth)
-        self._classes[header] = message_class
-        self._parsers[header] = parse
-        self._sizes = tuple({*self._sizes, len(header)})
+        return (
+            parse
+            if self._depth == DEFAULT_DEPTH
+            else partial(parse, max_recursion_depth=self._depth)
+        )
+
+
+def _parse_googles(message_class: Any, data: bytes) -> Any:
+    try:
+        return message_class.FromString(data)
+    except import_module("google.protobuf.message").DecodeError as error:
+        raise DecodeError(str(error)) from None
 
 
 def _as_bytes(value: object) -> bytes:
@@ -107,9 +159,8 @@ def _as_bytes(value: object) -> bytes:
 def _from_kafka_headers(context: Any) -> bytes | None:
     if context is None or not (headers := context.headers):
         return None
-    name = HEADER_NAMES["key" if context.field == "key" else "value"]
     # Where a name is repeated the last counts, as in Kafka's own `lastHeader`.
-    found = (headers if isinstance(headers, Mapping) else dict(headers)).get(name)
+    found = (headers if isinstance(headers, Mapping) else dict(headers)).get(header_name(context))
     return None if found is None else _as_bytes(found)
 
 

@@ -1,152 +1,108 @@
 """A registry's schemas as files, each in a pool of its own so that versions never clash."""
 
-import re
-from base64 import b64decode
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
 
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 
-import dynproto
-from dynproto import DecodeError, Descriptor, FileDescriptor, SchemaError, wire
+from dynproto import DecodeError, FileDescriptor, SchemaError
 from dynproto.kafka._errors import RegistryError
+from dynproto.kafka._files import content_of, load_file
+from dynproto.kafka._registry import AbsentError, Registry, context_of
 
-HEADER_NAMES = {"key": "__key_schema_id", "value": "__value_schema_id"}
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
-_NOT_FOUND, _SERVER_ERROR = 404, 500
+_SERVER_ERROR = 500
 _MOST_REFERENCES = 10_000
 
 
 class Registered(NamedTuple):
-    """A schema's own file, whether it came as source text, and whether it has data rules."""
+    """A schema's own file, and the client's `Schema`."""
 
     file: FileDescriptor
-    is_text: bool = False
-    has_rules: bool = False
-
-    def type_at(self, indexes: Sequence[int]) -> Descriptor | None:
-        # Text does not show the types of map entries, so those who read it do not count them.
-        for counts_entries in (not self.is_text, True):
-            found, types = None, list(self.file.message_types_by_name.values())
-            for index in indexes:
-                found = types[index] if index < len(types) else None
-                types = _nested(found, counts_entries) if found else []
-            if found is not None:
-                return found
-        return None
-
-    def indexes_of(self, descriptor: Descriptor) -> list[int]:
-        indexes = []
-        while (parent := descriptor.containing_type) is not None:
-            indexes.append(_nested(parent, not self.is_text).index(descriptor))
-            descriptor = parent
-        return [list(self.file.message_types_by_name).index(descriptor.name), *reversed(indexes)]
-
-
-def _nested(parent: Descriptor, counts_entries: bool) -> list[Descriptor]:
-    return [each for each in parent.nested_types if counts_entries or not each.is_map_entry]
-
-
-@contextmanager
-def asking_for(what: str) -> Iterator[None]:
-    """Other failures stay the client's own errors, since they may pass."""
-    try:
-        yield
-    except SchemaRegistryError as error:
-        if error.http_status_code != _NOT_FOUND:
-            raise
-        raise RegistryError(f"the registry has no {what}") from error
+    schema: Any
 
 
 class Schemas:
     """Fetches each schema and each reference once, whichever thread asks."""
 
-    def __init__(self, client: Any) -> None:
-        if not callable(getattr(client, "get_schema", None)):
-            raise TypeError(f"expected a SchemaRegistryClient, got {type(client).__name__}")
-        self._client = client
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._lock = Lock()
-        self._fetched: dict[tuple[str, str | None], Any] = {}
-        self._loaded: dict[int | str, Registered] = {}
-        self._refused: dict[int | str, str] = {}
-        # Confluent's deserializer expects descriptors in the cache of a client that it shares.
-        self._format: str | None = "serialized"
+        self._versions: dict[tuple[str, int, str | None], Any] = {}
+        # A text is the reason why a schema cannot be used.
+        self._known: dict[tuple[int | str, str | None], Registered | str] = {}
+        # Topics that share a schema share its classes.
+        self._files: dict[tuple[object, ...], FileDescriptor] = {}
 
-    def get(self, key: int | str) -> Registered:
-        """Return the schema that has this id or GUID."""
+    def get(self, key: int | str, subject: str | None) -> Registered:
+        """Return the schema that has this GUID, or this id in the subject's context."""
         with self._lock:
-            if key not in self._loaded and key not in self._refused:
-                try:
-                    self._loaded[key] = self._in_either_format(key)
-                except (SchemaError, DecodeError) as error:
-                    if isinstance(error, RegistryError):
-                        raise
-                    self._refused[key] = f"schema {key} does not load: {error}"
-            if key in self._refused:
-                raise RegistryError(self._refused[key])
-            return self._loaded[key]
-
-    def _in_either_format(self, key: int | str) -> Registered:
-        """Karapace 3 fails to serialize a schema with references, and garbles one with a map."""
-        try:
-            return self._load(key, self._format)
-        except (SchemaRegistryError, SchemaError, DecodeError) as error:
-            is_final = isinstance(error, RegistryError) or self._format is None
-            if is_final or getattr(error, "http_status_code", _SERVER_ERROR) != _SERVER_ERROR:
-                raise
-        self._client.clear_caches()
-        found, self._format = self._load(key, None), None
+            found = self._known.get((key, subject)) or self._in_either_format(key, subject)
+        if isinstance(found, str):
+            raise RegistryError(found)
         return found
 
-    def _load(self, key: int | str, fmt: str | None) -> Registered:
-        fetch = self._client.get_schema if isinstance(key, int) else self._client.get_schema_by_guid
-        schema = self._fetch(f"schema {key}", fetch, key, fmt=fmt)
-        if schema.schema_type != "PROTOBUF":
-            raise RegistryError(f"schema {key} is {schema.schema_type or 'AVRO'}, not PROTOBUF")
-        rules = schema.rule_set
-        if getattr(rules, "encoding_rules", None):
-            raise RegistryError(f"schema {key} has encoding rules, which need Confluent's code")
-        content, files = _content(schema), self._references(schema, fmt)
-        name = _own_name(content)
-        name = name if name and name not in files else f"schema-{key}.proto"
-        file = dynproto.load({**files, name: content}).FindFileByName(name)
-        return Registered(file, isinstance(content, str), bool(rules and rules.domain_rules))
+    def _in_either_format(self, key: int | str, subject: str | None) -> Registered | str:
+        """Karapace 3 fails to serialize a schema with references, and garbles one with a map."""
+        try:
+            found = self._load(key, subject, "serialized")
+        except SchemaRegistryError as error:
+            if error.http_status_code != _SERVER_ERROR:
+                raise
+            found = self._load(key, subject, None)
+            if isinstance(found, str):
+                raise  # The fault may pass, so nothing is remembered.
+        else:
+            if isinstance(found, str):
+                found = self._load(key, subject, None)
+        self._known[key, subject] = found
+        return found
 
-    def _references(self, schema: Any, fmt: str | None) -> dict[str, str | bytes]:
+    def _load(self, key: int | str, subject: str | None, fmt: str | None) -> Registered | str:
+        if isinstance(key, int):
+            place = f" for the subject {subject!r}" if subject else ""
+            with self._registry.asking_for(f"schema {key}{place}") as client:
+                schema = client.get_schema(key, subject, fmt=fmt)
+        else:
+            with self._registry.asking_for(f"schema {key}") as client:
+                schema = client.get_schema_by_guid(key, fmt=fmt)
+        if schema.schema_type != "PROTOBUF":
+            return f"schema {key} is {schema.schema_type or 'AVRO'}, not PROTOBUF"
+        content, imports = content_of(schema), self._imports(schema, context_of(subject), fmt)
+        identity = key, content, *imports.items()
+        if identity not in self._files:
+            try:
+                self._files[identity] = load_file(content, imports, f"schema-{key}.proto")
+            except (SchemaError, DecodeError) as error:
+                return f"schema {key} does not load: {error}"
+        return Registered(self._files[identity], schema)
+
+    def _imports(self, schema: Any, context: str, fmt: str | None) -> dict[str, str | bytes]:
         files: dict[str, str | bytes] = {}
-        waiting = list(schema.references or ())
+        waiting = [(reference, context) for reference in schema.references or ()]
         # Where two versions share a name, the nearer reference wins.
-        for reference in waiting:
+        for reference, outer in waiting:
             if reference.name in files or reference.name.startswith("google/protobuf/"):
                 continue
             if len(files) >= _MOST_REFERENCES:
                 raise RegistryError(f"a schema has more than {_MOST_REFERENCES} references")
-            subject, version = reference.subject, reference.version
-            what = f"version {version} of {subject!r}, which a schema refers to"
-            # Old values may need a version that has since been deleted.
-            found = self._fetch(what, self._client.get_version, subject, version, True, fmt=fmt)
-            files[reference.name] = _content(found.schema)
-            waiting += found.schema.references or ()
+            subject, found = self._referred(reference, outer, fmt)
+            files[reference.name] = content_of(found)
+            waiting += [(each, context_of(subject)) for each in found.references or ()]
         return files
 
-    def _fetch(self, what: str, fetch: Callable[..., Any], *arguments: Any, fmt: str | None) -> Any:
-        if (what, fmt) not in self._fetched:
-            with asking_for(what):
-                self._fetched[what, fmt] = fetch(*arguments, fmt=fmt)
-        return self._fetched[what, fmt]
+    def _referred(self, reference: Any, context: str, fmt: str | None) -> tuple[str, Any]:
+        """A subject that names no context is first sought in that of the referring schema."""
+        if context and not context_of(reference.subject):
+            with suppress(AbsentError):
+                return self._version(context + reference.subject, reference.version, fmt)
+        return self._version(reference.subject, reference.version, fmt)
 
-
-def _content(schema: Any) -> str | bytes:
-    text: str = schema.schema_str or ""
-    return b64decode(text) if text and _BASE64.fullmatch(text) else text
-
-
-def _own_name(content: str | bytes) -> str:
-    if isinstance(content, str):
-        return ""
-    names = [each for each in wire.read_records(content) if each[:2] == (1, wire.LENGTH_DELIMITED)]
-    return (
-        content[names[-1].payload_start : names[-1].end].decode(errors="replace") if names else ""
-    )
+    def _version(self, subject: str, version: int, fmt: str | None) -> tuple[str, Any]:
+        key = subject, version, fmt
+        if key not in self._versions:
+            what = f"version {version} of {subject!r}, which a schema refers to"
+            with self._registry.asking_for(what) as client:
+                # Old values may need a version that has since been deleted.
+                self._versions[key] = client.get_version(subject, version, True, fmt=fmt).schema
+        return subject, self._versions[key]

@@ -107,11 +107,13 @@ def test_built_in_imports_need_no_reference(client):
     assert sorted(client.get_subjects()) == ["bills", "orders-value"]
 
 
-def test_indexes_into_text_do_not_count_map_entries(client):
+def test_indexes_count_map_entries_unless_they_would_name_one(client):
     start = register(client, "message A { map<int32, int32> m = 1; message B {} message C {} }")
-    message = kafka.Deserializer(client)(start + bytes([4, 0, 2]))
-    assert message.DESCRIPTOR.full_name == "A.C"
-    assert kafka.Serializer(client, use_latest=True)(message, context()) == start + bytes([4, 0, 2])
+    found = [kafka.Deserializer(client)(start + bytes([4, 0, index])) for index in (0, 2, 4)]
+    assert [each.DESCRIPTOR.name for each in found] == ["B", "B", "C"]
+    assert kafka.Serializer(client, use_latest=True)(found[2], context()) == start + bytes(
+        [4, 0, 4]
+    )
 
 
 def test_a_key_and_a_value_have_their_own_subjects_and_headers(client):
@@ -169,9 +171,11 @@ def test_a_value_of_another_type_than_the_wanted_one_is_refused(client):
 
 def test_a_registry_that_lags_and_cannot_serialize_references(client, monkeypatch):
     register_fully, look_up = client.register_schema_full_response, client.lookup_schema
-    get_schema, misses = client.get_schema, [SchemaRegistryError(404, 40403, "not yet")]
+    get_schema, misses = client.get_schema, []
 
     def tell_only_the_id(*arguments):
+        if arguments[0] == "unit.proto":
+            misses.append(SchemaRegistryError(404, 40403, "not yet"))
         return attrs.evolve(register_fully(*arguments), version=None, guid=None)
 
     def lag(*arguments):
@@ -179,7 +183,7 @@ def test_a_registry_that_lags_and_cannot_serialize_references(client, monkeypatc
             raise misses.pop()
         return look_up(*arguments)
 
-    def fail_to_serialize(schema_id, fmt):
+    def fail_to_serialize(schema_id, subject, fmt):
         if fmt:
             raise SchemaRegistryError(500, 500, "Internal server error")
         return get_schema(schema_id)
