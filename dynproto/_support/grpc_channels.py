@@ -20,7 +20,10 @@ _DEFAULT_PORTS = {"grpc": 80, "grpcs": 443}
 _HEADER_NAME = re.compile(r"[0-9a-z_.-]+")
 _SHORTEST_SECRET = 6
 _LARGEST_PEM = 2**22
-_FORMS = "grpc://host:port, grpcs://host:port with TLS, or unix:PATH"
+# A status travels as metadata, of which gRPC by default refuses more than 8 KiB.
+_LARGEST_METADATA = 2**24
+_LONGEST_SOCKET_PATH = 103  # on macOS; Linux takes 107
+_FORMS = "grpc://host:port, grpcs://host:port with TLS, unix:PATH or unix-abstract:NAME"
 
 
 class CannotConnectError(Error):
@@ -28,7 +31,7 @@ class CannotConnectError(Error):
 
 
 def is_address(text: str) -> bool:
-    return text.lower().startswith(("grpc://", "grpcs://", "unix:"))
+    return text.lower().startswith(("grpc://", "grpcs://", "unix:", "unix-abstract:"))
 
 
 def is_channel(source: object) -> bool:
@@ -95,6 +98,8 @@ class ServerOptions:
         target = _target(address)
         grpc = import_grpc()
         options: list[tuple[str, object]] = [("grpc.max_receive_message_length", largest_reply)]
+        options.append(("grpc.max_metadata_size", _LARGEST_METADATA))
+        options.append(("grpc.absolute_max_metadata_size", _LARGEST_METADATA))
         # Otherwise a new channel would inherit the back-off of one that failed.
         options.append(("grpc.use_local_subchannel_pool", 1))
         if self._authority is not None:
@@ -109,7 +114,7 @@ class ServerOptions:
 
     def _uses_tls(self, address: str) -> bool:
         scheme = address.lower().partition(":")[0]
-        return scheme == "grpcs" or (scheme == "unix" and self._has_tls_files)
+        return scheme == "grpcs" or (scheme.startswith("unix") and self._has_tls_files)
 
     def _credentials(self, grpc: Any) -> Any:
         if self._key_file is not None and self._cert_file is None:
@@ -182,11 +187,11 @@ class Connection:
 
 def _target(address: str) -> str:
     """Return a target that gRPC cannot take for another kind of address."""
-    if address.lower().startswith("unix:"):
-        path = address[len("unix:") :]
-        path = path[2:] if path.startswith("///") else path
-        if path and path.isprintable():
-            return "unix:" + quote(os.path.abspath(path))
+    scheme, _, rest = address.partition(":")
+    if scheme.lower() == "unix" and rest and rest.isprintable():
+        return "unix:" + quote(_socket_path(rest[2:] if rest.startswith("///") else rest))
+    if scheme.lower() == "unix-abstract" and rest and rest.isprintable():
+        return "unix-abstract:" + quote(rest, safe="")
     try:
         parts = urlsplit(address)
         port = _DEFAULT_PORTS[parts.scheme] if parts.port is None else parts.port
@@ -200,6 +205,14 @@ def _target(address: str) -> str:
         # The address is not repeated, since it may hold a password.
         raise CannotConnectError(f"a server's address is {_FORMS}, and no more")
     return f"dns:///[{host}]:{port}" if ":" in host else f"dns:///{host}:{port}"
+
+
+def _socket_path(path: str) -> str:
+    """A channel connects late, perhaps from another folder, so a whole path is used if it fits."""
+    whole = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else "/" + path.lstrip("/")
+    if len(os.fsencode(whole)) <= _LONGEST_SOCKET_PATH:
+        return whole
+    return os.path.relpath(whole) if os.path.isabs(path) else path
 
 
 def _pem(path: str | os.PathLike[str] | None, kind: str) -> bytes | None:

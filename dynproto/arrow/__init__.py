@@ -3,17 +3,27 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-__all__ = ["ColumnError", "decode", "encode", "read", "read_parquet", "schema"]
+__all__ = [
+    "ColumnError",
+    "decode",
+    "encode",
+    "read",
+    "read_file",
+    "read_versions",
+    "schema",
+    "write_file",
+]
 
 if _TYPE_CHECKING:
     from dynproto.arrow._decoding import decode, read, schema
     from dynproto.arrow._encode.errors import ColumnError
     from dynproto.arrow._encode.function import encode
-    from dynproto.arrow._parquet import read_parquet
+    from dynproto.arrow._files import read_file, write_file
+    from dynproto.arrow._versions import read_versions
 else:
     _HOMES = dict.fromkeys(("decode", "read", "schema"), "_decoding")
     _HOMES |= {"ColumnError": "_encode.errors", "encode": "_encode.function"}
-    _HOMES["read_parquet"] = "_parquet"
+    _HOMES |= {"read_file": "_files", "write_file": "_files", "read_versions": "_versions"}
 
     def __getattr__(name: str) -> object:
         """Import pyarrow on first use, so that the compiled modules load without it."""

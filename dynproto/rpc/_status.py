@@ -16,6 +16,7 @@ class RpcError(Error):
 
     `code` is its name, such as "NOT_FOUND", and `number` its number. `details` has a message for
     each detail, which stays an Any if its type is unknown. `trailers` are pairs of name and value.
+    All are as the server gave them; `str` and `repr` hide the values of headers that were sent.
     """
 
     __module__ = "dynproto.rpc"
@@ -39,7 +40,8 @@ class RpcError(Error):
         self._shown_details = ""
 
     def __str__(self) -> str:
-        headline = f"{self.code}: {self.message}" if self.message else self.code
+        shown = self.args[2]
+        headline = f"{self.code}: {shown}" if shown else self.code
         return headline + (f"; {self.hint}" if self.hint else "") + self._shown_details
 
 
@@ -50,10 +52,13 @@ def pairs(metadata: Any) -> Headers:
 def failure_of(call: Any, connection: Connection, pool: DescriptorPool, sent: Headers) -> RpcError:
     """Return the error for one of gRPC's finished calls. `sent` is kept out of its text."""
     code, trailers = call.code(), pairs(call.trailing_metadata())
-    message = without_secrets(call.details() or "", sent)
+    message = call.details() or ""
     details = list(_details(trailers, pool))
     hint = connection.advice(code.name, message, sent)
-    error = RpcError(code.name, code.value[0], message, details, trailers, hint)
+    error = RpcError(
+        code.name, code.value[0], without_secrets(message, sent), details, trailers, hint
+    )
+    error.message = message
     error._shown_details = without_secrets("".join(map(_shown, details)), sent)
     return error
 

@@ -108,7 +108,7 @@ def test_int96_times_keep_their_range_and_precision(tmp_path):
     )
     first = {"time": {"seconds": 1_700_000_000, "nanos": 123_456_789}, "times": far}
     second = {"time": {"seconds": -1, "nanos": 999_999_999}}
-    check("j.Known", arrow.read_parquet(tmp_path / "t"), first, second, {})
+    check("j.Known", arrow.read_file(tmp_path / "t")[0], first, second, {})
 
 
 def test_well_known_types():

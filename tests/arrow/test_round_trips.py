@@ -136,9 +136,7 @@ def test_the_engines_agree():
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_tables_of_every_release_still_open(version):
     Jar, path = stored.jar_class(), stored.FOLDER / f"mapping_{version}"
-    for table in (
-        arrow.read_parquet(f"{path}.parquet"),
-        pa.ipc.open_file(f"{path}.arrow").read_all(),
-    ):
+    for form in ("parquet", "arrow"):
+        table, _ = arrow.read_file(f"{path}.{form}", form)
         payloads = arrow.encode(Jar, table).to_pylist()
         assert list(map(Jar.FromString, payloads)) == list(map(Jar.FromString, stored.PAYLOADS))

@@ -102,12 +102,12 @@ def asking_for_the_token(request, context):
 
 
 @contextmanager
-def serving(services, credentials=None, socket=None):
+def serving(services, credentials=None, socket=None, scheme="unix"):
     """Serve the Mill and these other services, and yield the address."""
     services = {"farm.Mill": Mill().handlers(), **services}
     handlers = [grpc.method_handlers_generic_handler(*each) for each in services.items()]
     server = grpc.server(ThreadPoolExecutor(8), handlers)
-    place = f"unix:{socket}" if socket else "127.0.0.1:0"
+    place = f"{scheme}:{socket}" if socket else "127.0.0.1:0"
     if credentials is None:
         port = server.add_insecure_port(place)
     else:

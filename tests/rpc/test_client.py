@@ -1,6 +1,8 @@
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
+from uuid import uuid4
 
 import grpc
 import pytest
@@ -147,6 +149,33 @@ def test_an_error_does_not_repeat_a_secret(grpcio):
     with pytest.raises(rpc.RpcError, match=r"UNAUTHENTICATED: bad \[hidden\]; check") as caught:
         grpcio.call("Fail", {"count": 16, "label": f"bad {TOKEN[7:]}"}, metadata={"auth": TOKEN})
     assert TOKEN[7:] not in repr(caught.value)
+    assert caught.value.message == f"bad {TOKEN[7:]}"
+
+
+@pytest.mark.parametrize("method", ["call", "start"])
+def test_a_long_status_keeps_its_code(grpcio, method):
+    with pytest.raises(rpc.RpcError) as caught:
+        list(
+            getattr(grpcio, method)(
+                "Fail", {"count": 5, "label": "x" * 20_000, "seal": bytes(10**5)}
+            )
+        )
+    assert (caught.value.code, len(caught.value.message)) == ("NOT_FOUND", 20_000)
+
+
+def test_a_socket_in_a_deep_folder(tmp_path, monkeypatch):
+    (deep := tmp_path / ("d" * 110)).mkdir()
+    monkeypatch.chdir(deep)
+    with serving(reflecting(), socket="till.sock") as address:
+        for each in (address, f"unix:{deep}/till.sock"):
+            with rpc.Client(each) as client:
+                assert client.call("Echo", {"count": 1}).count == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="abstract sockets are Linux's")
+def test_an_abstract_socket():
+    with serving(reflecting(), socket=f"dynproto/{uuid4()}", scheme="unix-abstract") as address:
+        assert dynproto.load(address).FindServiceByName("farm.Mill")
 
 
 def test_a_given_pool_and_channel_need_no_reflection():

@@ -98,7 +98,8 @@ class _Caller:
             self._is_dead = True
             return Answer("crash", "the server died", str(error))
         self._harmless = data if self._harmless is None else self._harmless
-        cause = f"{error.code}: {gist(error.message, data)}".rstrip(": ")
+        # The cause is printed and saved, so it has the words in which secrets are hidden.
+        cause = f"{error.code}: {gist(error.args[2], data)}".rstrip(": ")
         return Answer("status" if error.code in _FAULTS else "rejected", cause, str(error))
 
     def _call(self, data: bytes) -> Any:

@@ -79,9 +79,10 @@ def command(
 ) -> None:
     """List, describe or call the methods of a gRPC server.
 
-    ADDRESS is grpc://host:port, grpcs://host:port with TLS, or unix:PATH. The schema comes from
-    the server by reflection, or from --schema. With no METHOD, or a service in its place, the
-    methods are listed. A method that takes a stream takes one request after another.
+    ADDRESS is grpc://host:port, grpcs://host:port with TLS, unix:PATH or unix-abstract:NAME. The
+    schema comes from the server by reflection, or from --schema. With no METHOD, or a service in
+    its place, the methods are listed. A method that takes a stream takes one request after
+    another.
 
     The exit status is 1 if the call fails, and 2 if the server is unavailable or the request wrong.
 
