@@ -18,6 +18,7 @@ __all__ = [
     "Row",
     "SizeNode",
     "Step",
+    "append",
     "check_compatibility",
     "choose_type",
     "delete",
@@ -30,6 +31,7 @@ __all__ = [
     "outermost_type",
     "path_completions",
     "redact",
+    "rewrite",
     "rows",
     "select",
     "size_tree",
@@ -43,12 +45,13 @@ if _TYPE_CHECKING:
     from dynproto.tools._compat.checking import Break, check_compatibility
     from dynproto.tools._diff.comparing import Difference, diff
     from dynproto.tools._diff.long_values import Mismatch, mismatch
-    from dynproto.tools._editing import delete, update
+    from dynproto.tools._editing import append, delete, update
     from dynproto.tools._identify.ranking import Candidate, Choice, choose_type, identify
     from dynproto.tools._losses import Losses
     from dynproto.tools._paths.following import Match
     from dynproto.tools._paths.steps import EVERY, Step
     from dynproto.tools._redact import redact
+    from dynproto.tools._rewriting.rewrite import rewrite
     from dynproto.tools._select import Filter, Path, Row, path_completions, rows, select
     from dynproto.tools._sizes import Element, SizeNode, largest, size_tree, sizes
     from dynproto.tools._to_python import to_python
@@ -59,12 +62,13 @@ else:
         "_compat.checking": ["Break", "check_compatibility"],
         "_diff.comparing": ["Difference", "diff"],
         "_diff.long_values": ["Mismatch", "mismatch"],
-        "_editing": ["delete", "update"],
+        "_editing": ["append", "delete", "update"],
         "_identify.ranking": ["Candidate", "Choice", "choose_type", "identify"],
         "_losses": ["Losses"],
         "_paths.following": ["Match"],
         "_paths.steps": ["EVERY", "Step"],
         "_redact": ["redact"],
+        "_rewriting.rewrite": ["rewrite"],
         "_select": ["Filter", "Path", "Row", "path_completions", "rows", "select"],
         "_sizes": ["Element", "SizeNode", "largest", "size_tree", "sizes"],
         "_to_python": ["to_python"],

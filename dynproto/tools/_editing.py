@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 from dynproto import DynamicMessage, FieldDescriptor, GetMessageClass, wire
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.tools._messages import serialize
 from dynproto.tools._paths.following import Follower, Match, Unset, is_set
+from dynproto.tools._rewriting.rewrite import rewrite
 from dynproto.tools._select import Path, as_path
 from dynproto.tools._typed_text import read_container, read_message, read_value
+
+_FEW = 16
 
 
 def update(
@@ -34,6 +38,29 @@ def update(
         values.append(checked[kind])
     for place, new in zip(places, values, strict=True):
         _write(place, new)
+    _hand_up(places)
+    return len(places)
+
+
+def append(
+    message: DynamicMessage, path: str | Path, value: Any, *, from_text: bool = False
+) -> int:
+    """Add an element to the end of each list that a path names, and return how many there were.
+
+    The value is taken as by `update`, though not as a function. On an error nothing changes.
+    """
+    path = as_path(message, path)
+    places = _deepest_first(Follower(path.steps, Unset.ROOM).follow(Match(message), message))
+    checked: dict[object, Any] = {}
+    for place in places:
+        field = place.field
+        if field is None or not place.is_container or field.is_map:
+            way = '; set one key, as in ["key"]' if field and field.is_map else ""
+            raise ValueError(f"{place.path or 'the message'} is not a list{way}")
+        if field not in checked:
+            checked[field] = _checked(Match(None, place.parent, field, 0), value, from_text)
+    for place in places:
+        place.value.append(checked[place.field])
     _hand_up(places)
     return len(places)
 
@@ -121,7 +148,8 @@ def _hand_up(places: list[Match]) -> None:
             continue
         field, holder = each._via, each.parent.value
         if field is None and holder.GetField("type_url"):
-            holder.SetField("value", serialize(each.value))
+            packed = rewrite(each._packed, each.value, max_recursion_depth=DEPTH_CEILING)
+            holder.SetField("value", packed)
         elif isinstance(field, FieldDescriptor) and field.is_map and id(each) not in replaced:
             entries = holder.GetField(field)
             if each.key not in entries:
@@ -143,10 +171,22 @@ def _remove(places: list[Match]) -> None:
             _remove_unknown(holder, field, doomed)
         elif None in doomed:
             holder.ClearField(field)
+        elif field.is_map:
+            for key in doomed:
+                del holder.GetField(field)[key]
         else:
-            held = holder.GetField(field)
-            for key in doomed if field.is_map else sorted(doomed, reverse=True):
-                del held[key]
+            _remove_elements(holder.GetField(field), set(doomed))
+
+
+def _remove_elements(held: Any, indexes: set[int]) -> None:
+    """Removing many one by one would move the rest of the list each time, so they go last first."""
+    if len(indexes) <= _FEW:
+        for index in sorted(indexes, reverse=True):
+            del held[index]
+        return
+    positions = count()
+    held.sort(key=lambda _: next(positions) in indexes)
+    del held[-len(indexes) :]
 
 
 def _remove_unknown(holder: DynamicMessage, number: int, indexes: list[int | None]) -> None:

@@ -31,7 +31,7 @@ def match_equal(
     Elements are compared with `==`. If they are not hashable, `shape` gives a hashable part
     that equal ones share, and a pair may then be equal only in that.
     """
-    head, tail = _common_ends(left, right)
+    head, tail = common_ends(left, right)
     rows, columns = range(head, len(left) - tail), range(head, len(right) - tail)
     middle = _match_middle(left, right, rows, columns, shape)
     in_place = [(i, i) for i in range(head, min(rows.stop, columns.stop)) if left[i] == right[i]]
@@ -51,7 +51,7 @@ def gaps(pairs: Iterable[Pair], rows: range, columns: range) -> Iterator[tuple[r
         row, column = i + 1, j + 1
 
 
-def _common_ends(left: Sequence[object], right: Sequence[object]) -> Pair:
+def common_ends(left: Sequence[object], right: Sequence[object]) -> Pair:
     shorter = min(len(left), len(right))
     head = tail = 0
     while head < shorter and left[head] == right[head]:

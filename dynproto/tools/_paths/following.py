@@ -42,7 +42,9 @@ class Match:
     `parent` is the match of the message that holds the value, and `key` its index or key there.
     """
 
-    __slots__ = ("_anys", "_payloads", "_via", "key", "parent", "value")
+    __slots__ = ("_anys", "_packed", "_payloads", "_via", "key", "parent", "value")
+
+    _packed: bytes  # Of an Any's payload: what it was read from.
 
     def __init__(
         self,
@@ -101,7 +103,8 @@ class Match:
         if id(self.value) not in self._payloads:
             if (payload := open_any(self.value, self._anys)) is None:
                 return None
-            self._payloads[id(self.value)] = Match(payload, self)
+            inside = self._payloads[id(self.value)] = Match(payload, self)
+            inside._packed = self.value.GetField("value")
         return self._payloads[id(self.value)]
 
     def __repr__(self) -> str:

@@ -1,0 +1,108 @@
+"""`rewrite`: the choice of a form, and the check that the result reads back."""
+
+import re
+from collections.abc import Callable
+from typing import AnyStr, Literal, NamedTuple
+
+from dynproto import DynamicMessage, EncodeError, Error
+from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.tools._diff.comparing import diff
+from dynproto.tools._messages import require_message
+from dynproto.tools._rewriting.binary import binary_splices
+from dynproto.tools._rewriting.json_text import json_splices, parse_json
+from dynproto.tools._rewriting.splices import Splice, spliced
+from dynproto.tools._rewriting.text import parse_text, text_splices
+
+_BOM = "\ufeff"
+_JSON_OBJECT = re.compile(r"\ufeff?\s*\{")
+_OTHER_JSON = re.compile(r'\ufeff?\s*(?:["\[]|(?:[-\d][\w.+-]*|true|false|null)\s*\Z)')
+
+
+class _WrittenForm(NamedTuple):
+    parse: Callable[..., DynamicMessage]
+    splices: Callable[..., list[Splice]]
+
+
+_WRITTEN_FORMS = {
+    "text": _WrittenForm(parse_text, text_splices),
+    "json": _WrittenForm(parse_json, json_splices),
+}
+
+
+def rewrite(
+    original: AnyStr,
+    edited: DynamicMessage,
+    *,
+    form: Literal["binary", "text", "json"] | None = None,
+    write_zeros: bool = False,
+    ignore_unknown: bool = False,
+    max_recursion_depth: int = DEFAULT_DEPTH,
+) -> AnyStr:
+    """Return `original`, changed only where its message differs from `edited`.
+
+    Bytes are binary and a str is text format or JSON, unless `form` says otherwise. With
+    `write_zeros`, a field that became zero, and so unset, is written as zero instead of removed.
+    The result is parsed again, and EncodeError is raised if it is not the edited message.
+    """
+    require_message(edited)
+    if not isinstance(original, bytes | str):
+        raise TypeError(f"the original is bytes or a str, not {type(original).__name__}")
+    if form not in (None, "binary", *_WRITTEN_FORMS):
+        raise ValueError(f"form must be one of 'binary', 'text', 'json'; got {form!r}")
+    if isinstance(original, bytes) and form in (None, "binary"):
+        return _rewrite_binary(original, edited, max_recursion_depth)
+    if form == "binary":
+        raise TypeError("binary is given as bytes, not as a str")
+    text = original.decode() if isinstance(original, bytes) else original
+    written = _WRITTEN_FORMS[form or _form_of(text, edited)]
+
+    def parse(text: str) -> DynamicMessage:
+        return written.parse(
+            text,
+            type(edited),
+            ignore_unknown=ignore_unknown,
+            max_recursion_depth=max_recursion_depth,
+        )
+
+    old = parse(text)
+    if old == edited:
+        return original
+    body = text.removeprefix(_BOM)
+    ends_lines_by_cr = "\r" in body and "\n" not in body
+    body = body.replace("\r", "\n") if ends_lines_by_cr else body
+    body = spliced(body, written.splices(body, old, edited, write_zeros=write_zeros))
+    body = body.replace("\n", "\r") if ends_lines_by_cr else body
+    result = _BOM + body if text.startswith(_BOM) else body
+    _check(parse, result, edited)
+    return result.encode() if isinstance(original, bytes) else result
+
+
+def _rewrite_binary(original: bytes, edited: DynamicMessage, depth: int) -> bytes:
+    def parse(data: bytes) -> DynamicMessage:
+        return type(edited).FromString(data, max_recursion_depth=depth)
+
+    old = parse(original)
+    if old == edited:
+        return original
+    result = spliced(original, binary_splices(original, old, edited))
+    _check(parse, result, edited)
+    return result
+
+
+def _form_of(text: str, edited: DynamicMessage) -> str:
+    """Only a well-known type's JSON may be other than an object."""
+    has_own_json = edited.DESCRIPTOR.well_known_name not in ("", "Any")
+    is_json = _JSON_OBJECT.match(text) or (has_own_json and _OTHER_JSON.match(text))
+    return "json" if is_json else "text"
+
+
+def _check(
+    parse: Callable[[AnyStr], DynamicMessage], result: AnyStr, edited: DynamicMessage
+) -> None:
+    try:
+        reread = parse(result)
+    except Error as error:
+        raise EncodeError(f"the result of the edit would not read back: {error}") from error
+    # The payload of an Any that is written out has the same fields, but perhaps other bytes.
+    if reread != edited and (differences := diff(reread, edited)):
+        raise EncodeError(f"the edit would not read back as it was made, at {differences[0].path}")
