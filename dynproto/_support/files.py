@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 _MOST_LINKS = 40
+_ACCESS_LIST = "system.posix_acl_access"
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _drafts: dict[Path, int] = {}  # With the process that made each, since a fork inherits them.
 
@@ -19,9 +20,9 @@ _drafts: dict[Path, int] = {}  # With the process that made each, since a fork i
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a stream whose content becomes the file at `path` if the block succeeds.
 
-    A link is followed, and the file keeps its permissions. A folder or a read-only file raises
-    OSError before the block runs. What is not a file of its own, such as a device, a named pipe or
-    /dev/stdout, is written to directly.
+    A link is followed, and the file keeps its permissions and extended attributes. A folder or a
+    read-only file raises OSError before the block runs. What is not a file of its own, such as a
+    device, a named pipe or /dev/stdout, is written to directly.
     """
     name = os.fspath(path)
     if not name:
@@ -72,14 +73,39 @@ def _drafting(name: str) -> Iterator[BinaryIO]:
             raise OSError(error.errno, error.strerror, name) from None
         with stream:
             if old:
-                with suppress(OSError, AttributeError):  # Few may give a file away.
-                    os.chown(draft, old.st_uid, old.st_gid)
+                for owners in ((-1, old.st_gid), (old.st_uid, -1)):
+                    with suppress(OSError, AttributeError):  # Few may give a file away.
+                        os.chown(draft, *owners)
+                _copy_attributes(target, draft, name)
                 draft.chmod(stat.S_IMODE(old.st_mode))
             yield stream
             if old and not stream.closed:
                 stream.flush()
                 os.fsync(stream.fileno())
         draft.replace(target)
+
+
+def _attributes(path: Path) -> list[str]:
+    try:
+        return os.listxattr(path) if hasattr(os, "listxattr") else []
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return []
+
+
+def _copy_attributes(target: Path, draft: Path, name: str) -> None:
+    """Access control lists are among them, and the draft may have got one from its folder."""
+    wanted = _attributes(target)
+    if _ACCESS_LIST not in wanted and _ACCESS_LIST in _attributes(draft):
+        os.removexattr(draft, _ACCESS_LIST)
+    for attribute in wanted:
+        try:
+            os.setxattr(draft, attribute, os.getxattr(target, attribute))
+        except OSError as error:
+            if not attribute.startswith("security."):  # The system labels a new file itself.
+                reason = f"its attribute {attribute} cannot be kept: {error.strerror}"
+                raise OSError(error.errno, reason, name) from None
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from dynproto.records._pieces import FRAMINGS, Batch, Format, Record
 from dynproto.records._readable import JsonDialect, json_dialect
 from dynproto.records._reader import Reader
 from dynproto.records._recognizing import Recognized, form_by_name, framing_by_name, recognize
+from dynproto.records._splicing import Splicer
 from dynproto.records._versions import misread_field
 from dynproto.records._writer import Writer
 
@@ -20,6 +21,7 @@ __all__ = [
     "Record",
     "RecordError",
     "RecordWarning",
+    "Splicer",
     "Writer",
     "batches",
     "form_by_name",

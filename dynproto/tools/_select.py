@@ -25,6 +25,7 @@ class Path:
         resolver = Resolver(self.descriptor, f"path {text!r}")
         self.steps, ends = resolver.resolve([self.descriptor], parse_path(text))
         self.field = ends[0] if len(ends) == 1 and isinstance(ends[0], FieldDescriptor) else None
+        self.may_end_in_message = bool(types_of(ends))
         self._follower = Follower(self.steps)
 
     @staticmethod

@@ -58,7 +58,7 @@ def test_edits_keep_a_stream_and_a_text_what_they_are():
     done = run("delete", '[?name == "b"].op_type', "-t", "NodeProto", "--delimited", stdin=stream)
     assert done.data == b"\x08" + first + b"\x03" + delimited(3, "b")
     done = run("set", "name", "c", "-t", "NodeProto", stdin='name: "a"  # why\n')
-    assert (done.text, "comments" in done.remarks) == ('name: "c"\n', True)
+    assert done.text == 'name: "c"  # why\n'
 
 
 def test_a_required_field_is_not_deleted_unasked():

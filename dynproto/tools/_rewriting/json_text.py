@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass, json_format
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Steps, run_steps
+from dynproto.records import json_dialect
 from dynproto.tools._rewriting.changes import Order, pair_up
 from dynproto.tools._rewriting.layout import Block, Item, Layout, Printer
 from dynproto.tools._rewriting.scanning import Scanner
@@ -31,8 +32,9 @@ def parse_json(
     ignore_unknown: bool,
     max_recursion_depth: int,
 ) -> DynamicMessage:
+    dialect = json_dialect(message_class.DESCRIPTOR)
     return json_format.Parse(
-        text,
+        dialect.to_standard(text.encode()) if dialect.has_hex_ids else text,
         message_class(),
         ignore_unknown,
         max_recursion_depth=max_recursion_depth,
@@ -60,7 +62,7 @@ def _two_spellings(descriptor: Descriptor) -> tuple[set[str], set[str]]:
 class _Editor:
     def __init__(self, text: str, descriptor: Descriptor, write_zeros: bool) -> None:
         self._text, self._write_zeros = text, write_zeros
-        self._pool = descriptor.file.pool
+        self._pool, self._dialect = descriptor.file.pool, json_dialect(descriptor)
         keys = dict(_KEY.findall(text))
         own, in_json = _two_spellings(descriptor)
         self._has_proto_names = len(own & keys.keys()) > len(in_json & keys.keys())
@@ -70,14 +72,18 @@ class _Editor:
         self.layout = Layout(text, space=self._colon[1:])
 
     def as_dict(self, message: DynamicMessage, *, with_zeros: bool = False) -> Any:
-        return json_format.MessageToDict(
+        printed = json_format.MessageToDict(
             message,
             always_print_fields_with_no_presence=with_zeros,
             preserving_proto_field_name=self._has_proto_names,
+            use_integers_for_enums=self._dialect.enums_as_numbers,
             descriptor_pool=self._pool,
             max_recursion_depth=DEPTH_CEILING,
             unknown="keep",
         )
+        if self._dialect.has_hex_ids:
+            return json.loads(self._dialect.from_standard(json.dumps(printed)))
+        return printed
 
     def value(self, item: Item, old: Any, new: Any, shape: _Shape) -> Steps[None]:
         mark, descriptor = self._text[item.value], _message_type(shape)

@@ -11,7 +11,7 @@ from attrs import define, field
 
 from dynproto.tools._rewriting.splices import Splice
 
-# Given the indentation of one level, or None for one line, it returns text that starts at no indent.
+# It takes the indentation of one level, or None for one line, and returns unindented text.
 Printer: TypeAlias = Callable[[str | None], str]
 
 _SPACES = re.compile(r"[ \t]*")
@@ -107,28 +107,28 @@ class Layout:
                 anchor = stayers[bisect_right(stayers, after) - 1]
             groups[anchor] += added[after]
         last = max([*kept[-1:], *groups], default=-1)
-        for after, new in groups.items():
-            if max(after, 0) in vacated:
-                beside = max(after, 0)
-                self._add_lines(block, beside, vacated[beside], new, is_last=after == last)
-            elif after < 0 and kept:
-                self._add_before(block, kept[0], new)
-            elif after < 0:
-                self._add_alone(block, new, is_last=after == last)
-            elif not self._takes_lines(items[after]):
-                self._add_beside(block, after, new)
+        # What stays on an item's line goes before its comma, and new lines after that.
+        for after in groups.keys() & kept:
+            if not self._takes_lines(items[after]):
+                self._add_beside(block, after, groups.pop(after))
         if block.needs_commas and kept:
-            final = items[kept[-1]]
-            is_followed = last > kept[-1] or (last in groups and self._takes_lines(final))
+            final, is_followed = items[kept[-1]], max(groups, default=-1) >= kept[-1]
             if is_followed and final.separator is None:
                 self._insert(final.end, ",")
             elif not is_followed and final.separator is not None:
                 self._delete(final.separator, final.separator + 1)
         for after, new in groups.items():
-            if after >= 0 and after not in removed and self._takes_lines(items[after]):
+            beside, is_last = max(after, 0), after == last
+            if after >= 0 and after not in removed:
                 rest = self._rest_of_line(items[after])
                 assert rest is not None
-                self._add_lines(block, after, rest.end(), new, is_last=after == last)
+                self._add_lines(block, after, rest.end(), new, is_last=is_last)
+            elif beside in vacated:
+                self._add_lines(block, beside, vacated[beside], new, is_last=is_last)
+            elif kept and min(vacated.keys() & groups.keys(), default=len(items)) > kept[0]:
+                self._add_before(block, kept[0], new)
+            else:
+                self._add_alone(block, new, is_last=is_last)
 
     def _runs(self, items: list[Item], indexes: list[int]) -> Iterator[range]:
         """Group the items that follow each other on a line."""
@@ -327,7 +327,9 @@ class Layout:
     @cached_property
     def _unit(self) -> str:
         """The indentation of one level, or "" if the text has no block that is spread out."""
-        found = _FIRST_LEVEL.search(self.text)
+        # A record that was cut from a JSON array lacks the indentation of its first line.
+        is_cut = self.text.startswith("{") and self.text.endswith((" }", "\t}"))
+        found = _FIRST_LEVEL.search(self._indent(len(self.text)) * is_cut + self.text)
         return found[2] if found else ""
 
     def _insert(self, place: int, text: str) -> None:

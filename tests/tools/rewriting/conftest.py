@@ -22,7 +22,8 @@ SCHEMAS = {
         syntax = "proto2";
         enum Side { LEFT = 1; RIGHT = 2; }
         message Old {
-          repeated Side sides = 1; optional group Lid = 2 { optional int32 n = 1; optional int32 m = 2; }
+          repeated Side sides = 1;
+          optional group Lid = 2 { optional int32 n = 1; optional int32 m = 2; }
           optional Side side = 3; optional Bag bag = 4;
         }
         message Bag { option message_set_wire_format = true; extensions 4 to max; }

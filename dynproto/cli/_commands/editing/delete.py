@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dynproto import tools
-from dynproto.cli._commands.editing.set import edit_file, editing_options
+from dynproto.cli._commands.editing.files import edit_file, editing_options
 from dynproto.cli._completion import complete_path
 
 
@@ -15,8 +15,8 @@ from dynproto.cli._completion import complete_path
 def command(path: str, **options: Any) -> None:
     """Remove the fields or elements at a path, and keep all else as it is.
 
-    The result has the form, framing and compression of FILE. A path that matches nothing is an
-    error, and on an error no file changes.
+    A field takes its own comments along; all other bytes of FILE stay. A path that matches nothing
+    is an error, and on an error no file changes.
 
     \b
     Examples:
