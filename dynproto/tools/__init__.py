@@ -21,6 +21,7 @@ __all__ = [
     "append",
     "check_compatibility",
     "choose_type",
+    "declared_type",
     "delete",
     "diff",
     "find_type",
@@ -43,6 +44,7 @@ __all__ = [
 
 if _TYPE_CHECKING:
     from dynproto.tools._compat.checking import Break, check_compatibility
+    from dynproto.tools._declared_types import declared_type
     from dynproto.tools._diff.comparing import Difference, diff
     from dynproto.tools._diff.long_values import Mismatch, mismatch
     from dynproto.tools._editing import append, delete, update
@@ -60,6 +62,7 @@ if _TYPE_CHECKING:
 else:
     _HOMES = {
         "_compat.checking": ["Break", "check_compatibility"],
+        "_declared_types": ["declared_type"],
         "_diff.comparing": ["Difference", "diff"],
         "_diff.long_values": ["Mismatch", "mismatch"],
         "_editing": ["append", "delete", "update"],
