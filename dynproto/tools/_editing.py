@@ -26,7 +26,7 @@ def update(
     on the way are made. On an error nothing changes.
     """
     steps = as_path(message, path).steps
-    places = _deepest_first(Follower(steps, Unset.ROOM).follow(Match(message), message))
+    places = _deepest_first(Follower(steps, Unset.ROOM).find(message))
     checked: dict[object, Any] = {}
     values = []
     for place in places:
@@ -50,7 +50,7 @@ def append(
     The value is taken as by `update`, though not as a function. On an error nothing changes.
     """
     path = as_path(message, path)
-    places = _deepest_first(Follower(path.steps, Unset.ROOM).follow(Match(message), message))
+    places = _deepest_first(Follower(path.steps, Unset.ROOM).find(message))
     checked: dict[object, Any] = {}
     for place in places:
         field = place.field

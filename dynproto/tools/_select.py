@@ -7,7 +7,7 @@ from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto.tools._messages import require_descriptor, require_message
 from dynproto.tools._paths.following import Follower, Match
 from dynproto.tools._paths.resolving import Resolver, types_of
-from dynproto.tools._paths.steps import Step, field_name, spell
+from dynproto.tools._paths.steps import Root, Step, field_name, spell
 from dynproto.tools._paths.syntax import parse_filter, parse_path
 from dynproto.tools._types import reachable_types
 
@@ -36,7 +36,7 @@ class Path:
     def find(self, message: DynamicMessage) -> list[Match]:
         """Return the places that the path names, in order. The message is left as it is."""
         require_message(message, self.descriptor)
-        return self._follower.follow(Match(message), message)
+        return self._follower.find(message)
 
     def __reduce__(self) -> Any:
         return Path, (self.descriptor, self.text)
@@ -56,7 +56,7 @@ class Filter:
 
     def __call__(self, message: DynamicMessage) -> bool:
         require_message(message, self.descriptor)
-        return self._condition.holds(message, None, message)
+        return self._condition.holds(message, None, Root(message))
 
     def __reduce__(self) -> Any:
         return Filter, (self.descriptor, self.text)
@@ -109,12 +109,11 @@ def rows(message: DynamicMessage, paths: Sequence[str | Path]) -> Iterator[Row]:
     columns = {spell(route[shared:]): route[shared:] for route in routes}
     followers = {name: Follower(steps) for name, steps in columns.items()}
     stem = Follower(routes[0][:shared] if routes else ())
-    for element in (
-        each for found in stem.follow(Match(message), message) for each in found.each()
-    ):
+    root = Root(message)
+    for element in (each for found in stem.follow(Match(message), root) for each in found.each()):
         cells: dict[str, Match | list[Match] | None] = {}
         for name, steps in columns.items():
-            matches = followers[name].follow(element, message)
+            matches = followers[name].follow(element, root)
             if not all(step.is_definite for step in steps):
                 cells[name] = matches
             else:

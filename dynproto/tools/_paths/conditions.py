@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import operator
-import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto.tools._paths.following import Follower, Match, Unset, is_set
 from dynproto.tools._paths.literals import comparable, family, is_text, read_literal
-from dynproto.tools._paths.steps import Step, Test
+from dynproto.tools._paths.patterns import compile_pattern
+from dynproto.tools._paths.steps import Root, Step, Test
 from dynproto.tools._paths.syntax import Literal, Operation, Query
 
 # What a path may lead to: the values of a field, a whole message, or (None) an unknown field.
 Ends: TypeAlias = Sequence[FieldDescriptor | Descriptor | None]
 _Typed: TypeAlias = tuple[Any, FieldDescriptor | None]
-_Finder: TypeAlias = Callable[[Any, FieldDescriptor | None, Any], list[Match]]
+_Result = TypeVar("_Result")
+_Given: TypeAlias = Callable[[Any, FieldDescriptor | None, Root], _Result]
+_Finder: TypeAlias = _Given[list[Match]]
 
 _COMPARISONS = {
     "==": operator.eq,
@@ -39,7 +42,7 @@ class _Resolver(Protocol):
 class _Operand(NamedTuple):
     """`values` takes what a Test takes. `fields` are those that its values may have."""
 
-    values: Callable[[Any, FieldDescriptor | None, Any], list[_Typed]]
+    values: _Given[list[_Typed]]
     fields: Sequence[FieldDescriptor | None]
     text: str
 
@@ -52,6 +55,13 @@ class Binder:
         self._subjects = subjects
 
     def test(self, tree: Any) -> Test:
+        test = self._test(tree)
+        if _is_absolute(tree):
+            return _once(test)
+        is_deep = any(step.descends for query in _queries(tree) for step in query.steps)
+        return _once_for_each_message(test) if is_deep else test
+
+    def _test(self, tree: Any) -> Test:
         if isinstance(tree, Query):
             return self._exists(tree)
         name, operands = tree
@@ -64,10 +74,10 @@ class Binder:
         if name in ("match", "search"):
             return self._regular_expression(name, *operands)
         left, right = operands
-        if isinstance(left, Literal):
+        if isinstance(left, Literal) or (_is_absolute(left) and not _is_absolute(right)):
             name, left, right = _MIRRORED[name], right, left
         if not isinstance(right, Literal):
-            return self._between(name, self._operand(left), self._other(right))
+            return self._between(name, self._operand(left), self._other(right), _is_absolute(right))
         if right.value is not None:
             return self._against(name, self._operand(left), right)
         if name != "==" or not isinstance(left, Query):
@@ -82,7 +92,7 @@ class Binder:
         follow = Follower(steps, unset).follow
         if not query.is_from_root:
             return lambda value, _, root: follow(Match(value), root)
-        return lambda _, __, root: follow(Match(root), root)
+        return lambda _, __, root: follow(Match(root.message), root)
 
     def _exists(self, query: Query) -> Test:
         find = self._finder(query, self._resolved(query)[0], Unset.SKIPPED)
@@ -98,7 +108,7 @@ class Binder:
                 raise self._resolver.refuse(reason) from None
             raise
 
-    def _operand(self, tree: Any) -> _Operand:
+    def _operand(self, tree: Any, unset: Unset = Unset.DEFAULT) -> _Operand:
         if isinstance(tree, Literal):
             reason = (
                 f"{tree.text} is compared with no field; for a field's number write @.{tree.text}"
@@ -111,9 +121,9 @@ class Binder:
         only = steps[0].field if len(steps) == 1 and steps[0].key is None else None
         if not tree.is_from_root and not steps:
             return _Operand(lambda value, field, _: [(value, field)], fields, tree.text)
-        if not tree.is_from_root and only is not None and not only.is_repeated:
+        if not tree.is_from_root and only and not only.is_repeated and unset is Unset.DEFAULT:
             return _Operand(lambda value, *_: [(value.GetField(only), only)], fields, tree.text)
-        find = self._finder(tree, steps, Unset.DEFAULT)
+        find = self._finder(tree, steps, unset)
         return _Operand(
             lambda *given: [
                 (each.value, each.field) for found in find(*given) for each in found.each()
@@ -123,10 +133,22 @@ class Binder:
         )
 
     def _function(self, name: str, query: Any) -> _Operand:
+        if name == "length" and isinstance(query, Operation) and query.name == "value":
+            inner = self._operand(query).values
+            return _Operand(
+                lambda *given: [
+                    (len(each), None) for each, _ in inner(*given) if isinstance(each, str | bytes)
+                ],
+                [None],
+                "length(value())",
+            )
         if name in ("match", "search") or not isinstance(query, Query):
             raise self._resolver.refuse(f"{name}() cannot be compared, or was not given a field")
         if name == "value":
-            return self._operand(query)
+            every = self._operand(query, Unset.SKIPPED)
+            return every._replace(
+                values=lambda *given: found if len(found := every.values(*given)) == 1 else []
+            )
         steps, _ = self._resolved(query)
         text = f"{name}({query.text})"
         if name == "count":
@@ -160,7 +182,7 @@ class Binder:
             raise self._resolver.refuse(problem)
         compare, values = _comparison(name), operand.values
 
-        def test(value: Any, field: FieldDescriptor | None, root: Any) -> bool:
+        def test(value: Any, field: FieldDescriptor | None, root: Root) -> bool:
             for each, of_each in values(value, field, root):
                 if of_each in readings and compare(comparable(each), readings[of_each]):
                     return True
@@ -168,36 +190,101 @@ class Binder:
 
         return test
 
-    def _between(self, name: str, left: _Operand, right: _Operand) -> Test:
+    def _between(self, name: str, left: _Operand, right: _Operand, is_fixed: bool) -> Test:
         families = [{field and family(field) for field in side.fields} for side in (left, right)]
         if not (families[0] & families[1] or None in families[0] | families[1]):
             raise self._resolver.refuse(f"{left.text} and {right.text} have different types")
-        compare = _comparison(name)
 
-        def test(*given: Any) -> bool:
-            others = [comparable(value) for value, _ in right.values(*given)]
-            ours = (comparable(value) for value, _ in left.values(*given))
-            return any(compare(value, other) for value in ours for other in others)
+        def judge(*given: Any) -> Callable[[Any], bool]:
+            return _holds_for_one(name, [comparable(value) for value, _ in right.values(*given)])
 
-        return test
+        judge_of = _once(judge) if is_fixed else judge
+        return lambda *given: any(
+            map(judge_of(*given), (comparable(value) for value, _ in left.values(*given)))
+        )
 
     def _regular_expression(self, name: str, subject: Any, pattern: Any) -> Test:
         operand = self._operand(subject)
         if not any(field is None or is_text(field) for field in operand.fields):
             raise self._resolver.refuse(f"{name}() takes a string, and {operand.text} is not one")
-        if not (isinstance(pattern, Literal) and isinstance(pattern.value, str)):
-            raise self._resolver.refuse(f"the pattern of {name}() is a quoted string")
-        try:
-            compiled = re.compile(pattern.value)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise self._resolver.refuse(
-                f"{pattern.text} is no regular expression: {error}"
-            ) from None
-        finds = compiled.fullmatch if name == "match" else compiled.search
+        patterns = self._patterns(name, pattern)
         return lambda *given: any(
             isinstance(text := comparable(value), str) and finds(text)
+            for finds in patterns(*given)
             for value, _ in operand.values(*given)
         )
+
+    def _patterns(self, name: str, pattern: Any) -> _Given[list[Callable[[str], bool]]]:
+        """A pattern in the data that is no regular expression matches nothing, as the RFC says."""
+        is_whole = name == "match"
+        if isinstance(pattern, Literal):
+            if not isinstance(pattern.value, str):
+                raise self._resolver.refuse(f"the pattern of {name}() is a string")
+            try:
+                compiled = [compile_pattern(pattern.value, is_whole=is_whole)]
+            except ValueError as error:
+                reason = f"{pattern.text} is no regular expression of RE2's: {error}"
+                raise self._resolver.refuse(reason) from None
+            return lambda *_: compiled
+        source = self._other(pattern)
+
+        def in_data(*given: Any) -> list[Callable[[str], bool]]:
+            found = []
+            for value, _ in source.values(*given):
+                with suppress(ValueError):
+                    if isinstance(text := comparable(value), str):
+                        found.append(compile_pattern(text, is_whole=is_whole))
+            return found
+
+        return _once(in_data) if _is_absolute(pattern) else in_data
+
+
+def _queries(tree: Any) -> Iterator[Query]:
+    if isinstance(tree, Query):
+        yield tree
+    elif isinstance(tree, Operation):
+        for operand in tree.operands:
+            yield from _queries(operand)
+
+
+def _is_absolute(tree: Any) -> bool:
+    """Tell whether a part of a filter is the same for every value that is tested."""
+    return all(query.is_from_root for query in _queries(tree))
+
+
+def _once(work: _Given[_Result]) -> _Given[_Result]:
+    def remembered(value: Any, field: FieldDescriptor | None, root: Root) -> Any:
+        if work not in root.known:
+            root.known[work] = work(value, field, root)
+        return root.known[work]
+
+    return remembered
+
+
+def _once_for_each_message(test: Test) -> Test:
+    """Descents inside descents would come to each message again and again."""
+
+    def remembered(value: Any, field: FieldDescriptor | None, root: Root) -> Any:
+        key = test, id(value)
+        if key not in root.known:
+            root.known[key] = test(value, field, root), value  # It is held, so its id is its own.
+        return root.known[key][0]
+
+    return remembered
+
+
+def _holds_for_one(name: str, others: list[Any]) -> Callable[[Any], bool]:
+    """Return a test of whether a value compares so with one of many, without trying each."""
+    if len(others) > 1:
+        others = [each for each in others if each == each]  # NaN compares with none.
+        with suppress(TypeError, ValueError):  # Messages have neither a hash nor an order.
+            if name == "==":
+                among = set(others)
+                return lambda value: not isinstance(value, DynamicMessage) and value in among
+            if not isinstance(others[0] if others else None, bool):
+                others = [max(others) if name[0] == "<" else min(others)]
+    compare = _comparison(name)
+    return lambda value: any(compare(value, other) for other in others)
 
 
 def _comparison(name: str) -> Callable[[Any, Any], bool]:
@@ -205,9 +292,12 @@ def _comparison(name: str) -> Callable[[Any, Any], bool]:
 
     def lenient(left: Any, right: Any) -> bool:
         try:
-            return bool(compare(left, right))
-        except TypeError:  # Values of two types, or messages, have no order.
-            return False
+            if type(left) is not bool:
+                return bool(compare(left, right))
+        except TypeError:
+            pass
+        # Bools, messages and values of two types have no order.
+        return "=" in name and bool(left == right)
 
     return lenient
 

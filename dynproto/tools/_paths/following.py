@@ -10,17 +10,19 @@ from typing import Any
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto._support.recursion import Nested, flatten
 from dynproto.tools._messages import elements, open_any, unknown_fields
-from dynproto.tools._paths.keys import checked_selector, picked
+from dynproto.tools._paths.keys import checked_selector, has_names_for_keys, picked
 from dynproto.tools._paths.steps import (
     ANY_PAYLOAD,
     EVERY,
     EVERY_FIELD,
     Condition,
     Key,
+    Root,
     Selector,
     Step,
     field_name,
     find_field,
+    members,
     payload_name,
     subscript,
 )
@@ -120,7 +122,10 @@ class Follower:
         self._find_field = cache(find_field)
         self._may_hold = cache(_may_hold)
 
-    def follow(self, start: Match, root: Any) -> list[Match]:
+    def find(self, message: DynamicMessage) -> list[Match]:
+        return self.follow(Match(message), Root(message))
+
+    def follow(self, start: Match, root: Root) -> list[Match]:
         reached = [start]
         is_definite = True
         for count, step in enumerate(self._steps, 1):
@@ -128,37 +133,52 @@ class Follower:
             if not step.name:
                 reached = [each for each in reached if _passes(each, step, root)]
                 continue
-            holders = [each for each in reached if isinstance(each.value, DynamicMessage)]
             if step.descends:
-                holders = [each for top in holders for each in flatten(self._below(top, step.name))]
+                seen: set[int] = set()
+                inner = (each for found in reached for each in found.each())
+                tops = [each for each in inner if isinstance(each.value, DynamicMessage)]
+                reached = [each for each in reached if each.is_container] + [
+                    each for top in tops for each in flatten(self._below(top, step.name, seen))
+                ]
+            # A list stays whole at the end, and for a `*`, which names its elements.
+            is_whole = is_last or names_elements(self._steps[count])
             reached = [
-                each for holder in holders for each in self._take(holder, step, root, is_last)
+                each for holder in reached for each in self._take(holder, step, root, is_whole)
             ]
             if self._unset is Unset.ROOM and not (is_definite or is_last):
                 reached = [each for each in reached if not _would_displace(each)]
             is_definite &= step.is_definite
         return reached
 
-    def _below(self, top: Match, name: str) -> Nested[Match]:
-        """Yield a message and those in it, but for the ones whose types cannot lead to the name."""
+    def _below(self, top: Match, name: str, seen: set[int]) -> Nested[Match]:
+        """Yield once each message, at or below the top, whose type can lead to the name."""
+        if id(top.value) in seen:
+            return
+        seen.add(id(top.value))
         yield top
         for field, held in top.value.ListFields():
             inner = value_field(field).message_type
             if inner is not None and self._may_hold(inner, name):
                 for each in Match(held, top, field).each():
-                    yield self._below(each, name)
+                    yield self._below(each, name, seen)
         if (payload := top._payload()) is not None:
-            yield self._below(payload, name)
+            yield self._below(payload, name, seen)
 
-    def _take(self, holder: Match, step: Step, root: Any, is_last: bool) -> Iterator[Match]:
+    def _take(self, holder: Match, step: Step, root: Root, is_whole: bool) -> Iterator[Match]:
         message = holder.value
-        if step.field is not None:
+        if not isinstance(message, DynamicMessage):
+            if step.name != EVERY_FIELD or not holder.is_container:
+                return
+            if step.key is None or step.among:
+                yield from _elements(holder, step, root)
+            elif holder.parent and holder.field:
+                yield from self._try(holder.parent, holder.field, step, root, is_whole)
+        elif step.field is not None:
             yield from self._read(holder, step.field, step.selectors, root, self._unset)
         elif step.name == EVERY_FIELD:
-            for each, _ in message.ListFields():
-                yield from self._try(holder, each, step, root, is_last=False)
+            yield from self._members(holder, step, root, is_whole)
         elif field := self._find_field(message.DESCRIPTOR, step.name):
-            yield from self._try(holder, field, step, root, is_last=is_last)
+            yield from self._try(holder, field, step, root, is_whole)
         elif step.name.isdigit():
             yield from _unknown(holder, int(step.name), step.selectors, root)
         elif step.descends and not step.name.startswith("("):
@@ -168,10 +188,23 @@ class Follower:
             if step.name in (ANY_PAYLOAD, payload_name(payload.DESCRIPTOR)):
                 yield from [inside] if _passes(inside, step, root) else ()
             elif not (step.descends or is_any(payload.DESCRIPTOR)):
-                yield from self._take(inside, step, root, is_last)
+                yield from self._take(inside, step, root, is_whole)
+
+    def _members(self, holder: Match, step: Step, root: Root, is_whole: bool) -> Iterator[Match]:
+        """Take `*` or `['a','b']`. In a descent, lists and maps have members too."""
+        listed = dict(holder.value.ListFields())
+        for name in step.among or [EVERY]:
+            for field in listed if name is EVERY else members(holder.value.DESCRIPTOR, [name]):
+                yield from self._try(holder, field, step, root, is_whole)
+        if step.descends and (step.among or (is_whole and step.key is None)):
+            for field, held in listed.items():
+                if field.is_repeated:
+                    yield from _elements(Match(held, holder, field), step, root)
+        elif step.among and not step.descends and (inside := holder._payload()) is not None:
+            yield from self._members(inside, step, root, is_whole)
 
     def _try(
-        self, holder: Match, field: FieldDescriptor, step: Step, root: Any, *, is_last: bool
+        self, holder: Match, field: FieldDescriptor, step: Step, root: Root, is_whole: bool
     ) -> Iterator[Match]:
         """Read a field that only the data has named, which may not suit the subscript."""
         try:
@@ -179,7 +212,7 @@ class Follower:
         except ValueError:
             return
         selectors = tuple(each for each in checked if each is not None)
-        if field.is_repeated and not selectors and not is_last:
+        if field.is_repeated and not selectors and not is_whole:
             selectors = (EVERY,)
         if not step.descends:
             yield from self._read(holder, field, selectors, root, self._unset)
@@ -191,7 +224,7 @@ class Follower:
         holder: Match,
         field: FieldDescriptor,
         selectors: tuple[Selector, ...],
-        root: Any,
+        root: Root,
         unset: Unset,
     ) -> Iterator[Match]:
         message = holder.value
@@ -230,7 +263,25 @@ def _blank_entry(message: DynamicMessage, field: FieldDescriptor, key: Key) -> A
     return type(message)().GetField(field)[key]
 
 
-def _passes(match: Match, step: Step, root: Any) -> bool:
+def names_elements(step: Step) -> bool:
+    """Tell whether a step takes the elements of a list or map that the step before it names."""
+    return step.name == EVERY_FIELD and (step.descends or step.key is None or bool(step.among))
+
+
+def _elements(container: Match, step: Step, root: Root) -> Iterator[Match]:
+    """Take `*` or `['a','b']` from a list or map."""
+    field, held = container.field, container.value
+    if step.key is not None and not isinstance(step.key, Condition):
+        return
+    for name in step.among or [EVERY]:
+        if name is EVERY:
+            yield from (each for each in container.each() if _passes(each, step, root))
+        elif field and has_names_for_keys(field) and isinstance(name, str) and name in held:
+            found = Match(held[name], container.parent, field, name)
+            yield from [found] if _passes(found, step, root) else ()
+
+
+def _passes(match: Match, step: Step, root: Root) -> bool:
     return not isinstance(step.key, Condition) or step.key.holds(match.value, match.field, root)
 
 
@@ -249,7 +300,7 @@ def _may_hold(descriptor: Descriptor, name: str) -> bool:
 
 
 def _unknown(
-    holder: Match, number: int, selectors: tuple[Selector, ...], root: Any
+    holder: Match, number: int, selectors: tuple[Selector, ...], root: Root
 ) -> Iterator[Match]:
     values = [value for _, value in unknown_fields(holder.value).get(number, ())]
     if values and not selectors:

@@ -37,6 +37,10 @@ def checked_selector(field: FieldDescriptor, key: Selector, written_name: str) -
     return key
 
 
+def has_names_for_keys(field: FieldDescriptor) -> bool:
+    return field.map_key is not None and field.map_key.type == field.TYPE_STRING
+
+
 def indexes(key: Selector, length: int) -> range:
     """Return the indexes that a subscript names in a list; for a filter, those that it tests."""
     if isinstance(key, slice):

@@ -6,8 +6,17 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from dynproto import FieldDescriptor
-from dynproto.tools._paths.keys import checked_selector, indexes
-from dynproto.tools._paths.steps import ANY_PAYLOAD, EVERY, EVERY_FIELD, Condition, Key, Step
+from dynproto.tools._paths.keys import checked_selector, has_names_for_keys, indexes
+from dynproto.tools._paths.steps import (
+    ANY_PAYLOAD,
+    EVERY,
+    EVERY_FIELD,
+    Condition,
+    Key,
+    Root,
+    Step,
+    members,
+)
 
 _Value = TypeVar("_Value")
 _Pending: TypeAlias = tuple[tuple[Step, ...], _Value]
@@ -28,7 +37,7 @@ class Matcher(Generic[_Value]):
     def __init__(self, pending: Iterable[_Pending[_Value]], root: Any) -> None:
         """Take pairs of steps from `resolve_path` and the value to report where they end."""
         self._pending = tuple(pending)
-        self._root = root
+        self._root = root if isinstance(root, Root) else Root(root)
 
     def __bool__(self) -> bool:
         return bool(self._pending)
@@ -71,9 +80,12 @@ class Matcher(Generic[_Value]):
         for steps, value in self._pending:
             if steps and steps[0].descends:
                 yield steps, value
-            if steps and steps[0].name in names:
+            if steps and steps[0].name in names and _is_among(field, steps[0]):
                 for head in _subscripts(steps[0], field):
                     yield (*head, *steps[1:]), value
+            if steps and steps[0].descends and field and has_names_for_keys(field):
+                for key in steps[0].among:
+                    yield (Step(_ELEMENT, key), *steps[1:]), value
 
     def _past_key(self, key: Key, length: int | None) -> Iterator[_Pending[_Value]]:
         for steps, value in self._pending:
@@ -87,6 +99,10 @@ class Matcher(Generic[_Value]):
                 yield (Step(_FILTER, selector), *steps[1:]), value
             elif selector in (EVERY, key) if length is None else key in indexes(selector, length):
                 yield steps[1:], value
+
+
+def _is_among(field: FieldDescriptor | None, step: Step) -> bool:
+    return not step.among or bool(field and field in members(field.containing_type, step.among))
 
 
 def _subscripts(step: Step, field: FieldDescriptor | None) -> Iterator[tuple[Step, ...]]:

@@ -21,8 +21,20 @@ EVERY_FIELD = "*"
 ANY_PAYLOAD = "(*)"
 
 Key: TypeAlias = int | str | bytes
-# Takes a value, the field that gives its type, and the message where the whole path starts.
-Test: TypeAlias = Callable[[Any, "FieldDescriptor | None", Any], bool]
+
+
+class Root:
+    """The message where a whole path starts, and what its filters have worked out so far."""
+
+    __slots__ = ("known", "message")
+
+    def __init__(self, message: Any) -> None:
+        self.message = message
+        self.known: dict[object, Any] = {}
+
+
+# Takes a value, and the field that gives its type.
+Test: TypeAlias = Callable[[Any, "FieldDescriptor | None", Root], bool]
 
 
 @frozen(eq=False)
@@ -33,7 +45,7 @@ class Condition:
     tree: Any
     test: Test | None = None
 
-    def holds(self, value: Any, field: FieldDescriptor | None, root: Any) -> bool:
+    def holds(self, value: Any, field: FieldDescriptor | None, root: Root) -> bool:
         assert self.test is not None
         return self.test(value, field, root)
 
@@ -45,13 +57,15 @@ class Step(NamedTuple):
     """A name with its subscript, if it has one. Several subscripts, as in `[0,2]`, are a tuple.
 
     `field` is None where only the data can tell: for an unknown field, an Any's payload, and
-    whatever follows `(*)`, `*` or `..`. The name is "" where a path starts with a filter.
+    whatever follows `(*)`, `*` or `..`. The name is "" for a subscript that follows no name. It
+    is "*" for `['a','b']` too, and then `among` has the names.
     """
 
     name: str
     key: Selector | tuple[Selector, ...] | None = None
     field: FieldDescriptor | None = None
     descends: bool = False
+    among: tuple[Selector, ...] = ()
 
     @property
     def selectors(self) -> tuple[Selector, ...]:
@@ -104,7 +118,10 @@ def spell_selector(key: Selector) -> str:
 def spell(steps: Iterable[Step]) -> str:
     path = ""
     for step in steps:
-        path = f"{path}..{step.name}" if step.descends else join(path, step.name)
+        if step.among:
+            path += ".." * step.descends + subscript(step.among)
+        else:
+            path = f"{path}..{step.name}" if step.descends else join(path, step.name)
         path += "" if step.key is None else subscript(step.key)
     return path
 
@@ -119,3 +136,14 @@ def find_field(descriptor: Descriptor, name: str) -> FieldDescriptor | None:
         if name in (field_name(field), json_name, str(field.number)):
             return field
     return None
+
+
+def members(descriptor: Descriptor, among: Iterable[Selector]) -> list[FieldDescriptor]:
+    """Return the fields that a subscript such as `['a','b']` names, in its order."""
+    fields: list[FieldDescriptor] = []
+    for name in among:
+        if name is EVERY:
+            fields += descriptor.all_fields
+        elif field := find_field(descriptor, str(name)):
+            fields.append(field)
+    return fields

@@ -6,17 +6,20 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from dynproto.tools._paths.steps import EVERY, EVERY_FIELD, Condition, Key, Selector, Step
+from dynproto.tools._paths.steps import EVERY, Condition, Key, Selector, Step
 
 _MOST_NESTING = 32
 
 _WHOLE = r"(?:0|-?[1-9][0-9]{0,19})"
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_NAME = re.compile(r"[A-Za-z_]\w*|[1-9]\d{0,8}|\*|\((?:\*|\.?[A-Za-z_][\w.]*)\)", re.ASCII)
-_QUOTED_KEY = re.compile(rf"{_DOUBLE_QUOTED}|'[^']*'")
+_LETTER = r"A-Za-z_\x80-\U0010ffff"
+_NAME = re.compile(
+    rf"[{_LETTER}][\d{_LETTER}]*|[1-9]\d{{0,8}}|\*|\((?:\*|\.?[A-Za-z_][\w.]*)\)", re.ASCII
+)
+_SEGMENT = re.compile(r"\s*(?=[.\[])")
 _SLICE = re.compile(rf"({_WHOLE})?\s*:\s*({_WHOLE})?(?:\s*:\s*({_WHOLE})?)?(?=\s*[,\]])")
-_INDEX = re.compile(rf"{_WHOLE}(?=\s*\]|\s*,\s*[-\d:\"'?*])")
-_BARE_KEY = re.compile(r"""[^\]\s"']+""")
+_INDEX = re.compile(rf"{_WHOLE}(?=\s*[,\]])")
+_BARE_KEY = re.compile(r"""[^\],\s"']+""")
 _BARE_KEYS: dict[str, Selector] = {"*": EVERY, "true": True, "false": False}
 
 _STRING = re.compile(rf"{_DOUBLE_QUOTED}|'(?:[^'\\]|\\.)*'")
@@ -112,19 +115,21 @@ class _Reader:
 
     def steps(self, *, may_start_bare: bool) -> tuple[Step, ...]:
         steps: list[Step] = []
-        if self._is_at("["):
-            steps.append(Step("", self._subscript()))
-        elif may_start_bare and self._position < len(self._text) and not self._is_at("."):
+        is_over = self._position == len(self._text)
+        if may_start_bare and not (is_over or _SEGMENT.match(self._text, self._position)):
             steps.append(self._step(descends=False))
-        while self.take("."):
-            steps.append(self._step(descends=self.take(".")))
+        while self.match(_SEGMENT):
+            if self.take("."):
+                steps.append(self._step(descends=self.take(".")))
+            else:
+                steps.append(Step("", self._subscript()))
         return tuple(steps)
 
     def _step(self, *, descends: bool) -> Step:
         if found := self.match(_NAME):
             name = found[0].replace("(.", "(")
         elif descends and self._is_at("["):
-            name = EVERY_FIELD
+            name = ""
         else:
             raise self._malformed("a field name or an (extension)")
         return Step(name, self._subscript() if self._is_at("[") else None, None, descends)
@@ -144,8 +149,8 @@ class _Reader:
     def _selector(self) -> Selector:
         if self.symbol("?"):
             return self.condition()
-        if found := self.match(_QUOTED_KEY):
-            return found[0][1:-1] if found[0][0] == "'" else self._string(found[0], found.start())
+        if found := self.match(_STRING):
+            return self._string(_double_quoted(found[0]), found.start())
         if found := self.match(_SLICE):
             return slice(*(None if bound is None else int(bound) for bound in found.groups()))
         if found := self.match(_INDEX):
