@@ -91,7 +91,8 @@ def score(folder, show_misses):
     for row, data in binary_files(folder):
         if row["schema"] not in pools:
             pools[row["schema"]] = dynproto.load(folder / row["schema"])
-        true_class, inferred = pools[row["schema"]].message_class(row["type"]), raw.infer([data])
+        true_class = pools[row["schema"]].message_class(row["type"])
+        inferred = raw.infer([data], keep_order=False)
         again = inferred.FromString(data).SerializeToString()
         if true_class.FromString(again) != true_class.FromString(data):
             print(f"CHANGED BY A ROUND TRIP: {row['file']}")

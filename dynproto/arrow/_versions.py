@@ -2,14 +2,14 @@
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import groupby
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import pyarrow as pa
 
-from dynproto import Descriptor, SchemaError, records
+from dynproto import Descriptor, GetMessageClass, SchemaError, records
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto._support.unknown import UNKNOWN_KEY
 from dynproto.arrow._decoding import read, schema
@@ -21,7 +21,7 @@ _META_TYPES = {
     "publish_time": pa.timestamp("ns", "UTC"),
     "sequence": pa.uint32(),
 }
-_RUN_BYTES = 1 << 21
+_PART_BYTES = 1 << 21
 _COST_OF_HOLDING = 128
 
 
@@ -56,7 +56,7 @@ def read_versions(
     }
     with ExitStack() as stack:
         spool = stack.enter_context(TemporaryFile())
-        versions = _spooled(source, spool, meta)
+        versions = _spooled(iter(source), spool, meta, may_reorder=rows is None)
         options = [shared | {"columns": each} for each in _columns_of(versions, columns, shared)]
         united = _united([schema(each, **own) for each, own in zip(versions, options, strict=True)])
         stack.pop_all()
@@ -64,35 +64,55 @@ def read_versions(
 
     def batches() -> Iterator[pa.RecordBatch]:
         with spool:
-            for place, batch, facts in _unspooled(spool):
-                table = _widened(
-                    read(versions[place], [batch], **options[place]).read_all(), united
-                )
+            for runs, order, facts in _unspooled(spool):
+                tables = [
+                    read(versions[at], [batch], **options[at]).read_all() for at, batch in runs
+                ]
+                table = _joined(tables, united)
+                if order is not None:
+                    table = table.take(order)
                 added = map(pa.array, facts, whole.types)
-                yield from pa.table([*added, *table.columns], schema=whole).to_batches()
+                for batch in pa.table([*added, *table.columns], whole.names).to_batches():
+                    yield batch if batch.schema == whole else batch.cast(whole)
 
     return pa.RecordBatchReader.from_batches(whole, batches())
 
 
 def _spooled(
-    source: Iterable[records.Record], spool: IO[bytes], meta: Sequence[str]
-) -> list[Descriptor]:
-    """Write runs of records of one version, and return the versions."""
+    source: Iterator[records.Record], spool: IO[bytes], meta: Sequence[str], *, may_reorder: bool
+) -> list[Any]:
+    """Write the records in parts, each as runs of one version, and return the versions' classes.
+
+    A run has a fixed cost, so where each record is one row a part is sorted, with the way back.
+    """
     places: dict[Descriptor, int] = {}
-    for descriptor, run in groupby(source, lambda record: record.descriptor):
-        if descriptor is None:
-            raise SchemaError("a record has no schema; pick the others by their topics or type")
+    while part := list(_up_to(source, _PART_BYTES)):
+        versions = [_place_of(record.descriptor, places) for record in part]
+        indexes, order = list(range(len(part))), None
+        if may_reorder and len(set(versions)) > 1:
+            indexes.sort(key=versions.__getitem__)
+            order = sorted(range(len(part)), key=indexes.__getitem__)
+        runs = [
+            (place, batch)
+            for place, run in groupby(indexes, versions.__getitem__)
+            for batch in records.Batch.gather(map(part.__getitem__, run), _PART_BYTES)
+        ]
+        facts = [[getattr(record, name) for record in part] for name in meta]
+        pickle.dump((runs, order, facts), spool)
+    if not places:
+        raise SchemaError("there are no records, so nothing says what the columns are")
+    return list(map(GetMessageClass, places))
+
+
+def _place_of(descriptor: Descriptor | None, places: dict[Descriptor, int]) -> int:
+    if descriptor is None:
+        raise SchemaError("a record has no schema; pick the others by their topics or type")
+    if descriptor not in places:
         if (first := next(iter(places), descriptor)).full_name != descriptor.full_name:
             names = f"{first.full_name} and {descriptor.full_name}"
             raise SchemaError(f"a table holds one type, and the records have {names}")
-        place = places.setdefault(descriptor, len(places))
-        while part := list(_up_to(run, _RUN_BYTES)):
-            (batch,) = records.Batch.gather(part, 1 << 62)
-            facts = [[getattr(record, name) for record in part] for name in meta]
-            pickle.dump((place, batch, facts), spool)
-    if not places:
-        raise SchemaError("there are no records, so nothing says what the columns are")
-    return list(places)
+        places[descriptor] = len(places)
+    return places[descriptor]
 
 
 def _up_to(run: Iterator[records.Record], size: int) -> Iterator[records.Record]:
@@ -111,7 +131,7 @@ def _unspooled(spool: IO[bytes]) -> Iterator[Any]:
 
 
 def _columns_of(
-    versions: list[Descriptor], columns: Sequence[str] | None, options: dict[str, Any]
+    versions: list[Any], columns: Sequence[str] | None, options: dict[str, Any]
 ) -> list[Sequence[str] | None]:
     """Return the columns that each version has. One that no version has is left to fail."""
     if columns is None or len(versions) == 1:
@@ -130,18 +150,44 @@ def _columns_of(
 
 
 def _united(schemas: list[pa.Schema]) -> pa.Schema:
-    try:
-        united = pa.unify_schemas(schemas, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise SchemaError(f"no table can hold every version of the type: {error}") from None
-    fields = sorted(united, key=lambda each: (each.name == "(error)", each.name == UNKNOWN_KEY))
-    return pa.schema([each.with_nullable(True) for each in fields] if schemas[1:] else fields)
+    if len(schemas) == 1:
+        return schemas[0]
+    with _widening():
+        united = pa.unify_schemas(list(map(_plain_schema, schemas)), promote_options="permissive")
+    return pa.schema(
+        sorted(united, key=lambda each: (each.name == "(error)", each.name == UNKNOWN_KEY))
+    )
 
 
-def _widened(table: pa.Table, united: pa.Schema) -> pa.Table:
-    if table.schema == united:
-        return table
+def _joined(tables: list[pa.Table], united: pa.Schema) -> pa.Table:
+    if all(table.schema == united for table in tables):
+        return pa.concat_tables(tables)
+    with _widening():
+        plain = [table.cast(_plain_schema(table.schema)) for table in tables]
+        return pa.concat_tables([united.empty_table(), *plain], promote_options="permissive")
+
+
+@contextmanager
+def _widening() -> Iterator[None]:
     try:
-        return pa.concat_tables([united.empty_table(), table], promote_options="permissive")
+        yield
     except pa.ArrowException as error:
         raise SchemaError(f"no table can hold every version of the type: {error}") from None
+
+
+def _plain_schema(own: pa.Schema) -> pa.Schema:
+    return pa.schema(map(_plain, own))
+
+
+def _plain(field: pa.Field) -> pa.Field:
+    """Any field may be absent from a version, and each version of an enum has its own names."""
+    kind = field.type
+    if pa.types.is_dictionary(kind):
+        kind = kind.value_type
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(_plain, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(kind.key_field, _plain(kind.item_field))
+    elif pa.types.is_list(kind):
+        kind = pa.list_(_plain(kind.value_field))
+    return field.with_type(kind).with_nullable(True)

@@ -4,12 +4,21 @@ import io
 import json
 import re
 from base64 import b64encode
+from functools import lru_cache
 from math import isfinite
 from typing import Any
 
 import click
 
-from dynproto import DynamicMessage, FieldDescriptor, json_format, text_format
+from dynproto import (
+    DynamicMessage,
+    EncodeError,
+    FieldDescriptor,
+    GetMessageClass,
+    json_format,
+    text_format,
+    wire,
+)
 from dynproto._support.floats import format_double, format_float32
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.quoting import escape_bytes, escape_text
@@ -19,12 +28,12 @@ from dynproto._support.shortening import (
     LONG_STRING,
     STRING_START,
 )
+from dynproto._support.unknown import OnWriting
 from dynproto.cli._output import Output, check_name, promised_form, report
 from dynproto.cli._shortening import cut_json, cut_text, shorten_json
-from dynproto.records import json_dialect
-from dynproto.tools import Losses
+from dynproto.records import OddNanError, check_carried, json_dialect
 
-_PATHS_NAMED = 3
+_NAN = re.compile(r"[ \[]nan\b")
 _TOKENS = re.compile(
     r"""(?P<comment> \#.* )
       | (?P<name> ^\ *+ [\w\[][^\s:]*+ (?=:|\ \{) | "(?:[^"\\\n]|\\.)*+" (?=:) )
@@ -54,7 +63,7 @@ def output_form(to: str | None, path: str | None, *others: str) -> str:
 
 
 class _Pieces:
-    """Passes text on, and keeps a piece that has a NaN, which is what Losses looks for."""
+    """Passes text on, and keeps a piece that has a NaN, for `check_carried`."""
 
     def __init__(self, out: Output) -> None:
         self._out = out
@@ -62,12 +71,15 @@ class _Pieces:
 
     def write(self, text: str) -> None:
         self._out.write_text(text, highlight)
-        if not self.with_nan and ": nan" in text:
+        if "nan" in text and not self.with_nan and _NAN.search(text):
             self.with_nan = text
 
 
 class Display:
-    """Renders what one command shows, and remembers what it had to leave out."""
+    """Renders what one command shows, and remembers what it had to leave out.
+
+    A message that would not read back raises EncodeError, except on a terminal or with a `depth`.
+    """
 
     def __init__(
         self,
@@ -77,6 +89,8 @@ class Display:
         full: bool,
         one_line: bool = False,
         depth: int | None = None,
+        unknown: OnWriting = "keep",
+        plain_nans: bool = False,
     ) -> None:
         self._out = out
         self.depth = depth
@@ -84,21 +98,35 @@ class Display:
         self.shortens = out.is_terminal and not full
         self.was_shortened = False
         self._indent = None if one_line else 2
-        self._losses = Losses()
+        self._unknown: OnWriting = unknown
+        self._plain_nans = plain_nans
+        self._inexact = ""
 
     def message(self, message: DynamicMessage) -> str:
         text = self._json(message) if self.form == "json" else self._text(message)
-        self._losses.add(message, text)
+        self._check(message, text)
         return text
 
-    def write(self, message: DynamicMessage, data: bytes | None = None) -> None:
-        """Send a message to the output as its text is made. `data` is what it was parsed from."""
+    def write(self, message: DynamicMessage) -> None:
+        """Send a message to the output as its text is made."""
         if self.form == "json":
             self._out.write_text(self.message(message), highlight)
             return
         pieces = _Pieces(self._out)
         self._list(message, pieces)
-        self._losses.add(message, pieces.with_nan, data=data)
+        self._check(message, pieces.with_nan)
+
+    def _check(self, message: DynamicMessage, text: str) -> None:
+        if self._inexact or self.depth is not None:
+            return
+        try:
+            check_carried(message, self.form, text, plain_nans=self._plain_nans)
+        except EncodeError as error:
+            is_nan = isinstance(error, OddNanError)
+            if not self._out.is_terminal:
+                error.hint = "--plain-nans writes it as a plain NaN" if is_nan else error.hint
+                raise
+            self._inexact = error.reason if isinstance(error, OddNanError) else str(error)
 
     def value(self, value: Any, field: FieldDescriptor | None) -> str:
         """Render one value for a script to read: a string is not quoted, except in JSON."""
@@ -154,17 +182,8 @@ class Display:
         return value
 
     def report_omissions(self) -> None:
-        unknown = self._losses.unknown
-        if total := unknown.total():
-            paths = [path for path, _ in unknown.most_common(_PATHS_NAMED)]
-            paths += ["..."] * (len(unknown) > _PATHS_NAMED)
-            if self.form == "json":
-                fate = f"JSON leaves out unknown fields ({total}: {', '.join(paths)})"
-            else:
-                fate = f"unknown fields ({total}: {', '.join(paths)}) are only shown as comments"
-            report("warning", f"{fate}, so encoding this would lose them. Try a newer --schema.")
-        if self._losses.odd_nans:
-            report("warning", "a NaN has a sign or payload, which this output cannot carry")
+        if self._inexact:
+            report("note", self._inexact)
         if self.was_shortened and self.depth is None:
             report("note", "long values are shortened; --full shows all")
 
@@ -175,7 +194,12 @@ class Display:
 
     def _list(self, message: DynamicMessage, out: Any, *, as_one_line: bool = False) -> None:
         self.was_shortened |= text_format.write_listing(
-            message, out, as_one_line=as_one_line, shorten=self.shortens, depth=self.depth
+            message,
+            out,
+            as_one_line=as_one_line,
+            shorten=self.shortens,
+            depth=self.depth,
+            unknown=self._unknown,
         )
 
     def _json(self, message: DynamicMessage) -> str:
@@ -185,6 +209,7 @@ class Display:
             indent=self._indent,
             use_integers_for_enums=dialect.enums_as_numbers,
             ensure_ascii=False,
+            unknown=self._unknown,
             max_recursion_depth=DEPTH_CEILING,
         )
         return self.fitted_json(dialect.from_standard(text)) + "\n"
@@ -209,13 +234,34 @@ def _enum_name(value: int, field: FieldDescriptor | None) -> str | None:
 
 
 def _json_value(value: Any, field: FieldDescriptor | None) -> Any:
-    """Return a scalar as protobuf's JSON has it."""
+    """Return a scalar as the JSON of its message has it."""
+    if field is not None and field.enum_type is not None:
+        return _json_enum(value, field)
     if isinstance(value, bytes):
-        return b64encode(value).decode()
+        digits = b64encode(value).decode()
+        if field is None or not (dialect := json_dialect(field.containing_type)).has_hex_ids:
+            return digits
+        return json.loads(dialect.from_standard(json.dumps({field.name: digits})))[field.name]
     if isinstance(value, float):
         if not isfinite(value):
             return json.dumps(value)
         return float(format_float32(value)) if field and field.type == field.TYPE_FLOAT else value
     if field is not None and field.cpp_type in (field.CPPTYPE_INT64, field.CPPTYPE_UINT64):
         return str(value)
-    return _enum_name(value, field) or value
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _json_enum(value: int, field: FieldDescriptor) -> Any:
+    """Ask the printer, since a value may have a JSON name of its own, or be null."""
+    owner = field.containing_type
+    record = wire.encode_tag(field.number, wire.VARINT) + wire.encode_varint(value % 2**64)
+    printed: Any = json_format.MessageToDict(
+        GetMessageClass(owner).FromString(record),
+        always_print_fields_with_no_presence=True,
+        use_integers_for_enums=json_dialect(owner).enums_as_numbers,
+    )
+    if owner.well_known_name == "Value":
+        return printed
+    own = printed.get(f"[{field.full_name}]" if field.is_extension else field.json_name, value)
+    return own[0] if isinstance(own, list) else own

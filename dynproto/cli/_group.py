@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
+import dynproto
 from dynproto import Error
 from dynproto._support.suggestions import did_you_mean
 from dynproto.cli._output import TROUBLE, abandon, report
@@ -109,7 +110,7 @@ def _fail(message: str) -> NoReturn:
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="dynproto", prog_name="dynproto")
+@click.version_option(dynproto.__version__, prog_name="dynproto")
 def main() -> None:
     """Read, write and compare Protocol Buffers data, with any schema or with none.
 

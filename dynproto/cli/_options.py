@@ -160,6 +160,9 @@ def source_options(command: _Command) -> _Command:
 full_option = click.option(
     "--full", is_flag=True, help="On a terminal, show everything instead of shortening it."
 )
+plain_nans_option = click.option(
+    "--plain-nans", is_flag=True, help="Write a NaN that has a sign or a payload as a plain one."
+)
 to_option = click.option(
     "--to",
     type=click.Choice(["text", "json"]),
@@ -206,8 +209,12 @@ def loading(
     # With a type, every file that is loaded has a bearing on it.
     skips = "skip_invalid" in asked or (audience is Audience.PERSON and type_name is None)
     try:
-        with schema_warnings(), working("Loading the schema"):
+        with schema_warnings() as caught, working("Loading the schema"):
             yield allows and "imports", skips and "found"
+            lacking = [each for each in caught if getattr(each.message, "is_omission", False)]
+            if lacking and audience is Audience.KEEPER and not skips:
+                caught.remove(lacking[0])
+                raise click.ClickException(f"{lacking[0].message}; --skip-invalid does without it")
     except SchemaError as error:
         is_clash = bool(error.other_files) and not error.missing_imports
         if error.missing_imports:
@@ -239,12 +246,12 @@ def report_missing_imports(pool: DescriptorPool) -> None:
 
 
 @contextmanager
-def schema_warnings() -> Iterator[None]:
+def schema_warnings() -> Iterator[list[warnings.WarningMessage]]:
     """Report what a load warns of in the command's own way, and briefly."""
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", SchemaWarning)
-            yield
+            yield caught
     finally:
         # The files that were left out matter most.
         caught.sort(key=lambda warning: not hasattr(warning.message, "error"))

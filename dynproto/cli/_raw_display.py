@@ -138,7 +138,12 @@ class Typed(NamedTuple):
 
 
 def read_records(
-    sources: Sequence[Input], reading: Options, paths: Sequence[str] = (), *, raw: bool
+    sources: Sequence[Input],
+    reading: Options,
+    paths: Sequence[str] = (),
+    *,
+    raw: bool,
+    keep_order: bool = False,
 ) -> Typed:
     """Read inputs as the type that is named or that fits; failing that, by their field numbers."""
     first = next((each for each in sources if each.has_own_types), None)
@@ -170,39 +175,6 @@ def read_records(
         cls, is_numbered = GetMessageClass(choice.descriptor), False
     else:
         with working("Inferring the fields"):
-            cls, is_numbered = infer(samples, plain=True, keep_order=False), True
+            cls, is_numbered = infer(samples, plain=True, keep_order=keep_order), True
     parsed = [((cls.FromString(record.data), record) for record in each) for each in found]
     return Typed(cls.DESCRIPTOR, list(parsed), is_numbered)
-
-
-def read_typed(
-    sources: Sequence[Input], reading: Options, paths: Sequence[str], *, raw: bool, is_edited: bool
-) -> Any:
-    descriptor, (parsed,), is_numbered = read_records(sources, reading, paths, raw=raw)
-    if not is_numbered:
-        return descriptor, [((message, record.data) for message, record in parsed)], False
-    samples = [record.data for _, record in parsed]
-    cls = _inferred(samples, paths)
-    return cls.DESCRIPTOR, [((cls.FromString(data), data) for data in samples)], True
-
-
-def _inferred(samples: list[bytes], edited: Sequence[str]) -> Any:
-    """An edit rewrites the whole message, so it reorders nothing unless its path needs that."""
-    with working("Inferring the fields"):
-        strict = infer(samples, plain=True, keep_order=bool(edited))
-        kinds = [_kind_at(strict, path) for path in edited]
-        if not {None, FieldDescriptor.TYPE_BYTES} & set(kinds):
-            return strict
-        loose = infer(samples, plain=True)
-    if kinds == [_kind_at(loose, path) for path in edited]:
-        return strict
-    report("warning", "with no schema, inner messages are rewritten with their fields in order")
-    return loose
-
-
-def _kind_at(inferred: Any, path: str) -> int | None:
-    try:
-        field = tools.Path(inferred, path).field
-    except (KeyError, ValueError):
-        return None
-    return None if field is None else field.type

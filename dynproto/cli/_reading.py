@@ -9,6 +9,7 @@ from attrs import define
 
 from dynproto import Descriptor, DescriptorPool, records
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING, MAX_MESSAGE_SIZE
+from dynproto._support.unknown import OnWriting
 from dynproto.cli._options import find_type, load_pool, schema_options
 from dynproto.cli._output import Audience
 
@@ -31,6 +32,7 @@ class Reading:
     topics: tuple[str, ...] = ()
     max_record_size: int = MAX_MESSAGE_SIZE
     guess: bool = False
+    unknown: OnWriting = "keep"
     audience: Audience = Audience.KEEPER
 
     def __attrs_post_init__(self) -> None:
@@ -106,6 +108,15 @@ _OPTIONS = [
         help="Act on the likeliest type and framing, even where the result is kept.",
     ),
 ]
+
+
+unknown_option = click.option(
+    "--unknown",
+    type=click.Choice(["keep", "drop"]),
+    default="keep",
+    show_default=True,
+    help="What becomes of the fields that the schema lacks.",
+)
 
 
 def input_options(command: _Command) -> _Command:

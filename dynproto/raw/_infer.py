@@ -22,13 +22,14 @@ def infer(
     *,
     known: type[DynamicMessage] | Descriptor | None = None,
     plain: bool = False,
-    keep_order: bool = False,
+    keep_order: bool = True,
 ) -> Any:
     """Return a message class, in a new pool, that reads the samples and writes them back.
 
     With a `known` type, or samples that are messages, the class is that type with the fields that
     it lacks. `plain` keeps to numbers, strings, bytes and messages, whose JSON keys are their
-    numbers. With `keep_order`, an inner message whose fields are out of order stays bytes.
+    numbers. An inner message whose fields are out of order stays bytes, since writing it back
+    would change it; `keep_order=False` reads it as a message.
 
     `schema.to_source` prints the class's file, with the evidence in comments. A sample that is no
     message raises DecodeError.

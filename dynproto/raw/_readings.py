@@ -90,8 +90,12 @@ def _rivals(values: Values) -> list[Verdict]:
         return []
     if values.verdict.kind == "message" and values.largest > _SHORT_PAYLOAD:
         return [each for each in values.verdict.others if each.kind == "string" and values.is_text]
-    if values.verdict.kind.startswith("fixed"):
-        return [Verdict("uint64"), *values.verdict.others]
+    if width := wire.FIXED_WIDTHS.get(values.wire_type):
+        unsigned = [Verdict("uint64")] if values.verdict.kind.startswith("fixed") else []
+        signed = Verdict(f"sfixed{8 * width}")
+        is_negative = any(each >> 8 * width - 1 for each in (*values.numbers, values.largest))
+        rivals = [*unsigned, *values.verdict.others, *([signed] if is_negative else [])]
+        return [each for each in dict.fromkeys(rivals) if each.kind != values.verdict.kind]
     dull = ("bool", "sint64") if values.verdict.is_packed else ("bool", "sint64", "bytes")
     return [each for each in values.verdict.others if each.is_packed or each.kind not in dull]
 

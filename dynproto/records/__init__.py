@@ -4,7 +4,7 @@ from dynproto.records._errors import RecordError, RecordWarning
 from dynproto.records._framings.lines import heading
 from dynproto.records._functions import batches, read, write
 from dynproto.records._pieces import FRAMINGS, Batch, Format, Record
-from dynproto.records._readable import JsonDialect, json_dialect
+from dynproto.records._readable import JsonDialect, OddNanError, check_carried, json_dialect
 from dynproto.records._reader import Reader
 from dynproto.records._recognizing import Recognized, form_by_name, framing_by_name, recognize
 from dynproto.records._splicing import Splicer
@@ -16,6 +16,7 @@ __all__ = [
     "Batch",
     "Format",
     "JsonDialect",
+    "OddNanError",
     "Reader",
     "Recognized",
     "Record",
@@ -24,6 +25,7 @@ __all__ = [
     "Splicer",
     "Writer",
     "batches",
+    "check_carried",
     "form_by_name",
     "framing_by_name",
     "heading",

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 from dynproto import DynamicMessage
 from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE
+from dynproto._support.unknown import OnReading, OnWriting
 from dynproto.records._pieces import (
     FRAMINGS,
     SINGLE,
@@ -37,6 +38,7 @@ def read(
     compression: str | None = ...,
     topics: Collection[str] | None = ...,
     guess: bool = ...,
+    unknown: OnReading = ...,
     ignore_unknown: bool = ...,
     max_recursion_depth: int = ...,
     max_record_size: int = ...,
@@ -50,6 +52,7 @@ def read(
     compression: str | None = ...,
     topics: Collection[str] | None = ...,
     guess: bool = ...,
+    unknown: OnReading = ...,
     ignore_unknown: bool = ...,
     max_recursion_depth: int = ...,
     max_record_size: int = ...,
@@ -62,6 +65,7 @@ def read(
     compression: str | None = "auto",
     topics: Collection[str] | None = None,
     guess: bool = False,
+    unknown: OnReading = "keep",
     ignore_unknown: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
     max_record_size: int = MAX_MESSAGE_SIZE,
@@ -83,6 +87,7 @@ def read(
         compression=compression,
         topics=topics,
         guess=guess,
+        unknown=unknown,
         ignore_unknown=ignore_unknown,
         max_recursion_depth=max_recursion_depth,
         max_record_size=max_record_size,
@@ -99,6 +104,7 @@ def batches(
     compression: str | None = "auto",
     topics: Collection[str] | None = None,
     guess: bool = False,
+    unknown: OnReading = "keep",
     ignore_unknown: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
     max_record_size: int = MAX_MESSAGE_SIZE,
@@ -112,6 +118,7 @@ def batches(
         compression=compression,
         topics=topics,
         guess=guess,
+        unknown=unknown,
         ignore_unknown=ignore_unknown,
         max_recursion_depth=max_recursion_depth,
         max_record_size=max_record_size,
@@ -153,12 +160,14 @@ def write(
     indent: int | str | None = None,
     deterministic: bool = False,
     partial: bool = False,
+    unknown: OnWriting = "keep",
+    plain_nans: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> int:
     """Write messages, or their bytes, and return how many. A path is replaced only on success.
 
     By default a path is framed and compressed as its extension says. `frame_compression` and
-    `trailers` are for gRPC, and `array` and `indent` for JSON.
+    `trailers` are for gRPC, and `array` and `indent` for JSON. The rest are those of a Writer.
     """
     name = os.fspath(destination) if isinstance(destination, str | os.PathLike) else ""
     if isinstance(framing, Unstated):
@@ -186,6 +195,8 @@ def write(
         stored,
         deterministic=deterministic,
         partial=partial,
+        unknown=unknown,
+        plain_nans=plain_nans,
         max_recursion_depth=max_recursion_depth,
     ) as writer:
         for message in messages:

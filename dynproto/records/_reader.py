@@ -19,6 +19,7 @@ from dynproto import (
     text_format,
 )
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
+from dynproto._support.unknown import OnReading, check_on_reading
 from dynproto.records import _recognizing
 from dynproto.records._compression import COMPRESSIONS
 from dynproto.records._errors import RecordError
@@ -52,6 +53,8 @@ class Reader:
     `expect` narrows that to "binary", or to "text" and JSON, and `message_class` settles what is
     ambiguous. What can still be read in two ways raises RecordError, unless `guess` asks for the
     likelier, with a RecordWarning. Of an MCAP file, `topics` and `type_name` pick channels.
+    `unknown` is for the unknown fields that JSON and text carry, and `ignore_unknown` skips the
+    names that the type lacks.
 
     It is read once. A path is closed with the Reader; a stream is left open.
     """
@@ -69,6 +72,7 @@ class Reader:
         type_name: str | None = None,
         guess: bool = False,
         has_nulls: bool = False,
+        unknown: OnReading = "keep",
         ignore_unknown: bool = False,
         max_recursion_depth: int = DEFAULT_DEPTH,
         max_record_size: int = MAX_MESSAGE_SIZE,
@@ -86,6 +90,7 @@ class Reader:
         self._channels = mcap_files.Channels([topics] if isinstance(topics, str) else topics)
         self._channels.type_name = type_name or None
         self._depth, self._ignore_unknown = depth_limit(max_recursion_depth), ignore_unknown
+        self._unknown = check_on_reading(unknown)
         self._class = message_class and check_message_class(message_class)
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
@@ -211,12 +216,15 @@ class Reader:
             return message_class.FromString(data, max_recursion_depth=depth)
         if form == "json":
             data = json_dialect(message_class.DESCRIPTOR).to_standard(data)
-            return json_format.Parse(data, message_class(), ignore, max_recursion_depth=depth)
+            return json_format.Parse(
+                data, message_class(), ignore, max_recursion_depth=depth, unknown=self._unknown
+            )
         return text_format.Parse(
             data,
             message_class(),
             allow_unknown_extension=ignore,
             allow_unknown_field=ignore,
+            unknown=self._unknown,
             max_recursion_depth=depth,
         )
 

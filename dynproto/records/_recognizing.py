@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dynproto import DecodeError, default_pool, wire
 from dynproto._support.compressions import form_suffix
+from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.records._compression import compression_of
 from dynproto.records._errors import DamageError
 from dynproto.records._framings import grpc_frames, mcap_files, prefixed
@@ -131,8 +132,13 @@ def fault_in_start(data: bytes) -> DecodeError | None:
     """Return the error of any message that starts with these bytes, however it goes on."""
     try:
         default_pool.message_class("google.protobuf.Empty").FromString(data)
-    except DecodeError as error:
-        return None if may_start_message(data[error.offset : error.offset + CHUNK_SIZE]) else error
+    except DecodeError as found:
+        if not may_start_message(data[found.offset : found.offset + CHUNK_SIZE]):
+            # The parser finds the place quickly, but its error would name that type.
+            try:
+                wire.read_record(data, found.offset, len(data), DEFAULT_DEPTH)
+            except DecodeError as error:
+                return error
     return None
 
 

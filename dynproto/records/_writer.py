@@ -5,16 +5,18 @@ import re
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import ExitStack
+from copy import copy
 from typing import Any, Protocol, Self
 
 from dynproto import DynamicMessage, json_format, text_format
 from dynproto._support.compressions import compressor
 from dynproto._support.files import replacing
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
+from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.records._errors import too_large
 from dynproto.records._framings import grpc_frames, lines, prefixed
 from dynproto.records._pieces import SPELLINGS, WRITTEN, Format
-from dynproto.records._readable import json_dialect
+from dynproto.records._readable import check_carried, json_dialect
 from dynproto.records._source import check_stream, writing_all
 
 _Write = Callable[[bytes], object]
@@ -50,7 +52,8 @@ class Writer:
     """Writes in a Format, such as a Reader's. Use it in a `with` block, which ends the file.
 
     A path is replaced only if the block succeeds. A stream is left open, and after an error holds
-    the whole records before it, or nothing.
+    the whole records before it, or nothing. A message that JSON or text cannot carry raises
+    EncodeError; `unknown="drop"` and `plain_nans` let go of unknown fields and of a NaN's bits.
     """
 
     def __init__(
@@ -60,6 +63,8 @@ class Writer:
         *,
         deterministic: bool = False,
         partial: bool = False,
+        unknown: OnWriting = "keep",
+        plain_nans: bool = False,
         max_recursion_depth: int = DEFAULT_DEPTH,
     ) -> None:
         if format.framing == "mcap":
@@ -74,6 +79,8 @@ class Writer:
         self.count = 0
         self._destination, self._format = destination, format
         self._deterministic, self._is_partial = deterministic, partial
+        self._keeps_unknown, self._plain_nans = keeps_unknown(unknown), plain_nans
+        self._unknown: OnWriting = unknown
         self._depth = depth_limit(max_recursion_depth)
         self._framer = prefixed.FRAMERS.get(str(format.framing))
         self._closing = ExitStack()
@@ -122,6 +129,9 @@ class Writer:
         return lambda data: put(layer.compress(data))
 
     def _serialized(self, message: DynamicMessage) -> bytes:
+        if not self._keeps_unknown:
+            message = copy(message)
+            message.DiscardUnknownFields()
         encode = message.SerializePartialToString if self._is_partial else message.SerializeToString
         return encode(deterministic=self._deterministic, max_recursion_depth=self._depth)
 
@@ -138,7 +148,10 @@ class Writer:
     def _text(self, message: DynamicMessage) -> bytes:
         stored = self._format
         if stored.form == "text":
-            text = text_format.MessageToString(message, max_recursion_depth=self._depth)
+            text = text_format.MessageToString(
+                message, unknown=self._unknown, max_recursion_depth=self._depth
+            )
+            check_carried(message, "text", text, plain_nans=self._plain_nans)
             return (lines.heading(self.count + 1) + text if stored.framing else text).encode()
         dialect = json_dialect(message.DESCRIPTOR)
         text = json_format.MessageToJson(
@@ -148,8 +161,10 @@ class Writer:
             sort_keys=self._deterministic,
             use_integers_for_enums=dialect.enums_as_numbers,
             ensure_ascii=False,
+            unknown=self._unknown,
             max_recursion_depth=self._depth,
         )
+        check_carried(message, "json", text, plain_nans=self._plain_nans)
         text = dialect.from_standard(text)
         if not (stored.array and stored.framing):
             return f"{text}\n".encode()

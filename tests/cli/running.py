@@ -40,7 +40,7 @@ def run(*arguments, stdin=b"", **environment):
 def call(*arguments):
     """Run in this process, which is far quicker. It cannot be given stdin."""
     done = CliRunner().invoke(main, [*map(str, arguments)], "", catch_exceptions=False)
-    assert "error: unexpected" not in done.stderr
+    assert "error: unexpected" not in done.stderr, done.stderr
     return Run(done.exit_code, done.stdout_bytes, done.stderr)
 
 
@@ -61,3 +61,20 @@ def on_terminal(*arguments, **variables):
             except OSError:  # How Linux says that the other end is closed.
                 pass
     return shown.decode().replace("\r\n", "\n")
+
+
+def saved(data, name="input"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
+    return name
+
+
+def refused(*arguments):
+    """Return the remarks of a command that must fail, and leave the folder as it was."""
+
+    def files():
+        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+    before, done = files(), call(*arguments)
+    assert (done.status, files()) == (2, before), done
+    return done.remarks

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
+import dynproto
 from tests.cli.running import COMMAND, MODEL, run
-from tests.support.wire import delimited, raw_varint, varint
+from tests.support.wire import delimited, fixed32, raw_varint, varint
 
 DATA = MODEL.read_bytes()
 NODES = [delimited(3, "é"), b"", delimited(4, "Relu")]
@@ -94,11 +95,10 @@ def test_a_cut_stream_shows_its_whole_messages():
 
 
 @pytest.mark.parametrize("form", ["text", "json"])
-def test_unknown_fields_are_not_lost_in_silence(form):
+def test_unknown_fields_are_carried(form):
     done = run("decode", "-t", "ModelProto", "--to", form, stdin=DATA + delimited(7, varint(99, 5)))
-    assert (done.status, "# 99: 5" in done.text) == (0, form == "text")
-    assert "warning:" in done.remarks
-    assert "graph.99" in done.remarks
+    assert (done.status, done.remarks) == (0, "")
+    assert ("  99: 5\n" if form == "text" else '"(unknown)": "mAYF"') in done.text
 
 
 def test_a_schema_with_a_missing_import(tmp_path):
@@ -141,3 +141,11 @@ def test_a_closed_pipe_is_quiet(tmp_path):
         assert process.stdout.readline() == b'input: "input"\n'
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_a_fixed_number_has_its_signed_reading_too():
+    assert "signed -712345678" in run("decode", "--raw", stdin=fixed32(1, 2**32 - 712345678)).text
+
+
+def test_the_version():
+    assert run("--version").text == f"dynproto, version {dynproto.__version__}\n"

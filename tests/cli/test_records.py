@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.running import call
+from tests.cli.running import call, saved
 from tests.records import test_mcap
 from tests.records.samples import BINARY, PAYLOADS, SOURCE, grpc, stream_of
 from tests.records.test_compression import zstd
@@ -20,20 +20,11 @@ FIG, YAM = {"size": 7, "label": "fig"}, {"label": "yam"}
 FIG_BYTES, YAM_BYTES = PAYLOADS[0], delimited(2, "yam")
 LONG = {"label": "a fig, 12 34 ab cd | or two"}
 LONG_BYTES = delimited(2, LONG["label"])
+pytestmark = pytest.mark.usefixtures("in_a_folder")
+
 JAR = ["-s", "jar.proto", "-t", "Jar"]
 WEB_FRAMES = [grpc(FIG_BYTES), grpc(YAM_BYTES), grpc(b"grpc-status:0\r\n", 0x80)]
 WEB_TEXT = b"".join(map(base64.b64encode, WEB_FRAMES))
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    (tmp_path / "jar.proto").write_text(SOURCE)
-    monkeypatch.chdir(tmp_path)
-
-
-def saved(data, name="input"):
-    Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
-    return name
 
 
 def decode(data, flags="", schema=JAR):

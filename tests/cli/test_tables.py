@@ -91,9 +91,10 @@ def test_a_table_that_is_cut_off_or_of_another_type():
 def test_unknown_fields_and_bad_messages_on_request():
     records.write("odd", [b"\x08\x01\x78\x05", b"\x12\x05ab"])
     options = ["decode", "odd", *JAR, "--delimited", "--errors", "null", "-o", "odd.parquet"]
-    assert call(*options).remarks.startswith("warning: unknown fields")
-    assert call(*options, "--unknown", "keep").remarks == "note: wrote 2 rows\n"
+    assert call(*options).remarks == "note: wrote 2 rows\n"
     done = call("encode", "odd.parquet", *JAR, "--delimited")
+    assert (done.status, done.data, "row 2 stands for a bad" in done.remarks) == (2, b"", True)
+    done = call("encode", "odd.parquet", *JAR, "--delimited", "--skip-errors")
     assert (done.data, "skipped 1 " in done.remarks) == (b"\x04\x08\x01\x78\x05", True)
 
 

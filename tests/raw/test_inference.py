@@ -115,8 +115,10 @@ def test_records_that_no_declaration_fits_are_named_and_kept():
 
 def test_fields_out_of_order_take_strong_evidence():
     sample = b"".join(delimited(1, delimited(2, f"name {n}"), varint(1, n)) for n in range(9))
-    assert declared(raw.infer([sample]).DESCRIPTOR.fields[0]) == "repeated message"
-    assert declared(inferred(sample, keep_order=True).fields[0]) == "repeated bytes"
+    assert (
+        declared(raw.infer([sample], keep_order=False).DESCRIPTOR.fields[0]) == "repeated message"
+    )
+    assert declared(inferred(sample).fields[0]) == "repeated bytes"
 
 
 def tree(depth):
@@ -232,8 +234,7 @@ def test_nothing_is_lost_with_random_schemas(data):
 @pytest.mark.parametrize("entry", corpus.entries("binary"))
 def test_real_files_come_back_as_google_reads_them(entry):
     data, theirs = entry.path.read_bytes(), entry.classes()[1]
-    # This writer shuffles fields, even in the messages that it stores as bytes.
-    cls = raw.infer([data], keep_order="tf2" in entry.path.name)
+    cls = raw.infer([data])
     message = cls.FromString(data)
     message.DiscardUnknownFields()
     assert theirs.FromString(message.SerializeToString()) == theirs.FromString(data)

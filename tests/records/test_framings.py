@@ -328,3 +328,27 @@ def test_a_writer_repeats_what_a_reader_found(data):
     with pytest.raises(TypeError), records.Writer(stream, reader.format) as writer:
         writer.write(None)
     assert stream.getvalue() == b""
+
+
+def test_several_frames_of_another_framing_are_refused_unless_a_guess_is_asked_for():
+    data = stream_of("grpc", [delimited(2, "a")] * 2)
+    with pytest.raises(records.RecordError, match="framing='grpc'") as caught:
+        read(data, "varint")
+    assert caught.value.is_ambiguous
+    with pytest.warns(records.RecordWarning):
+        assert len(read(data, "varint", guess=True)) == 10
+
+
+@pytest.mark.parametrize(("name", "framing"), [("a.jsonl", "json"), ("a.tfrecord", "tfrecord")])
+def test_the_default_framing_is_what_the_name_promises(tmp_path, name, framing):
+    records.write(tmp_path / name, JARS)
+    assert (tmp_path / name).read_bytes() == written(JARS, framing)
+    assert list(records.read(Jar, tmp_path / name)) == JARS
+
+
+@pytest.mark.parametrize("framing", ["json", "text", "varint"])
+def test_unknown_fields_are_kept_unless_they_are_dropped(framing):
+    newer = Jar.FromString(b"\x08\x07\x48\x01")
+    assert read(written([newer], framing), framing) == [newer]
+    assert read(written([newer], framing, unknown="drop"), framing) == [Jar(size=7)]
+    assert newer.ByteSize() == 4

@@ -56,3 +56,10 @@ def test_hostile_text_stays_text(text):
     file = dynproto.load({"a.proto": source}).FindFileByName("a.proto")
     assert list(file.message_types_by_name) == ["A"]
     assert file.pool.FindFieldByName("A.a").default_value == file.GetOptions().java_package == text
+
+
+def test_a_comment_keeps_its_spaces_and_joiners_but_cannot_reorder_the_line():
+    comment = "// wide\u3000no-break\u00a0joined\u200d\u200c\u00ad\ue000"
+    source = f'syntax = "proto3";\n\n{comment}\u202e\nmessage A {{}}\n'
+    printed = to_source(dynproto.load({"a.proto": source}).FindFileByName("a.proto"))
+    assert f"{comment}\\342\\200\\256\n" in printed

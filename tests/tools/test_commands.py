@@ -88,10 +88,10 @@ def test_an_inferred_file_is_a_schema(tmp_path):
     assert "optional string field5 = 5;" in done.text
 
 
-def test_infer_says_when_its_schema_reorders():
+def test_infer_reorders_only_on_request():
     sample = b"".join(delimited(1, delimited(2, f"name {n}"), varint(1, n)) for n in range(9))
-    assert "--keep-order" in run("infer", stdin=sample).remarks
-    assert run("infer", "--keep-order", stdin=sample).remarks == ""
+    assert "repeated bytes field1" in run("infer", stdin=sample).text
+    assert "Writing puts its fields in order" in run("infer", "--no-keep-order", stdin=sample).text
     assert run("infer", stdin=UNTYPED).remarks == ""
 
 

@@ -1,7 +1,6 @@
 """One input file, and the messages in it."""
 
 import os
-import re
 import sys
 import warnings
 from collections import deque
@@ -24,7 +23,6 @@ from dynproto.records import Record, RecordError
 _MESSAGES_SAMPLED = 8
 _BYTES_SAMPLED = 1 << 20
 _PIPE_CHUNK, _FILE_CHUNK = 1 << 16, 1 << 20
-_COMMENT = re.compile(rb"""^(?:[^#"'\n]++|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')*+#""", re.M)
 
 
 class Input:
@@ -64,6 +62,7 @@ class Input:
                 guess=reading.guess
                 or (reading.audience is Audience.PERSON and not reading.framing),
                 has_nulls=reading.registry is not None,
+                unknown=reading.unknown,
                 ignore_unknown=reading.ignore_unknown,
                 max_recursion_depth=reading.max_depth,
                 max_record_size=reading.max_record_size,
@@ -74,7 +73,6 @@ class Input:
         self.form, self.is_stream = self.format.form, self.format.framing is not None
         self.has_own_types = self.format.framing == "mcap" or reading.registry is not None
         self.tombstones: list[int] = []
-        self._has_comments = False
         self._sample: deque[Record] = deque()
         self._fault: RecordError | None = None
         self._records = iter(self.reader)
@@ -134,9 +132,6 @@ class Input:
         message_class = None if is_own or not descriptor else GetMessageClass(descriptor)
         with self._explaining(None if is_own else descriptor):
             for record in self._all_records():
-                if self.form == "text" and not self._has_comments and b"#" in record.data:
-                    top = self.format.header.count("\n") * (record.line == 1)
-                    self._has_comments = bool(_COMMENT.search(record.data.split(b"\n", top)[-1]))
                 yield self.reader.parse(record, message_class), record
 
     def of_one_type(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, Record]]:
@@ -202,12 +197,6 @@ class Input:
                 out, stored, partial=True, max_recursion_depth=DEPTH_CEILING
             ) as writer:
                 yield writer.write
-        if self._has_comments:
-            report("warning", f"only the comments at the top of {self.name} are kept")
-        if self.form != "binary" and self._reading.ignore_unknown:
-            report("warning", f"fields of {self.name} that the schema lacks are not kept")
-        if stored.spelling == "hex":
-            report("note", "the hex is written as one line of digits")
 
     def check_output_name(self, path: str | None) -> None:
         """Refuse a name that promises something else than how this input is stored."""

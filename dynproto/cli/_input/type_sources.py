@@ -1,61 +1,31 @@
 """Types that come from the input: by a comment at its top, by its bytes, or by a registry's id."""
 
-import re
 from collections.abc import Iterator
 from importlib import import_module
-from pathlib import Path
 
 import click
 
 from dynproto import DecodeError, Descriptor, SchemaError, tools
 from dynproto._support.suggestions import is_named
-from dynproto.cli._options import find_type, load_pool
+from dynproto.cli._options import loading, report_missing_imports
 from dynproto.cli._output import Audience, report
 from dynproto.cli._progress import working
 from dynproto.cli._reading import Reading
 from dynproto.records import Record, RecordError
 
-_DECLARATION = re.compile(r"^\s*#\s*proto-(file|message|import):[ \t]*(\S.*?)\s*$", re.MULTILINE)
-
 
 def declared_type(header: str, name: str, reading: Reading) -> Descriptor | None:
     """Follow `# proto-message:`, and unless --schema is given, `# proto-file:` and its imports."""
-    declared = _DECLARATION.findall(header)
-    type_name = next((value for key, value in declared if key == "message"), None)
-    if type_name is None:
-        return None
-    files = [] if reading.schemas else [value for key, value in declared if key != "message"]
-    folder = Path(name).resolve().parent
-    roots = [*map(Path, reading.includes), folder, Path.cwd(), *folder.parents]
-    found = {file: _root_of(file, roots) for file in files}
-    # An absolute path cannot be taken for an address or any other kind of source.
-    sources = [str((root / file.lstrip("/")).resolve()) for file, root in found.items() if root]
-    includes = [*reading.includes, *(str(root) for root in found.values() if root)]
-    try:
-        pool = (
-            load_pool(sources, includes, type_name, audience=reading.audience)
-            if sources
-            else reading.pool
+    pool = reading.pool if reading.schemas and "proto-message" in header else None
+    with loading((), None, reading.audience) as (allows, _):
+        descriptor = tools.declared_type(
+            header, name, pool=pool, include=reading.includes, allow_unresolved=bool(allows)
         )
-        descriptor = find_type(pool, type_name)
-    except click.ClickException:
-        if missing := [file for file, root in found.items() if root is None]:
-            raise click.ClickException(
-                f"{name} says that it is {type_name} of {missing[0]}, which is not beside or "
-                "above it; give its root with -I, or the schema with --schema"
-            ) from None
-        raise
-    report("note", f"reading {name} as {descriptor.full_name}, as its first comments say")
+    if descriptor is not None:
+        if pool is None:
+            report_missing_imports(descriptor.file.pool)
+        report("note", f"reading {name} as {descriptor.full_name}, as its first comments say")
     return descriptor
-
-
-def _root_of(file: str, roots: list[Path]) -> Path | None:
-    """The name may be relative to the file, or to a workspace that holds it."""
-    if not file.endswith(".proto") or "\0" in file:
-        return None
-    if file.startswith("/"):
-        roots = [*roots, Path("/")]
-    return next((root for root in roots if (root / file.lstrip("/")).is_file()), None)
 
 
 def identified_type(payloads: list[bytes], name: str, reading: Reading) -> Descriptor | None:

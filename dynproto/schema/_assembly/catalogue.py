@@ -146,7 +146,8 @@ class Catalogue:
             if known := self._by_place.get((tree, key)):
                 return known
             target = place.path.resolve()
-            if not any(target.is_relative_to(each) for each in (place.root, *self._includes)):
+            # A module's own folder may be a link, since buf.yaml names it.
+            if not any(map(target.is_relative_to, (place.root.resolve(), *self._includes))):
                 reason = (
                     f"the import {name!r} is a link that leads out of {DISK.describe(place.root)}"
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from dynproto.descriptor import Descriptor
 from dynproto.schema._assembly.assembling import Assembly
-from dynproto.schema._sources.found_files import Found, Source
+from dynproto.schema._sources.found_files import Found, Source, Standing
 from dynproto.schema._sources.omissions import Omissions
 from dynproto.wire import encode_record
 
@@ -37,15 +37,16 @@ class OnDemand:
         self._searched: set[str] = set()
         self._extended: set[Descriptor] = set()
         self._is_busy = False
+        self._may_pick = omissions.allows(Standing.FOUND)
 
     def start(self, names: Iterable[str]) -> None:
         """If a name is not found, all is loaded, so that the nearest names can be suggested."""
         names = list(names)
         self._add([file for name in names for file in self._declaring(name, is_full=False)])
         named = [list(self._types_named(name)) for name in names]
-        if not all(named) and not self._omissions.errors:
-            self._add(list(self._unused))
         self._add_extensions([each for types in named for each in types])
+        if not all(named) and not self._omissions.errors:
+            self._add_late(list(self._unused))
         self._assembly.pool._supply_symbol = self._supply
 
     def _supply(self, full_name: str) -> None:
@@ -55,7 +56,7 @@ class OnDemand:
         if self._is_busy or is_spent or full_name in self._searched:
             return
         self._searched.add(full_name)
-        self._is_busy = True
+        self._is_busy, known = True, len(self._omissions.errors)
         try:
             if len(self._searched) > MAX_SEARCHES:
                 self._add_late(list(self._unused))
@@ -67,9 +68,12 @@ class OnDemand:
         finally:
             self._is_busy = False
             self._omissions.warn(stacklevel=2)
+        clash = next((each for each in self._omissions.errors[known:] if each.other_files), None)
+        if clash is not None and not self._may_pick:
+            raise clash
 
     def _add_late(self, files: list[Found]) -> None:
-        """A look-up may only find or not find, so from now on a file that fails is left out."""
+        """The search picks files that may not matter, so from now on one that fails is left out."""
         self._omissions.allow_all()
         self._add(files)
 

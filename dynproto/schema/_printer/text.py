@@ -14,6 +14,7 @@ INDENT = "  "
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _NAME = re.compile(r"\.?[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*")
+_UNSAFE_IN_COMMENTS = re.compile("[\0-\b\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 
 
@@ -40,13 +41,16 @@ def _visible(character: str) -> str:
     return "".join(f"\\{byte:03o}" for byte in character.encode(errors="surrogateescape"))
 
 
+def _in_comment(character: str) -> str:
+    """Spaces of any width and joiners are text. What breaks or reorders a line is not."""
+    return _visible(character) if _UNSAFE_IN_COMMENTS.match(character) else character
+
+
 def comment_lines(text: str) -> list[str]:
     """Return a comment as `//` lines, with nothing in them that could end or hide one."""
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     return [
-        "//"
-        + (line if line.isprintable() else "".join(c if c == "\t" else _visible(c) for c in line))
-        for line in lines
+        "//" + (line if line.isprintable() else "".join(map(_in_comment, line))) for line in lines
     ]
 
 

@@ -73,6 +73,15 @@ def _compare_field(old: _F, new: _F) -> Iterator[Finding]:
             yield from _compare_enums(old, new)
             yield from _compare_counts(old, new)
             yield from _compare_defaults(old, new)
+    elif len({each and (each.full_name, each.is_placeholder) for each in types}) > 1:
+        before, after = (
+            own.full_name if own else type_name(field)
+            for own, field in zip(types, (old, new), strict=True)
+        )
+        reason = f"{before} became {after}, which cannot be judged while an import is missing"
+        yield Finding("unresolved", old, reason, None)
+    elif old.is_repeated and not new.is_repeated:
+        yield Finding("count", old, "it is no longer a list, so values are lost", None)
     if new.is_required and not old.is_required:
         yield Finding("required", old, "it became required, and old data may lack it", b"")
     elif old.is_required and not new.is_required:

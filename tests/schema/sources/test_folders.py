@@ -248,3 +248,46 @@ def test_only_a_missing_import_excuses_an_undefined_type():
     assert len(dynproto.load(files, allow_unresolved="imports").files) == 2
     with pytest.raises(SchemaError, match=r"bad\.proto:.*strng"):
         dynproto.load(files, {"bad.proto": BROKEN["bad.proto"]}, allow_unresolved="imports")
+
+
+APIS = {"apis/farm/a.proto": user("farm", "nut/nut.proto"), "third/nut/nut.proto": NUT}
+TWO_MODULES = {"buf.yaml": "version: v2\nmodules: [{path: apis}, {path: third}]"}
+BOTH = {"farm/a.proto", "nut/nut.proto"}
+
+
+# The names are those that `buf build` 1.75 gives.
+@pytest.mark.parametrize(
+    ("settings", "source", "expected"),
+    [
+        (TWO_MODULES, "apis/farm/a.proto", BOTH),
+        ({"buf.work": "version: v1\ndirectories: [apis, third]"}, "apis/farm/a.proto", BOTH),
+        ({"buf.yaml": "version: v2", "third/buf.yaml": "version: v2"}, "third", {"nut/nut.proto"}),
+        (
+            {"buf.yaml": "version: v2", "third/buf.yaml": "version: v1"},
+            "third/nut/nut.proto",
+            {"third/nut/nut.proto"},
+        ),
+        (
+            {"buf.yaml": "version: v2\nmodules:\n- &a {path: apis}\n- {<<: *a, path: third}"},
+            ".",
+            BOTH,
+        ),
+        (
+            {"buf.yaml": "version: v2\nmodules:\n- <<: [{path: third}, {path: x}]"},
+            ".",
+            {"nut/nut.proto"},
+        ),
+    ],
+)
+def test_files_have_the_names_that_buf_gives_them(tmp_path, settings, source, expected):
+    assert names(dynproto.load(write(tmp_path, APIS | settings) / source)) == expected
+
+
+def test_a_module_may_be_a_link_but_not_absent(tmp_path):
+    root = write(tmp_path / "repo", APIS | TWO_MODULES)
+    (root / "third").rename(tmp_path / "shared")
+    with pytest.raises(SchemaError, match=r"third: this module .* has no"):
+        dynproto.load(root)
+    (root / "third").symlink_to("../shared")
+    (root / "apis" / "circle").symlink_to(".")
+    assert names(dynproto.load(root)) == names(dynproto.load(root / "apis")) == BOTH

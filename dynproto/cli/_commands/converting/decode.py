@@ -1,20 +1,22 @@
 """`dynproto decode`."""
 
+import json
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
-from dynproto._support.compressions import compression_by_name
+from dynproto._support.compressions import compression_by_name, form_suffix
 from dynproto.cli import _tables
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
 from dynproto.cli._input import ByType, DamageError, Input, open_input
-from dynproto.cli._options import full_option, output_option, path_errors
+from dynproto.cli._options import full_option, output_option, path_errors, plain_nans_option
 from dynproto.cli._output import Audience, Output, audience_of, check_name, open_output, report
 from dynproto.cli._progress import with_progress, working
-from dynproto.cli._reading import Reading, input_options
+from dynproto.cli._reading import Reading, input_options, unknown_option
 from dynproto.records import Record
 
 
@@ -27,6 +29,14 @@ from dynproto.records import Record
     help="The output format. Default: text, or what the extension after -o says.",
 )
 @_tables.table_options
+@unknown_option
+@plain_nans_option
+@click.option(
+    "--meta",
+    multiple=True,
+    metavar="NAME,...",
+    help=f"Add facts about each record: {', '.join(_tables.META)}.",
+)
 @click.option("--raw", is_flag=True, help="Show the bytes without a schema.")
 @click.option(
     "--where",
@@ -46,6 +56,8 @@ from dynproto.records import Record
 def command(
     file: str | None,
     to: str | None,
+    plain_nans: bool,
+    meta: tuple[str, ...],
     raw: bool,
     where: str | None,
     depth: int | None,
@@ -73,6 +85,9 @@ def command(
     form = to if to in _tables.FORMS else output_form(to, output)
     audience = audience_of(output, is_for_programs=form == "json")
     reading = Reading(**options, audience=Audience.KEEPER if to in _tables.FORMS else audience)
+    facts = [name.strip() for each in meta for name in each.split(",")]
+    if unfit := [name for name in facts if name not in _tables.META]:
+        raise click.UsageError(f"--meta takes {', '.join(_tables.META)}; got {unfit[0]!r}.")
     if raw and {reading.form, reading.framing} & {"json", "text"}:
         raise click.UsageError("--raw reads binary, not JSON or text.")
     if raw and where is not None:
@@ -80,7 +95,7 @@ def command(
     if to in _tables.FORMS:
         if raw or depth is not None:
             raise click.UsageError(f"--raw and --depth do not go with --to {to}.")
-        _make_table(file, reading, to, output, where, **shape)
+        _make_table(file, reading, to, output, where, facts, shape)
         return
     if shape:
         name = next(iter(shape)).replace("_", "-")
@@ -90,8 +105,16 @@ def command(
         is_typed = not raw and (descriptor is not None or source.has_own_types)
         is_paged = not (no_pager or (source.is_live and source.is_stream))
         with open_output(output, paged=is_paged) as out:
-            display = Display(out, form, full=full, one_line=source.is_stream, depth=depth)
-            shower = _Shower(source, out, display, reading.max_depth)
+            display = Display(
+                out,
+                form,
+                full=full,
+                one_line=source.is_stream or form_suffix(output or "") in (".jsonl", ".ndjson"),
+                depth=depth,
+                unknown=reading.unknown,
+                plain_nans=plain_nans,
+            )
+            shower = _Shower(source, out, display, reading.max_depth, facts)
             try:
                 if is_typed:
                     shower.show_typed(descriptor, where)
@@ -108,7 +131,8 @@ def _make_table(
     form: str,
     output: str | None,
     where: str | None,
-    **shape: Any,
+    facts: list[str],
+    shape: dict[str, Any],
 ) -> None:
     check_name(output, form)
     if compression_by_name(output or ""):
@@ -117,18 +141,29 @@ def _make_table(
         if out.is_terminal:
             raise click.UsageError("A table is binary; give -o, or redirect it.")
         descriptor = source.require_type()
-        batches = source.batches(descriptor)
-        if where is not None or source.has_own_types:
-            picker = _Picker(where, descriptor, is_mixed=source.has_own_types)
-            batches = records.Batch.gather(_picked(source, descriptor, picker))
-        with path_errors():
-            depth = reading.max_depth
-            table = _tables.table_of(descriptor, batches, max_recursion_depth=depth, **shape)
+        arrow = import_module("dynproto.arrow")
+        options = shape | {"unknown": reading.unknown, "max_recursion_depth": reading.max_depth}
         form = "arrows" if form == "arrow" and (output or "").endswith(".arrows") else form
         type_name = None if "rows" in shape else descriptor.full_name
+        picked = _picked(
+            source, descriptor, _Picker(where, descriptor, is_mixed=source.has_own_types)
+        )
         try:
-            with working("Converting", source.fraction_read):
-                count = _tables.write_table(table, out.stream, form, type_name)
+            with (
+                working("Converting", source.fraction_read),
+                path_errors(),
+                _tables.arrow_errors(f"cannot write {form}"),
+            ):
+                if source.has_own_types or facts:
+                    table = arrow.read_versions(picked, meta=facts, **options)
+                else:
+                    batches = (
+                        source.batches(descriptor)
+                        if where is None
+                        else records.Batch.gather(picked)
+                    )
+                    table = arrow.read(GetMessageClass(descriptor), batches, **options)
+                count = arrow.write_file(table, out.stream, form, type_name=type_name)
         except records.RecordError as error:
             raise source.explained(error, descriptor) from None
     report("note", f"wrote {count:,} row{'s' * (count != 1)}")
@@ -155,7 +190,10 @@ def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor 
 class _Shower:
     """Writes each message under its heading, and after damage what can be read of the last."""
 
-    def __init__(self, source: Input, out: Output, display: Display, max_depth: int) -> None:
+    def __init__(
+        self, source: Input, out: Output, display: Display, max_depth: int, facts: list[str]
+    ) -> None:
+        self._facts = facts
         self._source, self._out, self._display, self._max_depth = source, out, display, max_depth
 
     def show_typed(self, descriptor: Descriptor | None, where: str | None) -> None:
@@ -188,19 +226,37 @@ class _Shower:
         source, out, display = self._source, self._out, self._display
         if source.is_stream and display.form == "text":
             heading = records.heading(record.number)
-            if record.descriptor is not None:
-                topic = f" on {record.topic!r}" * bool(record.topic)
-                heading += f"# {record.descriptor.full_name}{topic}\n"
+            if message is not None and source.has_own_types:
+                topic = f" on {record.topic!r}" if record.topic else ""
+                heading += f"# {message.DESCRIPTOR.full_name}{topic}\n"
             out.write_text(heading, highlight)
-        if message is not None:
-            display.write(message, record.data if source.form == "binary" else None)
+        if message is not None and not self._facts:
+            display.write(message)
         else:
-            from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
-
-            text = render_raw(record.data, display, self._max_depth, one_line=source.is_stream)
-            out.write_text(display.fitted_raw(text), highlight)
+            text = self._raw(record) if message is None else display.message(message)
+            out.write_text(self._with_facts(text, record, message), highlight)
         if source.is_live:
             out.stream.flush()
+
+    def _raw(self, record: Record) -> str:
+        from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
+
+        one_line = self._source.is_stream
+        return self._display.fitted_raw(
+            render_raw(record.data, self._display, self._max_depth, one_line=one_line)
+        )
+
+    def _with_facts(self, text: str, record: Record, message: DynamicMessage | None) -> str:
+        if not self._facts:
+            return text
+        known = record._asdict() | {
+            "type": None if message is None else message.DESCRIPTOR.full_name
+        }
+        facts = {name: json.dumps(known[name], ensure_ascii=False) for name in self._facts}
+        if self._display.form == "text":
+            return "".join(f"# {name}: {value}\n" for name, value in facts.items()) + text
+        members = "".join(f'"{name}": {value}, ' for name, value in facts.items())
+        return f'{{{members}"message": {text.rstrip()}}}\n'
 
 
 class _Picker:

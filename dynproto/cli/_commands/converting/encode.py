@@ -12,7 +12,7 @@ from dynproto.cli._input import Input, open_input
 from dynproto.cli._options import output_option
 from dynproto.cli._output import check_name, note_input, open_output, promised_form, report
 from dynproto.cli._progress import with_progress
-from dynproto.cli._reading import Reading, input_options
+from dynproto.cli._reading import Reading, input_options, unknown_option
 
 _SPELLINGS = ("hex", "base64")
 # These can only describe the input.
@@ -37,9 +37,18 @@ class _Target(NamedTuple):
     help="How to write the bytes. Default: binary, or what the extension after -o says.",
 )
 @click.option("--partial", is_flag=True, help="Allow required fields to be missing.")
+@unknown_option
+@click.option(
+    "--skip-errors", is_flag=True, help="Skip a table's rows that stand for bad messages."
+)
 @output_option
 def command(
-    file: str | None, to: str | None, partial: bool, output: str | None, **options: Any
+    file: str | None,
+    to: str | None,
+    partial: bool,
+    skip_errors: bool,
+    output: str | None,
+    **options: Any,
 ) -> None:
     """Turn text, JSON, or a Parquet or Arrow file into binary.
 
@@ -61,7 +70,7 @@ def command(
     to = to or (str(promised) if promised in _SPELLINGS else "binary")
     check_name(output, to, *["tfrecord"] * (reading.framing == "tfrecord"))
     if reading.form is None and (form := _tables.form_of_file(file)):
-        _encode_table(file, form, reading, _Target(output, to, partial))
+        _encode_table(file, form, reading, _Target(output, to, partial), skip_errors)
         return
     with open_input(file, reading, is_written=True) as source:
         if source.is_stream and reading.framing is None:
@@ -72,12 +81,14 @@ def command(
         _write(messages, source, reading.framing, _Target(output, to, partial))
 
 
-def _encode_table(file: str | None, form: str, reading: Reading, target: _Target) -> None:
+def _encode_table(
+    file: str | None, form: str, reading: Reading, target: _Target, skips_errors: bool
+) -> None:
     is_stdin = file in (None, "-")
     with open(0 if is_stdin else str(file), "rb", closefd=not is_stdin) as stream:
         note_input(stream.fileno())
         table = _tables.TableFile(stream, "stdin" if is_stdin else str(file), form)
-        reading.type_name = reading.type_name or table.type_name or None
+        reading.type_name = reading.type_name or table.type_name
         descriptor = reading.named_type
         if descriptor is None and reading.schemas:
             descriptor = tools.outermost_type(reading.pool)
@@ -85,7 +96,8 @@ def _encode_table(file: str | None, form: str, reading: Reading, target: _Target
             raise click.UsageError(f"{table.name} is a table, so it needs --type.")
         if reading.framing is None:
             report("note", "each row is written after its length, as with --delimited")
-        _write(table.payloads(descriptor), table, reading.framing or "varint", target)
+        payloads = table.payloads(descriptor, unknown=reading.unknown, skips_errors=skips_errors)
+        _write(payloads, table, reading.framing or "varint", target)
 
 
 def _write(

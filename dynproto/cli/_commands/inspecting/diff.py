@@ -94,7 +94,7 @@ def command(
         open_output(output, paged=True) as out,
         path_errors(),
     ):
-        _, parsed, is_numbered = read_records([old, new], reading, raw=raw)
+        _, parsed, is_numbered = read_records([old, new], reading, raw=raw, keep_order=True)
         display = (NumberedDisplay if is_numbered else Display)(out, "text", full=full)
         pairs = zip_longest(parsed[0], parsed[1])
         is_mixed = old.has_own_types or new.has_own_types

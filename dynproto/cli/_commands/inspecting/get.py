@@ -17,12 +17,13 @@ from dynproto.cli._options import (
     full_option,
     output_option,
     path_errors,
+    plain_nans_option,
     to_option,
 )
 from dynproto.cli._output import Output, audience_of, open_output, report, tab_separated
 from dynproto.cli._progress import with_progress
 from dynproto.cli._raw_display import NumberedDisplay, by_numbers, raw_option, read_records
-from dynproto.cli._reading import Reading, input_options
+from dynproto.cli._reading import Reading, input_options, unknown_option
 from dynproto.tools import Match
 
 
@@ -33,6 +34,8 @@ from dynproto.tools import Match
 @input_options
 @raw_option
 @to_option
+@unknown_option
+@plain_nans_option
 @click.option("--with-path", is_flag=True, help="Print each value's own path before it.")
 @click.option("--rows", is_flag=True, help="One line for each element, as with several paths.")
 @click.option("--count", is_flag=True, help="Print only how many values there are.")
@@ -42,6 +45,7 @@ def command(
     arguments: tuple[str, ...],
     raw: bool,
     to: str | None,
+    plain_nans: bool,
     with_path: bool,
     rows: bool,
     count: bool,
@@ -77,7 +81,12 @@ def command(
                     for text in texts
                 ]
                 display = (NumberedDisplay if is_numbered else Display)(
-                    out, form, full=full, one_line=True
+                    out,
+                    form,
+                    full=full,
+                    one_line=True,
+                    unknown=reading.unknown,
+                    plain_nans=plain_nans,
                 )
                 lines = _Lines(out, display, source.name if len(files) > 1 else None)
                 messages = with_progress("Reading", (each for each, _ in parsed), source, out)

@@ -20,9 +20,10 @@ _PATHS_NAMED = 3
 @input_options
 @click.option("--name", default="Unknown", show_default=True, help="The name of the new type.")
 @click.option(
-    "--keep-order",
-    is_flag=True,
-    help="Leave as bytes an inner message whose fields are out of order.",
+    "--keep-order/--no-keep-order",
+    default=True,
+    help="Leave as bytes an inner message whose fields are out of order, so that writing it back "
+    "changes nothing. That is the default.",
 )
 @output_option
 def command(
@@ -48,7 +49,11 @@ def command(
     samples: list[bytes] = []
     for file in files or [None]:
         with open_input(file, reading, is_binary=True) as source:
-            if reading.schemas or reading.type_name or source.has_own_types:
+            if (
+                reading.schemas
+                or reading.type_name
+                or (source.has_own_types and source.find_type())
+            ):
                 known = known or source.require_type()
                 samples += (record.data for _, record in source.of_one_type(known))
             else:
@@ -57,8 +62,6 @@ def command(
         inferred = raw.infer(samples, name, known=known, keep_order=keep_order)
     _write(inferred.DESCRIPTOR, known, output)
     _report_unknown(inferred, samples)
-    if known is None and not keep_order:
-        _report_reordering(inferred, samples)
 
 
 def _write(descriptor: Descriptor, known: Descriptor | None, output: str | None) -> None:
@@ -92,12 +95,3 @@ def _report_unknown(inferred: type[DynamicMessage], samples: list[bytes]) -> Non
     if paths := [path for path, _ in losses.unknown.most_common(_PATHS_NAMED)]:
         reason = "no declaration fits all their records, as when the samples are of several types"
         report("warning", f"some fields stay unknown ({', '.join(paths)}): {reason}")
-
-
-def _report_reordering(inferred: type[DynamicMessage], samples: list[bytes]) -> None:
-    if any(inferred.FromString(each).SerializePartialToString() != each for each in samples):
-        report(
-            "note",
-            "this schema writes the samples' fields in another order, which changes any message "
-            "that is really stored as bytes; --keep-order leaves those that are out of order alone",
-        )

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from itertools import accumulate
 from pathlib import Path
@@ -13,7 +14,8 @@ from dynproto.descriptor._fault import printable
 from dynproto.schema._sources.found_files import blaming
 from dynproto.schema._sources.trees.tree import Tree
 
-CONFIGURATIONS = ("buf.work.yaml", "buf.yaml")
+_WORKSPACE_FILES, _MODULE_FILES = ("buf.work.yaml", "buf.work"), ("buf.yaml", "buf.mod")
+CONFIGURATIONS = (*_WORKSPACE_FILES, *_MODULE_FILES)
 MAX_CONFIGURATION_SIZE = 2**18
 _DEEPEST = 50
 _VERSIONS = ("v1beta1", "v1", "v2")
@@ -33,9 +35,10 @@ class Module(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Modules that may import each other."""
+    """Modules that may import each other. Unless `is_whole`, one above may list this module."""
 
     modules: tuple[Module, ...]
+    is_whole: bool = True
 
     @property
     def roots(self) -> tuple[Path, ...]:
@@ -53,16 +56,22 @@ class Workspace(NamedTuple):
 
 def workspace_in(tree: Tree, folder: Path) -> Workspace | None:
     """Return what the configuration in this very folder says, if it has one."""
-    work, single = (folder / name for name in CONFIGURATIONS)
-    if tree.is_file(work):
+    if work := _file_among(tree, folder, _WORKSPACE_FILES):
         with blaming(tree.describe(work)):
             members = _paths(folder, _settings(tree, work), "directories")
         return Workspace(tuple(module for each in members for module in _modules(tree, each)))
-    return Workspace(tuple(_modules(tree, folder))) if tree.is_file(single) else None
+    if single := _file_among(tree, folder, _MODULE_FILES):
+        modules = tuple(_modules(tree, folder))
+        return Workspace(modules, is_whole=_settings(tree, single).get("version") == "v2")
+    return None
+
+
+def _file_among(tree: Tree, folder: Path, names: tuple[str, ...]) -> Path | None:
+    return next((folder / name for name in names if tree.is_file(folder / name)), None)
 
 
 def workspace_around(tree: Tree, folder: Path) -> Workspace | None:
-    """Return the widest workspace with files in this folder, looking upwards as buf does."""
+    """Return the nearest workspace with files in this folder, looking upwards as buf does."""
     around = None
     for above in (folder, *folder.parents):
         try:
@@ -71,15 +80,15 @@ def workspace_around(tree: Tree, folder: Path) -> Workspace | None:
             workspace = None
         if workspace is not None and workspace.reaches(folder):
             around = workspace
-        if os.path.lexists(above / ".git"):
+        if (around and around.is_whole) or os.path.lexists(above / ".git"):
             break
     return around
 
 
 def _modules(tree: Tree, folder: Path) -> Iterator[Module]:
-    path = folder / "buf.yaml"
-    with blaming(tree.describe(path)):
-        settings = _settings(tree, path) if tree.is_file(path) else {}
+    path = _file_among(tree, folder, _MODULE_FILES)
+    with blaming(tree.describe(path or folder)):
+        settings = _settings(tree, path) if path else {}
         if settings.get("version") != "v2":
             build = _mapping(settings.get("build"), "build")
             for root in _paths(folder, build, "roots") or [folder]:
@@ -101,8 +110,7 @@ def _settings(tree: Tree, path: Path) -> dict[str, Any]:
         raise SchemaError("its YAML is nested too deeply")
     yaml = import_module("yaml")
     try:
-        # This loader makes nothing but strings, lists and dicts, so a folder may be called 2024.
-        loaded = yaml.load(text, yaml.BaseLoader)
+        loaded = yaml.load(text, _loader())
     except RecursionError:
         raise SchemaError("its YAML is nested too deeply") from None
     except yaml.YAMLError as error:
@@ -115,6 +123,22 @@ def _settings(tree: Tree, path: Path) -> dict[str, Any]:
     if settings.get("version", "v1beta1") not in _VERSIONS:
         raise SchemaError(f"its version must be one of {', '.join(_VERSIONS)}")
     return settings
+
+
+@cache
+def _loader() -> Any:
+    """It takes every scalar for a string, so a folder may be called 2024, but it merges keys."""
+    yaml = import_module("yaml")
+
+    def construct_mapping(loader: Any, node: Any, deep: bool = False) -> dict[str, Any]:
+        own = yaml.BaseLoader.construct_mapping(loader, node, deep)
+        given = own.pop("<<", [])
+        merged: dict[str, Any] = {}
+        for each in reversed(given if isinstance(given, list) else [given]):
+            merged |= _mapping(each, "what << merges")
+        return merged | own
+
+    return type("Loader", (yaml.BaseLoader,), {"construct_mapping": construct_mapping})
 
 
 def _is_null(value: object) -> bool:

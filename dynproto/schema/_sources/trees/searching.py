@@ -1,6 +1,6 @@
 """Searches a tree for schema files of every kind, and passes over the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from attrs import evolve
@@ -20,8 +20,10 @@ _ARCHIVE_SUFFIXES = (".whl", ".jar", ".zip", ".aar")
 def file_of(tree: Tree, path: Path, data: bytes, origin: str) -> list[Found]:
     """Return what a file that was named by itself holds."""
     workspace = buf.workspace_around(tree, path.parent) if path.suffix == ".proto" else None
-    place = Place(tree, path, path.parent, workspace.roots if workspace else ())
-    return by_content.from_bytes(data, origin, path.name, place)
+    module = workspace.module_of(path.parent) if workspace else None
+    root = module.root if module else path.parent
+    place = Place(tree, path, root, workspace.roots if workspace else ())
+    return by_content.from_bytes(data, origin, path.relative_to(root).as_posix(), place)
 
 
 def prefer_generated_code(found: list[Found]) -> list[Found]:
@@ -47,6 +49,7 @@ class Search:
         """With `programs_last`, programs are scanned only if nothing else is found."""
         names = list(self._tree.files_below(folder))
         layout = _Layout(self._tree, folder, names, self._omissions)
+        names = list(dict.fromkeys([*names, *layout.sources()]))
         self._add(folder, names, shown, layout, programs_last)
 
     def add_files(
@@ -129,10 +132,12 @@ class _Layout:
     """The workspace and module that each folder below `root` is in. The outermost one rules."""
 
     def __init__(self, tree: Tree, root: Path, names: list[str], omissions: Omissions) -> None:
-        self._root = root
+        self._tree, self._root, self._omissions = tree, root, omissions
         self._workspaces: dict[Path, buf.Workspace] = {}
         self._known: dict[str, tuple[buf.Workspace | None, buf.Module | None]] = {}
-        configured = {(root / n).parent for n in names if n.endswith(buf.CONFIGURATIONS)}
+        configured = {
+            (root / n).parent for n in names if n.rpartition("/")[2] in buf.CONFIGURATIONS
+        }
         around = buf.workspace_around(tree, root)
         for folder in sorted(configured):
             if self._ruling(folder) is None:
@@ -141,6 +146,19 @@ class _Layout:
                         self._workspaces[folder] = workspace
         if around is not None:
             self._workspaces[root] = around
+
+    def sources(self) -> Iterator[str]:
+        """Yield the files of the modules below the root, even where a search would not look."""
+        for folder, workspace in self._workspaces.items():
+            if self._ruling(folder) is not workspace:
+                continue
+            for start in (each for each in workspace.roots if each.is_relative_to(self._root)):
+                names = list(self._tree.sources_below(start, workspace.reaches))
+                yield from ((start / name).relative_to(self._root).as_posix() for name in names)
+                if not names and start != folder:
+                    where = self._tree.describe(start)
+                    error = SchemaError("this module of buf's has no .proto files", file=where)
+                    self._omissions.add(Standing.FOUND, where, error)
 
     def _ruling(self, folder: Path) -> buf.Workspace | None:
         above = (each for each in reversed((folder, *folder.parents)) if each in self._workspaces)

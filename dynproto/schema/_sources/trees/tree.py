@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -16,6 +16,10 @@ class Tree(ABC):
     @abstractmethod
     def files_below(self, folder: Path) -> Iterator[str]:
         """Yield relative names in a fixed order, leaving out what is hidden."""
+
+    def sources_below(self, folder: Path, enters: Callable[[Path], bool]) -> Iterator[str]:
+        """Yield the names of .proto files as buf finds them: in hidden and linked folders too."""
+        return (name for name in self.files_below(folder) if name.endswith(".proto"))
 
     @abstractmethod
     def is_file(self, path: Path) -> bool: ...
@@ -57,6 +61,17 @@ class _Disk(Tree):
             yield from (prefix + entry.name for entry in visible if os.path.isfile(entry.path))
             folders = (entry for entry in visible if entry.is_dir(follow_symlinks=False))
             waiting += [f"{prefix}{entry.name}/" for entry in folders][::-1]
+
+    def sources_below(self, folder: Path, enters: Callable[[Path], bool]) -> Iterator[str]:
+        seen = set()
+        for parent, folders, files in os.walk(folder, followlinks=True):
+            if (real := os.path.realpath(parent)) in seen:  # Links can make a circle.
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(n for n in folders if n != ".git" and enters(Path(parent, n)))
+            sources = (Path(parent, name) for name in sorted(files) if name.endswith(".proto"))
+            yield from (each.relative_to(folder).as_posix() for each in sources if each.is_file())
 
     def is_file(self, path: Path) -> bool:
         return os.path.isfile(path)
