@@ -1,5 +1,6 @@
-"""Runs programs written for `google.protobuf` on dynproto, unchanged."""
+"""Runs programs that use `google.protobuf` on dynproto, unchanged."""
 
-from dynproto.dropin._install import InstallError, environment, install
+from dynproto.dropin._install import InstallError, install
+from dynproto.dropin._launch import environment, run
 
-__all__ = ["InstallError", "environment", "install"]
+__all__ = ["InstallError", "environment", "install", "run"]

@@ -2,11 +2,11 @@
 
 from types import ModuleType
 
-import dynproto
+from dynproto._support.errors import DecodeError, EncodeError
 
 _ATTRIBUTES: dict[type, dict[str, object]] = {
-    dynproto.DecodeError: {"offset": 0, "path": ""},
-    dynproto.EncodeError: {"missing": ()},
+    DecodeError: {"offset": 0, "path": ""},
+    EncodeError: {"missing": ()},
 }
 
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -10,12 +10,23 @@ from typing import Any
 
 from dynproto._support.errors import Error
 from dynproto.dropin._errors import join_errors
+from dynproto.dropin._series import series_of
 
-# The backend's interface is private to Google's package, so each series has to be tested.
-SERIES = ("5.29", "6.33", "7.37")
+# The backend's interface is private to Google's package, which keeps it within a major version.
+OLDEST, NEWEST_MAJOR = (5, 26), 7
+# Modules of google.protobuf, with the names in them that the drop-in sets, replaces or calls.
+_HOOKED = {
+    "internal.api_implementation": (b"_implementation_type", b"_c_module", b"google._upb"),
+    "internal.enum_type_wrapper": (b"EnumTypeWrapper",),
+    "internal.python_edition_defaults": (b"_PROTOBUF_INTERNAL_PYTHON_EDITION_DEFAULTS",),
+    "internal.well_known_types": (b"WKTBASES",),
+    "descriptor": (b"_c_module", b"_USE_C_DESCRIPTORS"),
+    "message": (b"DecodeError", b"EncodeError", b"Message"),
+    "message_factory": (b"cpp_message",),
+    "pyext.cpp_message": (b"_c_module", b"MessageMeta"),
+}
 
 _BACKEND = "google._upb._message"
-_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup")
 
 
 class InstallError(Error, RuntimeError):
@@ -28,7 +39,7 @@ def install() -> None:
     """Make `google.protobuf` run on dynproto in this process. A second call does nothing.
 
     Call it before anything imports a `_pb2` module or a part of `google.protobuf`. Otherwise, and
-    for a version of protobuf that is not known, it raises InstallError and changes nothing.
+    for a protobuf that it cannot run under, it raises InstallError and changes nothing.
     """
     if _Finder in sys.meta_path:
         return
@@ -42,28 +53,38 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder)
 
 
-def environment(base: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Return `base`, by default `os.environ`, changed so that every Python has the drop-in.
-
-    Each installs it when it first imports protobuf, and pays nothing until then.
-    """
-    variables = dict(os.environ if base is None else base)
-    inherited = variables.get("PYTHONPATH")
-    others = [path for path in inherited.split(os.pathsep) if path != _STARTUP] if inherited else []
-    variables["PYTHONPATH"] = os.pathsep.join([_STARTUP, *others])
-    return variables
-
-
 def _check_version() -> None:
     advice = (
-        f"install one of the series {', '.join(SERIES)}: pip install 'protobuf=={SERIES[-1]}.*'"
+        f"the drop-in runs under protobuf {OLDEST[0]}.{OLDEST[1]} to {NEWEST_MAJOR}.x: "
+        f"pip install 'protobuf>={OLDEST[0]}.{OLDEST[1]},<{NEWEST_MAJOR + 1}'"
     )
     try:
         version = import_module("google.protobuf").__version__
     except ImportError:
-        raise InstallError(f"the drop-in runs under the protobuf package; {advice}") from None
-    if ".".join(version.split(".")[:2]) not in SERIES:
-        raise InstallError(f"the drop-in does not know protobuf {version}; {advice}")
+        raise InstallError(f"protobuf is not installed; {advice}") from None
+    series = series_of(version)
+    if series < OLDEST:
+        raise InstallError(f"protobuf {version} is too old; {advice}")
+    if series[0] > NEWEST_MAJOR:
+        raise InstallError(f"protobuf {version} needs a newer dynproto; {advice}")
+    for name, words in _HOOKED.items():
+        if (lack := _lacking(name, words)) is not None:
+            raise InstallError(
+                f"protobuf {version} has no {lack}, which the drop-in hooks; upgrade dynproto, or install an earlier protobuf"
+            )
+
+
+def _lacking(name: str, words: tuple[bytes, ...]) -> str | None:
+    """The module's file is searched, since importing it would choose a backend for good."""
+    *packages, last = name.split(".")
+    roots = sys.modules["google.protobuf"].__path__
+    spec = PathFinder.find_spec(last, [os.path.join(root, *packages) for root in roots])
+    if spec is None:
+        return f"module {name}"
+    # Names stand in bytecode as they do in source.
+    read = getattr(spec.loader, "get_data", None)
+    content = read(spec.origin) if read and words else b" ".join(words)
+    return next((f"{word.decode()} in {name}" for word in words if word not in content), None)
 
 
 def _fill_backend(module: ModuleType) -> None:

@@ -6,6 +6,7 @@ Only what upb does otherwise is overridden.
 from __future__ import annotations
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 from dynproto import FieldDescriptor
@@ -32,6 +33,9 @@ class RepeatedScalarContainer(RepeatedScalars):
         return _pop(self, index)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if dtype is None and MAJOR_VERSION < 7:
+            # upb's list is then only a sequence to numpy, which widens its numbers.
+            return import_module("numpy").array(list(self))
         if dtype is None and not len(self):
             dtype = _EMPTY_DTYPES.get(self._field.kind)
         return RepeatedScalars.__array__(self, dtype, copy)

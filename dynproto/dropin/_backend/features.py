@@ -84,8 +84,10 @@ def _defaults_for(edition: int, defaults: Any) -> Any:
         raise dynproto.SchemaError(f"No valid default found for edition {_name(edition)}")
     else:
         features = _protos().FeatureSet()
-        features.MergeFrom(earlier[-1].fixed_features)
-        features.MergeFrom(earlier[-1].overridable_features)
+        # 5.26 has only the first of these.
+        for part in ("features", "fixed_features", "overridable_features"):
+            if hasattr(earlier[-1], part):
+                features.MergeFrom(getattr(earlier[-1], part))
         return features
     raise dynproto.SchemaError(f"Edition {_name(edition)} {fault} given in the defaults")
 

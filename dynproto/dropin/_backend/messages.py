@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 import dynproto
-from dynproto._support.limits import DEPTH_CEILING
+from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto.dropin import _google as google
 from dynproto.dropin._backend.extensions import ExtensionDict
 from dynproto.dropin._backend.presence import HasField
 from dynproto.dropin._backend.well_known import with_helpers
 from dynproto.reflection._classes import MessageClass
+from dynproto.wire import read_records
 
 
 @cache
@@ -25,6 +27,11 @@ class Message(dynproto.DynamicMessage):
     __slots__ = ()
     __reduce__ = google.message.Message.__reduce__
     HasField = HasField  # type: ignore[assignment]
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        """upb's messages answer with their class's."""
+        return vars(type(self))
 
     @property
     def Extensions(self) -> ExtensionDict:
@@ -52,6 +59,8 @@ class MessageMeta(MessageClass):
 
     __module__ = google.UPB
     __repr__ = type.__repr__
+    # Whether a program has replaced a method that Google's JSON code calls.
+    has_patched_helpers = False
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         if bases not in ((), (google.message.Message,)):
@@ -69,6 +78,11 @@ class MessageMeta(MessageClass):
                 if key not in ("DESCRIPTOR", "__slots__", "__classcell__"):
                     setattr(made, key, value)
         return made
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        if name in ("ToJsonString", "FromJsonString"):
+            MessageMeta.has_patched_helpers = True
+        super().__setattr__(name, value)
 
     def RegisterExtension(cls, extension: dynproto.FieldDescriptor) -> None:
         """The code of protoc 3.x calls this. The pool has known the extension since its file."""
@@ -90,7 +104,9 @@ def make_class(
 
 def assign_composite(message: Any, field: Any, value: Any) -> None:
     """Refuse, but for the well-known types that take a datetime, a dict and the like."""
-    if field.is_container:
+    if google.SERIES < (5, 28):
+        kind = "message, map, or repeated"
+    elif field.is_container:
         kind = "map, or repeated"
     elif assign := getattr(message.GetField(field.name), "_internal_assign", None):
         assign(value)
@@ -111,23 +127,53 @@ def SetAllowOversizeProtos(allow: bool) -> bool:
     """Parse messages nested deeper than 100 levels, or stop doing so."""
     if not isinstance(allow, bool):
         raise TypeError("Argument to SetAllowOversizeProtos must be boolean")
-    for name, method in _DEEP_PARSERS.items():
-        if allow:
-            setattr(Message, name, method)
-        elif name in vars(Message):
-            delattr(Message, name)
+    _set_parsers(DEPTH_CEILING if allow else DEFAULT_DEPTH)
     return allow
 
 
-def _deeper(name: str) -> Callable[..., Any]:
-    def parse(owner: Any, data: Any, *, max_recursion_depth: int = DEPTH_CEILING) -> Any:
-        return getattr(super(Message, owner), name)(data, max_recursion_depth=max_recursion_depth)
+def _set_parsers(limit: int) -> None:
+    for name in ("ParseFromString", "MergeFromString"):
+        setattr(Message, name, _parser(name, limit))
+    if limit != DEFAULT_DEPTH:
 
+        def FromString(cls: Any, serialized: Any, *, max_recursion_depth: int = limit) -> Any:
+            return super(Message, cls).FromString(
+                serialized, max_recursion_depth=max_recursion_depth
+            )
+
+        Message.FromString = classmethod(FromString)  # type: ignore[method-assign, assignment]
+    elif "FromString" in vars(Message):
+        del Message.FromString
+
+
+def _parser(name: str, limit: int) -> Callable[..., int]:
+    """As on upb, a parse that fails takes effect as far as the last whole field."""
+    usual: Callable[..., int] = getattr(dynproto.DynamicMessage, name)
+
+    def parse(self: Any, serialized: Any, *, max_recursion_depth: int = limit) -> int:
+        try:
+            return usual(self, serialized, max_recursion_depth=max_recursion_depth)
+        except dynproto.DecodeError as error:
+            usual(
+                self,
+                _records_before(bytes(serialized), error.offset),
+                max_recursion_depth=max_recursion_depth,
+            )
+            raise
+        except TypeError:
+            usual(self, b"")
+            raise
+
+    parse.__name__, parse.__qualname__, parse.__doc__ = name, f"Message.{name}", usual.__doc__
     return parse
 
 
-_DEEP_PARSERS: dict[str, Any] = {
-    "FromString": classmethod(_deeper("FromString")),
-    "MergeFromString": _deeper("MergeFromString"),
-    "ParseFromString": _deeper("ParseFromString"),
-}
+def _records_before(data: bytes, offset: int) -> bytes:
+    end = 0
+    with suppress(dynproto.DecodeError):
+        for record in read_records(data[:offset], max_depth=DEPTH_CEILING):
+            end = record.end
+    return data[:end]
+
+
+_set_parsers(DEFAULT_DEPTH)

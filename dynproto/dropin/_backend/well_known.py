@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from dynproto import Descriptor, DynamicMessage
+from dynproto.dropin._google import SERIES
 
 
 class _FromPython:
@@ -18,7 +19,21 @@ class _FromPython:
         return True
 
 
-class _Struct:
+class _HasKeys:
+    __slots__ = ()
+
+    def __contains__(self: Any, key: object) -> bool:
+        return key in self.fields
+
+
+class _HasItems:
+    __slots__ = ()
+
+    def __contains__(self: Any, value: object) -> bool:
+        return value in self.items()
+
+
+class _Struct(_HasKeys):
     __slots__ = ()
 
     def _assign_python(self: Any, value: Any) -> bool:
@@ -32,20 +47,14 @@ class _Struct:
             return False
         return True
 
-    def __contains__(self: Any, key: object) -> bool:
-        return key in self.fields
-
     def __eq__(self: Any, other: object) -> Any:
         if isinstance(other, dict):
             return self._internal_compare(other)
         return DynamicMessage.__eq__(self, other)
 
 
-class _ListValue(_FromPython):
+class _ListValue(_FromPython, _HasItems):
     __slots__ = ()
-
-    def __contains__(self: Any, value: object) -> bool:
-        return value in self.items()
 
     def __eq__(self: Any, other: object) -> Any:
         if isinstance(other, list):
@@ -61,6 +70,10 @@ _JOINTS: dict[str, tuple[type, ...]] = {
     "google.protobuf.Struct": (_Struct,),
     "google.protobuf.Timestamp": (_FromPython,),
 }
+# Earlier helpers neither take Python's values nor compare with them.
+if SERIES < (5, 28):
+    _JOINTS = dict.fromkeys(_JOINTS, ())
+    _JOINTS |= {"google.protobuf.ListValue": (_HasItems,), "google.protobuf.Struct": (_HasKeys,)}
 
 
 def with_helpers(message_type: Descriptor, bases: tuple[type, ...]) -> tuple[type, ...]:

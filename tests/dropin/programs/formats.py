@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 import backend
+from google import protobuf
 from google.protobuf import json_format, text_format
 
 
@@ -16,8 +17,10 @@ def outcome(function, *arguments, **keywords):
 
 
 def shown(message):
-    """upb lists extensions in the order that they were set, which protobuf leaves open."""
-    return sorted(text.splitlines()) if re.search(r"(?m)^ *\[", text := str(message)) else text
+    """upb lists extensions in the order that they were set, and 5.26 fields as they are declared."""
+    text = str(message)
+    is_open = re.search(r"(?m)^ *\[", text) or protobuf.__version__ < "5.27"
+    return sorted(text.splitlines()) if is_open else text
 
 
 def read_back(parse, text, message):

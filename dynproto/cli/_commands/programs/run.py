@@ -1,7 +1,5 @@
 """`dynproto run`."""
 
-import os
-import signal
 import sys
 
 import click
@@ -20,19 +18,16 @@ def command(words: tuple[str, ...]) -> None:
     """Run a program that uses google.protobuf on dynproto, unchanged.
 
     Every Python that it starts is covered. The command takes the place of this process, so
-    signals and the exit status are its own.
+    signals and the exit status are its own. On Windows it is waited for.
 
     \b
     Examples:
       dynproto run python app.py
       dynproto run pytest -x
     """
-    # Python ignores these as it starts, and a program would inherit that.
-    for name in ("SIGPIPE", "SIGXFSZ"):
-        signal.signal(getattr(signal, name), signal.SIG_DFL)
     try:
-        os.execvpe(words[0], words, dropin.environment())
-    except (FileNotFoundError, ValueError):
+        dropin.run(words)
+    except FileNotFoundError:
         report("error", f"{words[0]}: command not found")
         sys.exit(_NOT_FOUND)
     except OSError as error:
