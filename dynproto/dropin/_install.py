@@ -70,7 +70,8 @@ def _check_version() -> None:
     for name, words in _HOOKED.items():
         if (lack := _lacking(name, words)) is not None:
             raise InstallError(
-                f"protobuf {version} has no {lack}, which the drop-in hooks; upgrade dynproto, or install an earlier protobuf"
+                f"protobuf {version} has no {lack}, which the drop-in hooks; "
+                "upgrade dynproto, or install an earlier protobuf"
             )
 
 

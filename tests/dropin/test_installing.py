@@ -1,11 +1,13 @@
 """`dropin.install`, `dropin.environment` and `dynproto run`."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+from google import protobuf
 
 from dynproto import dropin
 from tests.dropin.running import python
@@ -59,19 +61,65 @@ def test_too_late():
     assert sys.meta_path == finders
 
 
-@pytest.mark.parametrize("version", ["4.25.3", "7.370.0"])
-def test_an_unknown_version(tmp_path, version):
-    package = tmp_path / "google" / "protobuf"
-    package.mkdir(parents=True)
-    (package / "__init__.py").write_text(f"__version__ = {version!r}")
+def altered_protobuf(folder, name, old, new):
+    """Return a PYTHONPATH with a copy of the installed package, in which one file is changed."""
+    package = shutil.copytree(protobuf.__path__[0], folder / "google" / "protobuf")
+    (package / name).write_text((package / name).read_text().replace(old, new))
+    return ahead(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "complaint"),
+    [
+        ("__init__.py", protobuf.__version__, "5.25.3", "5.25.3 is too old"),
+        ("__init__.py", protobuf.__version__, "8.38.0rc1", "8.38.0rc1 needs a newer dynproto"),
+        ("internal/well_known_types.py", "WKTBASES", "BASES", "has no WKTBASES in internal.well"),
+    ],
+)
+def test_a_protobuf_that_it_cannot_run_under(tmp_path, name, old, new, complaint):
+    path = altered_protobuf(tmp_path, name, old, new)
     for code, on_dynproto in [(INSTALL, False), (REPORT, True)]:
-        done = python("-c", code, on_dynproto=on_dynproto, PYTHONPATH=ahead(tmp_path))
-        assert f"does not know protobuf {version}; install one of" in done.stderr
+        assert complaint in python("-c", code, on_dynproto=on_dynproto, PYTHONPATH=path).stderr
+
+
+def test_a_later_release_of_the_newest_major_version(tmp_path):
+    path = altered_protobuf(tmp_path, "__init__.py", protobuf.__version__, "7.100.0")
+    code = (
+        f"{INSTALL} from google.protobuf import descriptor as d; print(d._message.Message.__base__)"
+    )
+    assert "DynamicMessage" in python("-c", code, PYTHONPATH=path).stdout
+
+
+def test_googles_code_runs_only_while_it_is_patched():
+    code = """if True:
+        import sys
+        from unittest import mock
+        from google.protobuf import json_format, text_format, type_pb2
+
+        def is_googles(module, call):
+            files = set()
+            sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+            call(type_pb2.Type(name="a"))
+            sys.setprofile(None)
+            return module.__file__ in files
+
+        for module, call in [
+            (json_format, json_format.MessageToDict),
+            (json_format, lambda message: json_format.Parse("{}", message)),
+            (text_format, text_format.MessageToString),
+            (text_format, lambda message: text_format.Merge("name: 'b'", message)),
+        ]:
+            module.__warningregistry__ = {}
+            with mock.patch.object(module, "ParseError", KeyError):
+                print(is_googles(module, call))
+            print(is_googles(module, call))
+    """
+    assert python("-c", code, on_dynproto=True).stdout.split() == ["True", "False"] * 4
 
 
 def test_without_protobuf():
     hide = "import sys; sys.modules['google.protobuf'] = None;"
-    assert "pip install 'protobuf==" in python("-c", hide + INSTALL).stderr
+    assert "pip install 'protobuf>=5.26,<8'" in python("-c", hide + INSTALL).stderr
 
 
 def test_the_variable_that_picks_googles_pure_backend_is_overruled():
@@ -118,6 +166,21 @@ def test_signals_reach_the_command(number):
         assert int(process.stdout.readline()) == process.pid
         process.send_signal(number)
         assert process.wait() == -number
+
+
+def test_without_exec_or_sigpipe():
+    code = (
+        "import os, signal; del os.execv, os.execve, os.execvpe, signal.SIGPIPE, signal.SIGXFSZ;"
+        "from dynproto.__main__ import main; main()"
+    )
+    done = python("-c", code, "run", sys.executable, "-c", f"{REPORT}; raise SystemExit(42)")
+    assert (done.stdout, done.returncode) == ("True\n", 42)
+    assert python("-c", code, "run", "no-such-command").returncode == 127
+
+
+def test_run_does_not_wait_for_the_parser():
+    imported = python("-X", "importtime", *RUN[1:], "true").stderr
+    assert ("dynproto.dropin" in imported, "click" in imported) == (True, False)
 
 
 def test_a_command_that_cannot_start(tmp_path):

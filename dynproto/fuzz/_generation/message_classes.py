@@ -43,6 +43,10 @@ class Types:
         self._adopt(descriptor.file)
         self.root: Descriptor = self._pool.FindMessageTypeByName(descriptor.full_name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pool of Google's cannot be pickled."""
+        return Types, (self.user_class,)
+
     def for_url(self, type_url: str | bytes) -> Descriptor | None:
         if self.is_foreign and isinstance(type_url, str):
             with suppress(KeyError):

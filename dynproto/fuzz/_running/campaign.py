@@ -62,7 +62,7 @@ def run(
 ) -> Report:
     """Fuzz a function, a Command or a Method until `runs` or `seconds` are spent.
 
-    A function runs in forked processes. It returns False, or raises one of `rejects`, to reject an
+    A function runs in other processes. It returns False, or raises one of `rejects`, to reject an
     input; any other exception, a crash, `timeout` seconds or `memory_limit` MiB is a finding.
     Inputs worth keeping go to the folder `corpus`, and findings to `output`, as they come.
     Ctrl-C ends the run, and the report is still returned.

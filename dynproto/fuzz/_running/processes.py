@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from dynproto.fuzz._running.answers import Answer, gist, last_part
 
@@ -15,6 +15,11 @@ _LOOK_EVERY = 0.02
 _OUTPUT_READ = 1 << 16
 _SANITIZER = re.compile(r"(?m)^SUMMARY: (\w+Sanitizer: .*)")
 _PYTHON_FRAME = re.compile(r'(?ms)^Current thread .*?File "([^"]*)", line (\d+)')
+_FAULTS = [
+    each for each in signal.Signals if each.name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE")
+]
+# From here on, an exit status is the code of an exception that nothing handled.
+_WINDOWS_FAULT = 0xC0000000
 _FATAL_HEADING = "Fatal Python error"
 
 
@@ -40,13 +45,19 @@ def _resident_size(pid: int) -> int:
     """Only Linux tells. Capping the address space instead would stop any sanitized program."""
     try:
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
+    except (OSError, AttributeError):
         return 0
 
 
-def kill_group(pid: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, signal.SIGKILL)
+def kill(process: Any) -> None:
+    """End a process that leads a group, and that group. Windows has neither groups nor SIGKILL."""
+    if not hasattr(signal, "SIGKILL"):
+        process.terminate()
+        return
+    if hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
 
 
 def end_of(output: IO[bytes]) -> str:
@@ -57,8 +68,8 @@ def end_of(output: IO[bytes]) -> str:
 
 def is_crash(status: int, output: str) -> bool:
     """A shell reports a child's signal as 128 and more, and a sanitizer exits with 1."""
-    is_relayed = status - 128 in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE)
-    return status < 0 or is_relayed or (status != 0 and _SANITIZER.search(output) is not None)
+    is_death = status < 0 or status - 128 in _FAULTS or status >= _WINDOWS_FAULT
+    return is_death or (status != 0 and _SANITIZER.search(output) is not None)
 
 
 def crash(status: int, output: str, data: bytes) -> Answer:
@@ -67,6 +78,8 @@ def crash(status: int, output: str, data: bytes) -> Answer:
         return Answer("crash", report[1], last_part(output))
     number = -status if status < 0 else status - 128
     cause = signal.Signals(number).name if number in set(signal.Signals) else f"exit {status}"
+    if status >= _WINDOWS_FAULT:
+        cause = f"exception {status:#010x}"
     if frame := _PYTHON_FRAME.search(output):
         cause += f" at {Path(frame[1]).name}:{frame[2]}"
     # Only an abort has last words of its own.

@@ -10,13 +10,15 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Protocol
+from threading import Event, get_ident
+from typing import Any, Protocol
 
 from dynproto.fuzz._running.answers import Answer, gist, last_part
-from dynproto.fuzz._running.processes import Limits, crash, end_of, is_crash, watch
+from dynproto.fuzz._running.processes import Limits, crash, end_of, is_crash, kill, watch
 from dynproto.fuzz._running.workers import Workers
 
 _FILE = "{}"
@@ -59,11 +61,11 @@ class Function:
     def _running(
         self, parse: Callable[[bytes], Any], limits: Limits, jobs: int
     ) -> Iterator[Runner]:
-        def judge(data: bytes, output: IO[bytes]) -> Answer:
-            return self.answer(parse(data), data)
-
-        with closing(Workers(judge, limits, jobs)) as workers:
+        with closing(Workers(partial(self._judge, parse), limits, jobs)) as workers:
             yield workers
+
+    def _judge(self, parse: Callable[[bytes], Any], data: bytes) -> Answer:
+        return self.answer(parse(data), data)
 
     def answer(self, message: Any, data: bytes) -> Answer:
         try:
@@ -125,26 +127,13 @@ class Command:
     ) -> Iterator[Runner]:
         if shutil.which(self.arguments[0]) is None:
             raise FileNotFoundError(errno.ENOENT, "no such program", self.arguments[0])
-        with tempfile.TemporaryDirectory() as folder:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+            closing(_Launcher(self, Path(folder), limits, jobs)) as launcher,
+        ):
+            yield launcher
 
-            def judge(data: bytes, output: IO[bytes]) -> Answer:
-                return self._answer(data, Path(folder, f"{os.getpid()}.binpb"), output, limits)
-
-            # A worker holds its command to the limits, so its own are only a last resort.
-            with closing(Workers(judge, Limits(limits.seconds + 30, 2**62), jobs)) as workers:
-                yield workers
-
-    def _answer(self, data: bytes, path: Path, output: IO[bytes], limits: Limits) -> Answer:
-        path.write_bytes(data)
-        arguments = [each.replace(_FILE, str(path)) for each in self.arguments]
-        with open(path if arguments == self.arguments else os.devnull, "rb") as source:
-            process = subprocess.Popen(arguments, stdin=source, stdout=subprocess.DEVNULL)
-        overrun = watch(process.pid, partial(_has_ended, process), limits)
-        if overrun is not None:
-            process.kill()
-            process.wait()
-            return overrun
-        status, printed = process.wait(), end_of(output).replace(str(path), _FILE)
+    def _answer(self, status: int, printed: str, data: bytes) -> Answer:
         if status == 0:
             return Answer("accepted")
         if is_crash(status, printed):
@@ -157,7 +146,44 @@ class Command:
         return Answer("status" if is_failing else "rejected", cause, last_part(printed))
 
 
-def _has_ended(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(seconds)
-    return process.returncode is not None
+class _Launcher:
+    """A command is a process already, so threads are enough to wait for several."""
+
+    def __init__(self, command: Command, folder: Path, limits: Limits, jobs: int) -> None:
+        self._command, self._folder, self._limits = command, folder, limits
+        self._threads = ThreadPoolExecutor(jobs)
+        self._is_closed = Event()
+
+    def start(self, inputs: Sequence[bytes]) -> Iterator[Answer]:
+        return self._threads.map(self._answer, inputs)
+
+    def close(self) -> None:
+        self._is_closed.set()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _answer(self, data: bytes) -> Answer:
+        path, given = self._folder / f"{get_ident()}.binpb", self._command.arguments
+        path.write_bytes(data)
+        arguments = [each.replace(_FILE, str(path)) for each in given]
+        with (
+            open(path if arguments == given else os.devnull, "rb") as source,
+            tempfile.TemporaryFile(dir=self._folder) as output,
+        ):
+            # In a group of its own, all that it starts can be killed, and Ctrl-C passes it by.
+            process = subprocess.Popen(
+                arguments,
+                stdin=source,
+                stdout=subprocess.DEVNULL,
+                stderr=output,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+            overrun = watch(process.pid, partial(self._is_over, process), self._limits)
+            kill(process)
+            status, printed = process.wait(), end_of(output).replace(str(path), _FILE)
+        return overrun or self._command._answer(status, printed, data)
+
+    def _is_over(self, process: subprocess.Popen[bytes], seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(seconds)
+        return process.returncode is not None or self._is_closed.is_set()

@@ -17,7 +17,7 @@ def outcome(function, *arguments, **keywords):
 
 
 def shown(message):
-    """upb lists extensions in the order that they were set, and 5.26 fields as they are declared."""
+    """upb lists extensions in the order that they were set, and in 5.26 fields as declared."""
     text = str(message)
     is_open = re.search(r"(?m)^ *\[", text) or protobuf.__version__ < "5.27"
     return sorted(text.splitlines()) if is_open else text
@@ -27,7 +27,12 @@ def read_back(parse, text, message):
     if isinstance(text, type):
         return None
     copy = outcome(parse, text, type(message)())
-    return copy if isinstance(copy, type) else (copy == message, shown(copy))
+    return copy if isinstance(copy, type) else (is_equal(copy, message), shown(copy))
+
+
+def is_equal(one, other):
+    """upb 5.26 can find equal maps unequal."""
+    return one == other if protobuf.__version__ >= "5.27" else shown(one) == shown(other)
 
 
 def has_maps(message):
