@@ -168,3 +168,22 @@ def test_losses(User):
         )
     assert losses.unknown == {f"friends[*].{number}": 2 for number in (3, 9, 50)}
     assert losses.odd_nans == 2
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+@pytest.mark.parametrize("start", ['syntax = "proto3"; import', 'edition = "2024"; import option'])
+def test_redact_removes_a_field_whose_option_comes_from_a_missing_import(start, is_compiled):
+    marks = """syntax = "proto2"; import "google/protobuf/descriptor.proto";
+        enum K { SECRET = 1 [debug_redact = true]; }
+        extend google.protobuf.FieldOptions { optional K k = 50000; }"""
+    user = (
+        start
+        + """ "marks.proto";
+        message A { string a = 1 [(k) = SECRET]; string b = 2; }"""
+    )
+    source = {"a.proto": user}
+    if is_compiled:
+        whole = dynproto.load(source | {"marks.proto": marks})
+        source = delimited(1, whole.FindFileByName("a.proto").serialized_pb)
+    A = dynproto.load(source, allow_unresolved=True).message_class("A")
+    assert tools.redact(A(a="hush", b="hi")) == A(b="hi")

@@ -15,7 +15,7 @@ from dynproto.tools._rewriting.splices import Splice
 Printer: TypeAlias = Callable[[str | None], str]
 
 _SPACES = re.compile(r"[ \t]*")
-_REST_OF_LINE = re.compile(r"([ \t]*+(?:#[^\n]*?)?)(?:\r?\n|\Z)")
+_REST_OF_LINE = re.compile(r"[ \t]*+(?:#[^\n]*+)?(?:\r?\n|\Z)")
 _FIRST_LEVEL = re.compile(
     r"^([ \t]*+)[^#\n]*?[{<\[][ \t\r]*+(?:#[^\n]*+)?\n++\1([ \t]++)\S", re.MULTILINE
 )
@@ -120,9 +120,7 @@ class Layout:
         for after, new in groups.items():
             beside, is_last = max(after, 0), after == last
             if after >= 0 and after not in removed:
-                rest = self._rest_of_line(items[after])
-                assert rest is not None
-                self._add_lines(block, after, rest.end(), new, is_last=is_last)
+                self._add_lines(block, after, self._lines_end(items[after]), new, is_last=is_last)
             elif beside in vacated:
                 self._add_lines(block, beside, vacated[beside], new, is_last=is_last)
             elif kept and min(vacated.keys() & groups.keys(), default=len(items)) > kept[0]:
@@ -148,7 +146,7 @@ class Layout:
         starts_line = self._starts_line(first.start)
         if starts_line and rest:
             start = self._comments_start(block, run[0])
-            self._delete(start, rest.end())
+            self._delete(start, self._lines_end(last))
             return start
         if starts_line or (not rest and run.stop < len(block.items)):
             self._delete(first.start, self._after_spaces(end))
@@ -226,8 +224,9 @@ class Layout:
         elif self._starts_line(block.end) and is_last:
             place = self._before_spaces(block.end)
         elif self._unit and not (inner.strip() or holds_scalars):
+            self._insert_lines(block, block.start, indent, new, "", is_spread=True, is_last=True)
             self._splices.append(Splice(block.start, block.end, self._newline + outer))
-            place = block.start
+            return
         else:
             pad = inner[: len(inner) - len(inner.lstrip(" \t"))]
             around = " " if self._pads_braces and not (inner or block.is_list) else ""
@@ -271,13 +270,26 @@ class Layout:
         rest = self._rest_of_line(item)
         if rest is None or not self._starts_line(item.start):
             return "", ""
-        return self.text[self._comments_start(block, index) : self._line_start(item.start)], rest[1]
+        above = self.text[self._comments_start(block, index) : self._line_start(item.start)]
+        return above, self.text[rest.start() : self._lines_end(item)].rstrip("\r\n")
+
+    def _lines_end(self, item: Item) -> int:
+        """Return where an item's last line ends. A comment there may go on, aligned, below it."""
+        rest = self._rest_of_line(item)
+        if rest is None:
+            return item.end
+        end = rest.end()
+        if "#" in rest[0]:
+            column = self._after_spaces(rest.start()) - self._line_start(item.end)
+            while self.text.startswith(" " * column + "#", end):
+                end = self.text.find("\n", end) + 1 or len(self.text)
+        return end
 
     def _comments_start(self, block: Block, index: int) -> int:
         """An item's own comments are right above it, and indented no further than it is."""
         item = block.items[index]
         start = line = self._line_start(item.start)
-        floor = block.items[index - 1].end if index else block.start
+        floor = self._lines_end(block.items[index - 1]) if index else block.start
         while start > floor and (above := self._line_start(start - 1)) >= floor:
             mark = self._after_spaces(above)
             if self.text[mark] != "#" or mark - above > item.start - line:
