@@ -57,7 +57,9 @@ def read_versions(
     with ExitStack() as stack:
         spool = stack.enter_context(TemporaryFile())
         versions = _spooled(iter(source), spool, meta, may_reorder=rows is None)
-        options = [shared | {"columns": each} for each in _columns_of(versions, columns, shared)]
+        options: list[dict[str, Any]] = [
+            shared | {"columns": each} for each in _columns_of(versions, columns, shared)
+        ]
         united = _united([schema(each, **own) for each, own in zip(versions, options, strict=True)])
         stack.pop_all()
     whole = pa.schema([*((f"({name})", _META_TYPES[name]) for name in meta), *united])

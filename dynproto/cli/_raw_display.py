@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -29,6 +31,8 @@ from dynproto.records import Record
 _NESTED = ("message", "group")
 _LONGEST_ASIDE = 80
 _MESSAGES_SAMPLED = 8
+_PART_SIZE = 1 << 26
+_COST_OF_HOLDING = 256
 _INFERRED_NAME = re.compile(r'"(?:[^"\\]++|\\.)*+"|\b[Ff]ield(\d+)')
 _NUMBERED_PATH = re.compile(r"\$?\.{0,2}\d")
 
@@ -163,18 +167,57 @@ def read_records(
     for each in sources:
         if each.form != "binary":
             raise click.UsageError(f"{each.name} is {each.form}, so it needs --type.")
-    found = [list(each.sound_records()) for each in sources]
-    samples = [record.data for each in found for record in each] or [b""]
-    choice = (
-        None
-        if raw or not wants_numbers
-        else tools.choose_type(samples[:_MESSAGES_SAMPLED], reading.pool, is_expected=False)
-    )
-    if choice is not None and choice.descriptor is not None and choice.is_sure:
-        report("note", f"reading {first.name} as {choice.descriptor.full_name}: {choice.reason}")
-        cls, is_numbered = GetMessageClass(choice.descriptor), False
-    else:
-        with working("Inferring the fields"):
-            cls, is_numbered = infer(samples, plain=True, keep_order=keep_order), True
-    parsed = [((cls.FromString(record.data), record) for record in each) for each in found]
-    return Typed(cls.DESCRIPTOR, list(parsed), is_numbered)
+    numbered = _Numbered(sources, keep_order=keep_order)
+    if wants_numbers and not raw:
+        choice = tools.choose_type(numbered.samples()[:_MESSAGES_SAMPLED], reading.pool)
+        if choice.descriptor is not None and choice.is_sure:
+            name = choice.descriptor.full_name
+            report("note", f"reading {first.name} as {name}: {choice.reason}")
+            numbered.known = GetMessageClass(choice.descriptor)
+    parsed = [numbered.messages(place) for place in range(len(sources))]
+    return Typed(numbered.message_class().DESCRIPTOR, parsed, numbered.known is None)
+
+
+class _Numbered:
+    """Reads inputs side by side, a part at a time, and infers one type for each part.
+
+    So memory does not grow with a stream, and no record is read by a type that has not seen it.
+    """
+
+    def __init__(self, sources: Sequence[Input], *, keep_order: bool) -> None:
+        self.known: Any = None
+        self._keeps_order = keep_order
+        self._rows = zip_longest(*(each.sound_records() for each in sources))
+        self._waiting: list[deque[Record]] = [deque() for _ in sources]
+        self._inferred: Any = None
+        self._read_part()
+
+    def samples(self) -> list[bytes]:
+        return [record.data for queue in self._waiting for record in queue] or [b""]
+
+    def message_class(self) -> Any:
+        if self.known is None and self._inferred is None:
+            with working("Inferring the fields"):
+                self._inferred = infer(self.samples(), plain=True, keep_order=self._keeps_order)
+        return self.known or self._inferred
+
+    def messages(self, place: int) -> Iterator[tuple[DynamicMessage, Record]]:
+        """The iterators of several inputs must be advanced in turn."""
+        queue = self._waiting[place]
+        while queue or (not any(self._waiting) and self._read_part() and queue):
+            parse = self.message_class().FromString
+            record = queue.popleft()
+            yield parse(record.data), record
+
+    def _read_part(self) -> bool:
+        size = 0
+        for row in self._rows:
+            for queue, record in zip(self._waiting, row, strict=True):
+                if record is not None:
+                    queue.append(record)
+                    size += len(record.data) + _COST_OF_HOLDING
+            if size >= _PART_SIZE:
+                break
+        if size:
+            self._inferred = None
+        return size > 0

@@ -15,6 +15,7 @@ def misread_field(data: bytes, writer: Descriptor, reader: Descriptor) -> str | 
     """
     if _are_alike(writer, reader):
         return None
+    pending: list[tuple[DynamicMessage | None, DynamicMessage | None]]
     pending = [(_parsed(writer, data), _parsed(reader, data))]
     while pending:
         written, read = pending.pop()

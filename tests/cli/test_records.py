@@ -213,3 +213,16 @@ def test_generate_writes_one_stream(framing):
     assert call("generate", *JAR, "--count", 9, "--framing", framing, "-o", "jars.gz").status == 0
     shown = call("decode", "jars.gz", *JAR, "--to", "json").text
     assert len(set(shown.split("\n")[:-1])) == 9
+
+
+@pytest.mark.parametrize("extra", [0, 1, 2, 3])
+def test_a_stream_with_no_schema_is_inferred_a_part_at_a_time(monkeypatch, extra):
+    monkeypatch.setattr("dynproto.cli._raw_display._PART_SIZE", 1000)
+    payloads = [varint(1, 5)] * 6 + [delimited(1, "late") + varint(2, 9)]
+    options = ["--raw", "--delimited"]
+    saved(stream_of("varint", payloads), "left")
+    assert call("get", "2", "left", *options).text == "9\n"
+    saved(stream_of("varint", payloads + [varint(1, 6)] * extra * 3), "right")
+    for names, mark in [(["left", "right"], "+"), (["right", "left"], "-")]:
+        lines = call("diff", *names, *options).text.splitlines()
+        assert lines == [f"{mark} [{7 + index}]: {{ 1: 6 }}" for index in range(extra * 3)]

@@ -77,7 +77,11 @@ def command(
             with open_input(file, reading, is_binary=raw) as source, path_errors():
                 descriptor, (parsed,), is_numbered = read_records([source], reading, texts, raw=raw)
                 paths = [
-                    ByType(partial(_path, text), descriptor, is_mixed=source.has_own_types)
+                    ByType(
+                        partial(_path, text),
+                        descriptor,
+                        is_mixed=source.has_own_types or (is_numbered and source.is_stream),
+                    )
                     for text in texts
                 ]
                 display = (NumberedDisplay if is_numbered else Display)(

@@ -131,7 +131,7 @@ def _loader() -> Any:
     yaml = import_module("yaml")
 
     def construct_mapping(loader: Any, node: Any, deep: bool = False) -> dict[str, Any]:
-        own = yaml.BaseLoader.construct_mapping(loader, node, deep)
+        own: dict[str, Any] = yaml.BaseLoader.construct_mapping(loader, node, deep)
         given = own.pop("<<", [])
         merged: dict[str, Any] = {}
         for each in reversed(given if isinstance(given, list) else [given]):
