@@ -20,6 +20,7 @@ from dynproto.arrow._columns import (
     packed_bits,
 )
 from dynproto.arrow._schema import Plan, Route
+from dynproto.records import check_carried
 
 # From a row of some column to its record.
 _Locate = Callable[[int], int]
@@ -119,6 +120,7 @@ class Assembler:
                     values[row] = json_format.MessageToJson(
                         message, indent=None, max_recursion_depth=DEPTH_CEILING
                     )
+                    check_carried(message, "json", values[row])
                     if self._plan.unknown != "drop":
                         self.has_unknown |= self._found.take_from(message, column, row)
                 elif data is not None:

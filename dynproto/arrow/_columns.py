@@ -7,8 +7,9 @@ from itertools import count
 from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor
+from dynproto._support.unknown import UNKNOWN_KEY
 
-UNKNOWN_COLUMN, ERROR_COLUMN = "(unknown)", "(error)"
+UNKNOWN_COLUMN, ERROR_COLUMN = UNKNOWN_KEY, "(error)"
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 MOST_COLUMNS = 100_000
 # A message is up to three levels in Arrow's file format, which reads 64.

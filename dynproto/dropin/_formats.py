@@ -16,7 +16,7 @@ from dynproto.dropin._backend import Message, MessageMeta, default_pool
 from dynproto.dropin._google import SERIES
 from dynproto.dropin._patches import Watch
 
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "json_format": {
         "_Printer": ("MessageToJson", "MessageToDict"),
         "_Parser": ("Parse", "ParseDict"),

@@ -5,10 +5,10 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from dynproto import DecodeError, DynamicMessage, GetMessageClass, wire
+from dynproto import DecodeError, Descriptor, DynamicMessage, GetMessageClass, wire
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto.kafka._errors import BadValueError
-from dynproto.kafka._files import type_at
+from dynproto.kafka._files import check_readable, own_descriptor, type_at
 from dynproto.kafka._registry import Registry, Subject, header_name
 from dynproto.kafka._schemas import Schemas
 
@@ -23,7 +23,7 @@ class _Headers:
 
     def __init__(self, subject: str | None) -> None:
         self.subject = subject
-        self.classes: dict[bytes, Any] = {}
+        self.types: dict[bytes, Descriptor] = {}
         self.parsers: dict[bytes, Callable[[bytes], Any]] = {}
         self.sizes: tuple[int, ...] = ()
 
@@ -51,6 +51,7 @@ class Deserializer:
             raise TypeError(f"expected a message class, got {type(message_class).__name__}")
         self._registry = Registry(client, subject, rules)
         self._schemas, self._wanted = Schemas(self._registry), message_class
+        self._reader = None if message_class is None else own_descriptor(message_class.DESCRIPTOR)
         self._depth = depth_limit(max_recursion_depth)
         self._has_strategy = callable(subject)
         self._by_subject: dict[str | None, _Headers] = {}
@@ -80,7 +81,13 @@ class Deserializer:
         """Return a value's class and its message's bytes, without parsing them."""
         known, value = self._met(context), _as_bytes(value)
         header, start = self._header(known, value, context)
-        return known.classes[header], value[start:]
+        if self._reader is None:
+            return GetMessageClass(known.types[header]), value[start:]
+        try:
+            check_readable(value[start:], known.types[header], self._reader)
+        except DecodeError as error:
+            raise _bad_value(error, start) from None
+        return self._wanted, value[start:]
 
     def set_cluster_id_resolver(self, resolver: Callable[[], str]) -> None:
         """Confluent's consumer calls this, so that a topic's associated subject can be found."""
@@ -114,33 +121,38 @@ class Deserializer:
         header = data[: found.size]
         if len(known.parsers) >= _MOST_HEADERS:
             header = wire.encode_confluent_header(found.schema, found.indexes)
-        known.classes[header] = message_class = self._class_for(found, known.subject)
-        known.parsers[header] = self._parser(message_class)
+        known.types[header] = writer = self._type_for(found, known.subject)
+        known.parsers[header] = self._parser(writer)
         known.sizes = tuple({*known.sizes, len(header)})
         return header, found.size if apart is None else 0
 
-    def _class_for(self, header: wire.ConfluentHeader, subject: str | None) -> Any:
+    def _type_for(self, header: wire.ConfluentHeader, subject: str | None) -> Descriptor:
         file, schema = self._schemas.get(header.schema, subject)
         self._registry.check_rules(schema, "READ", f"schema {header.schema}")
         found = type_at(file, header.indexes)
         if found is None:
             indexes = list(header.indexes)
             raise BadValueError(f"schema {header.schema} has no message at the indexes {indexes}")
-        if self._wanted is None:
-            return GetMessageClass(found)
-        if (name := self._wanted.DESCRIPTOR.full_name) != found.full_name:
+        if self._reader is not None and (name := self._reader.full_name) != found.full_name:
             raise BadValueError(f"expected a {name}, but the value is a {found.full_name}")
-        return self._wanted
+        return found
 
-    def _parser(self, message_class: Any) -> Callable[[bytes], Any]:
-        if not issubclass(message_class, DynamicMessage):
-            return partial(_parse_googles, message_class)
+    def _parser(self, writer: Descriptor) -> Callable[[bytes], Any]:
+        message_class: Any = self._wanted or GetMessageClass(writer)
         parse: Callable[..., Any] = message_class.FromString
-        return (
-            parse
-            if self._depth == DEFAULT_DEPTH
-            else partial(parse, max_recursion_depth=self._depth)
-        )
+        if not issubclass(message_class, DynamicMessage):
+            parse = partial(_parse_googles, message_class)
+        elif self._depth != DEFAULT_DEPTH:
+            parse = partial(parse, max_recursion_depth=self._depth)
+        return parse if self._reader is None else partial(_parse_as, parse, writer, self._reader)
+
+
+def _parse_as(
+    parse: Callable[[bytes], Any], writer: Descriptor, reader: Descriptor, data: bytes
+) -> Any:
+    message = parse(data)
+    check_readable(data, writer, reader)
+    return message
 
 
 def _parse_googles(message_class: Any, data: bytes) -> Any:

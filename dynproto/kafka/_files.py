@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import dynproto
-from dynproto import Descriptor, FileDescriptor
+from dynproto import DecodeError, Descriptor, FileDescriptor, records
 
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 # Strings and comments are matched only to be passed over.
@@ -80,6 +80,19 @@ def _messages(proto: Any) -> Iterator[Any]:
     while waiting:
         yield (message := waiting.pop())
         waiting += message.nested_type
+
+
+def own_descriptor(descriptor: Any) -> Descriptor:
+    """Return one of our descriptors, or a copy of one of Google's."""
+    if isinstance(descriptor, Descriptor):
+        return descriptor
+    return dynproto.load(descriptor).FindMessageTypeByName(descriptor.full_name)
+
+
+def check_readable(data: bytes, writer: Descriptor, reader: Descriptor) -> None:
+    """Refuse a message in which a field would have another value under the other version."""
+    if name := records.misread_field(data, writer, reader):
+        raise DecodeError(f"{name} would be misread, since the two versions declare it differently")
 
 
 def type_at(file: FileDescriptor, indexes: Sequence[int]) -> Descriptor | None:

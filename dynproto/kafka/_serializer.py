@@ -8,11 +8,10 @@ from typing import Any
 
 from confluent_kafka.schema_registry import Schema, SchemaReference
 
-import dynproto
-from dynproto import Descriptor, DynamicMessage, FileDescriptor, wire
+from dynproto import DecodeError, Descriptor, DynamicMessage, FileDescriptor, wire
 from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
-from dynproto.kafka._errors import RegistryError
-from dynproto.kafka._files import indexes_of, spellings
+from dynproto.kafka._errors import BadValueError, RegistryError
+from dynproto.kafka._files import check_readable, indexes_of, own_descriptor, spellings
 from dynproto.kafka._registry import AbsentError, Registry, Subject, context_of, header_name
 from dynproto.kafka._schemas import Schemas
 
@@ -50,7 +49,7 @@ class Serializer:
         self._auto_register, self._use_latest = auto_register, use_latest
         self._normalize, self._id_in_header = normalize, id_in_header
         self._depth = depth_limit(max_recursion_depth)
-        self._headers: dict[tuple[Any, str], bytes] = {}
+        self._headers: dict[tuple[Any, str], tuple[bytes, Descriptor, Descriptor]] = {}
         self._references: dict[tuple[FileDescriptor, str], SchemaReference] = {}
 
     def __call__(self, message: Any, context: Any = None) -> bytes | None:
@@ -67,8 +66,14 @@ class Serializer:
         subject = self._registry.subject(context, descriptor.full_name)
         if not subject:
             raise ValueError("there is no subject; give a SerializationContext, or `subject`")
-        if (header := self._headers.get((descriptor, subject))) is None:
-            header = self._headers[descriptor, subject] = self._header(_own(descriptor), subject)
+        if (descriptor, subject) not in self._headers:
+            self._headers[descriptor, subject] = self._header(own_descriptor(descriptor), subject)
+        header, own, named = self._headers[descriptor, subject]
+        if own is not named:
+            try:
+                check_readable(data, own, named)
+            except DecodeError as error:
+                raise BadValueError(error.reason) from None
         if not self._id_in_header:
             return header + data
         _set_kafka_header(context, header)
@@ -78,7 +83,8 @@ class Serializer:
         """Confluent's producer calls this, so that a topic's associated subject can be found."""
         self._registry.set_cluster_id_resolver(resolver)
 
-    def _header(self, descriptor: Descriptor, subject: str) -> bytes:
+    def _header(self, descriptor: Descriptor, subject: str) -> tuple[bytes, Descriptor, Descriptor]:
+        """Return the header, the type, and the registry's version of it that the header names."""
         if self._use_latest:
             entry = self._checked_version(subject, None)
         else:
@@ -86,13 +92,14 @@ class Serializer:
             self._check_rules(subject, None)
             entry = self._enter(subject, descriptor.file)
             self._check_rules(subject, entry.version)
+        named = descriptor
         # Normalizing may move a nested type.
         if self._use_latest or (self._normalize and descriptor.containing_type is not None):
-            descriptor = self._as_registered(entry, subject, descriptor.full_name)
+            named = self._as_registered(entry, subject, descriptor.full_name)
         if self._id_in_header and not entry.guid:
             raise RegistryError("the registry gives schemas no GUID, which id_in_header needs")
         key = entry.guid if self._id_in_header else entry.schema_id
-        return wire.encode_confluent_header(key, indexes_of(descriptor))
+        return wire.encode_confluent_header(key, indexes_of(named)), descriptor, named
 
     def _check_rules(self, subject: str, version: int | None) -> None:
         if self._registry.heeds_rules:
@@ -153,12 +160,6 @@ class Serializer:
         what = f"{file.name} as it is here under the subject {subject!r}"
         with self._registry.asking_for(what) as client:
             return client.lookup_schema(subject, schema, self._normalize)
-
-
-def _own(descriptor: Any) -> Descriptor:
-    if isinstance(descriptor, Descriptor):
-        return descriptor
-    return dynproto.load(descriptor).FindMessageTypeByName(descriptor.full_name)
 
 
 def _imports(file: FileDescriptor) -> list[FileDescriptor]:

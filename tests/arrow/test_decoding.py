@@ -157,6 +157,7 @@ def test_unrolling():
         (b"\x08", "record 2"),
         (delimited(8, varint(1, 10**10)), "time_unit"),
         (delimited(11, b"\x11" + b"\xff" * 8), "cannot hold nan"),
+        (delimited(11, b""), "has no kind"),
     ],
 )
 def test_a_bad_record(bad, complaint):

@@ -126,3 +126,8 @@ def test_generate_varies_seeds():
     made = [Order.FromString(path.read_bytes()) for path in Path("made").iterdir()]
     assert len(made) == 30
     assert sum(order.coupon == "fig" for order in made) > 10
+
+
+def test_a_run_in_which_nothing_is_accepted_is_no_success():
+    done = run("fuzz", *ORDER, "--runs", 3, "--", "sh", "-c", "echo stale token >&2; exit 3")
+    assert (done.status, "accepted nothing (exit 3: stale token)" in done.remarks) == (2, True)

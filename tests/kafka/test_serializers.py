@@ -163,6 +163,25 @@ def test_a_bad_value_is_an_error_of_both_libraries(client, value, reason):
     assert isinstance(caught.value, dynproto.Error)
 
 
+def test_a_value_that_another_version_would_misread_is_refused(client):
+    narrow, wide = (
+        f'syntax = "proto3"; message Sum {{ {kind} cents = 1; }}' for kind in ("int32", "int64")
+    )
+    Narrow, Wide = (
+        dynproto.load({"a.proto": each}).message_class("Sum") for each in (narrow, wide)
+    )
+    start, read = register(client, wide) + b"\0", kafka.Deserializer(client, Narrow)
+    assert read(start + varint(1, 5)).cents == 5
+    for way in (read, read.resolve):
+        with pytest.raises(kafka.BadValueError, match=r"Sum\.cents would be misread"):
+            way(start + varint(1, 5 * 10**9))
+    register(client, narrow)
+    write = kafka.Serializer(client, use_latest=True)
+    assert write(Wide(cents=5), context()).endswith(varint(1, 5))
+    with pytest.raises(kafka.BadValueError, match="misread"):
+        write(Wide(cents=5 * 10**9), context())
+
+
 def test_a_value_of_another_type_than_the_wanted_one_is_refused(client):
     value = kafka.Serializer(client)(OURS[1], context())
     with pytest.raises(kafka.BadValueError, match=r"the value is a shop\.Till"):

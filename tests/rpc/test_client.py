@@ -10,7 +10,15 @@ from google.rpc import error_details_pb2, status_pb2
 
 import dynproto
 from dynproto import json_format, rpc
-from tests.rpc.servers import PROTOS, TOKEN, googles_pool, needs_node, reflecting, serving, serving_on_node
+from tests.rpc.servers import (
+    PROTOS,
+    TOKEN,
+    googles_pool,
+    needs_node,
+    reflecting,
+    serving,
+    serving_on_node,
+)
 from tests.support.oracle import google_class
 from tests.support.wire import delimited
 

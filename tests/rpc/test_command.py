@@ -166,3 +166,23 @@ def test_mistakes(arguments, remark):
     assert result.status == 2
     assert remark in result.remarks
     assert "s3cret" not in result.remarks
+
+
+@pytest.mark.parametrize("request_text", ['{"(unknown)": "+H8F"}', "2047: 5"])
+def test_unknown_fields_go_and_come_back(on_grpcio, request_text):
+    done = run("call", on_grpcio, "Echo", "-d", request_text, "--to", "json")
+    assert objects(done.text) == [{"(unknown)": "+H8F"}]
+
+
+def test_the_reply_does_not_replace_the_request(on_grpcio, tmp_path):
+    (path := tmp_path / "request.json").write_text('{"count": 1}')
+    assert run("call", on_grpcio, "Split", "-d", f"@{path}", "-o", path).status == 2
+    assert path.read_text() == '{"count": 1}'
+
+
+def test_a_schema_with_a_lost_service_is_not_exported(tmp_path):
+    with serving(reflecting(services=("farm.Mill", "farm.Gone"))) as address:
+        export = ["schema", address, "--to", "binpb", "-o", tmp_path / "set.binpb"]
+        done = run(*export)
+        assert (done.status, "farm.Gone" in done.remarks, list(tmp_path.iterdir())) == (2, True, [])
+        assert run(*export, "--skip-invalid").status == 0

@@ -200,6 +200,7 @@ class _Campaign:
     ) -> None:
         self._trial, self._learner, self._corpus, self._progress = trial, learner, corpus, progress
         self._runs = self._accepted = 0
+        self._complaint = ""
         self._fields = set(trial.plan.fields)
         self._started = monotonic()
 
@@ -232,6 +233,8 @@ class _Campaign:
         for proposal, answer in zip(batch, answers, strict=True):
             self._runs += 1
             self._accepted += answer.kind == "accepted"
+            if answer.kind == "rejected":
+                self._complaint = answer.cause
             if answer.is_finding:
                 self._trial.note(proposal.data, answer)
             if self._learner.learn(proposal, answer, is_seed=is_seed) and self._corpus is not None:
@@ -253,5 +256,12 @@ class _Campaign:
         findings = list(self._trial.findings.values())
         covered, seconds = len(self._learner.covered & self._fields), monotonic() - self._started
         return Report(
-            self._runs, self._accepted, findings, covered, len(self._fields), seconds, ending
+            self._runs,
+            self._accepted,
+            findings,
+            covered,
+            len(self._fields),
+            seconds,
+            ending,
+            self._complaint,
         )

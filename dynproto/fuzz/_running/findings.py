@@ -34,6 +34,7 @@ class Report(NamedTuple):
     """A run so far. `fields_covered` counts the fields that some accepted input has set.
 
     `ending` is "" while it runs, and then "runs", "time", "interrupt" or "target lost".
+    `complaint` is the cause that the target last gave for rejecting an input.
     """
 
     runs: int
@@ -43,6 +44,7 @@ class Report(NamedTuple):
     field_count: int
     seconds: float
     ending: str = ""
+    complaint: str = ""
 
 
 Finding.__module__ = Report.__module__ = "dynproto.fuzz"

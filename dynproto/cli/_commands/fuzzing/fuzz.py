@@ -72,7 +72,7 @@ def command(seeds: tuple[str, ...], replay: str | None, **values: Any) -> None:
     """Fuzz a Python function, a command or a gRPC method, and save what makes it fail.
 
     A command gets each input on stdin, or as the file {}. The exit status is 1 if there is a
-    finding, and 0 if there is none.
+    finding, 0 if there is none, and 2 if the target accepted no input.
 
     \b
     Examples:
@@ -101,7 +101,12 @@ def command(seeds: tuple[str, ...], replay: str | None, **values: Any) -> None:
             )
     except ValueError as error:
         raise click.ClickException(str(error)) from None
-    _show_result(result, has_seeds=bool(messages))
+    _show_result(result)
+    trouble = _trouble(result, has_seeds=bool(messages))
+    if trouble and not result.findings:
+        raise click.ClickException(trouble)
+    if trouble:
+        report("warning", trouble)
     sys.exit(FINDING if result.findings else _INTERRUPTED if result.ending == "interrupt" else 0)
 
 
@@ -147,7 +152,7 @@ def _display() -> Iterator[Callable[[fuzz.Report], None]]:
         click.echo(erase, nl=False, err=True, color=True)
 
 
-def _show_result(run: fuzz.Report, *, has_seeds: bool) -> None:
+def _show_result(run: fuzz.Report) -> None:
     with open_output(None) as out:
         for finding in run.findings:
             size = finding.message.ByteSize()
@@ -156,11 +161,17 @@ def _show_result(run: fuzz.Report, *, has_seeds: bool) -> None:
             if finding.replay:
                 out.write_text(f"  {escape_controls(finding.replay)}\n")
         out.write_text(f"{_summary(run)}\n")
+
+
+def _trouble(run: fuzz.Report, *, has_seeds: bool) -> str | None:
+    """Say why a run shows less than it seems to."""
     if run.ending == "target lost":
-        report("warning", "the server did not come back; run it under something that restarts it")
-    elif run.runs and not run.accepted:
-        advice = "check that it takes a seed" if has_seeds else "give real inputs with --seeds"
-        report("warning", f"the target accepted nothing; {advice}")
+        return "the server did not come back; run it under something that restarts it"
+    if run.accepted or not run.runs or run.ending == "interrupt":
+        return None
+    complaint = f" ({escape_controls(run.complaint)})" if run.complaint else ""
+    advice = "check that it takes a seed" if has_seeds else "give real inputs with --seeds"
+    return f"the target accepted nothing{complaint}; {advice}"
 
 
 def _show_replays(findings: list[fuzz.Finding]) -> None:

@@ -13,17 +13,18 @@ import click
 
 from dynproto import GetMessageClass, MethodDescriptor, json_format, records, rpc, text_format
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.cli._display import Display, highlight
+from dynproto.cli._display import Display, highlight, output_form
 from dynproto.cli._options import (
     connection,
     full_option,
     load_pool,
     output_option,
     path_errors,
+    plain_nans_option,
     schema_warnings,
     source_options,
 )
-from dynproto.cli._output import FINDING, TROUBLE, open_output, report
+from dynproto.cli._output import FINDING, TROUBLE, note_input, open_output, report
 
 # Text format begins with a field's name, a comment, or an extension's name in brackets.
 _TEXT_START = re.compile(
@@ -67,6 +68,7 @@ _TEXT_START = re.compile(
 )
 @click.option("-v", "--verbose", is_flag=True, help="Show the server's metadata too, on stderr.")
 @full_option
+@plain_nans_option
 @output_option
 @source_options
 def command(
@@ -119,6 +121,7 @@ def _call(
     timeout: float | None,
     verbose: bool,
     full: bool,
+    plain_nans: bool,
     output: str | None,
 ) -> None:
     stream = _open_requests(data)
@@ -129,10 +132,10 @@ def _call(
         form = form or ("text" if framing == "text" else "json")
         requests = _framed_requests(method, stream, framing)
     by_name = records.form_by_name(output or "")
-    to = to or (by_name if by_name in ("json", "text") else form)
+    to = output_form(to or (by_name if by_name in ("json", "text") else form), output)
     try:
         with open_output(output) as out, client.start(method, requests, timeout=timeout) as call:
-            display = Display(out, to, full=full)
+            display = Display(out, to, full=full, plain_nans=plain_nans)
             if verbose:
                 _show_metadata("header", call.headers)
             for number, reply in enumerate(call, start=1):
@@ -156,6 +159,7 @@ def _open_requests(data: str | None) -> io.BufferedReader:
     if data in ("@", "@-") or (data is None and sys.stdin is not None and not sys.stdin.isatty()):
         return open(0, "rb", closefd=False)
     if data is not None and data.startswith("@"):
+        note_input(data[1:])
         return open(data[1:], "rb")
     return io.BufferedReader(io.BytesIO(os.fsencode(data or "")))
 
@@ -163,12 +167,19 @@ def _open_requests(data: str | None) -> io.BufferedReader:
 def _requests(method: MethodDescriptor, stream: io.BufferedReader, form: str) -> Any:
     request_class = GetMessageClass(method.input_type)
     if method.client_streaming:
-        requests: Iterable[Any] = records.read(request_class, stream, form, compression=None)
+        requests: Iterable[Any] = records.read(
+            request_class, stream, form, compression=None, unknown="keep"
+        )
         # What is all here already is checked before any of it is sent.
         return list(requests) if stream.seekable() else requests
     text = stream.read(MAX_MESSAGE_SIZE)
-    parse = json_format.Parse if form == "json" else text_format.Parse
-    return parse(text, request_class()) if text.strip() else None
+    if not text.strip():
+        return None
+    # A reply that was written here is a request as it stands.
+    if form == "text":
+        return text_format.Parse(text, request_class(), unknown="keep")
+    standard = records.json_dialect(method.input_type).to_standard(text)
+    return json_format.Parse(standard, request_class(), unknown="keep")
 
 
 def _framed_requests(method: MethodDescriptor, stream: io.BufferedReader, framing: str) -> Any:

@@ -236,7 +236,10 @@ class _Survey:
                 service = name.decode(errors="replace")
                 why = f" ({reply.refusal.message})" if reply.refusal else ""
                 message = f"{self._origin} lists the service {service!r} but cannot describe it"
-                warnings.warn(message + why, SchemaWarning, stacklevel=7)
+                warning: Any = SchemaWarning(message + why)
+                # A command that needs the whole schema refuses it for this.
+                warning.error, warning.is_omission = SchemaError(message + why), True
+                warnings.warn(warning, stacklevel=7)
         return join_aliases(self._completed(new))
 
     def of_symbol(self, full_name: str) -> list[Serialized]:
