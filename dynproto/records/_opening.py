@@ -12,7 +12,7 @@ from dynproto.records._pieces import SINGLE, SPELLINGS, WRITTEN, Format, Unstate
 from dynproto.records._source import CHUNK_SIZE, Source
 
 _COMMENTS_AT_TOP = re.compile(
-    rb"(?:\xef\xbb\xbf)?((?:[ \t]*+(?:#(?! --- message)[^\n]*+)?\r?\n)*+)"
+    rb"(?:\xef\xbb\xbf)?((?:[ \t]*+(?:#(?! --- message)[^\r\n]*+)?(?:\r\n?|\n))*+)"
 )
 _UNCHECKED_SIZE = 1 << 20
 _INDENT = re.compile(rb"[{\[][ \t\r]*\n([ \t]*)")
@@ -146,7 +146,7 @@ class Opening:
                 raise RecordError("it holds several messages")
             stored.framing = form
         if form == "text" and (comments := _COMMENTS_AT_TOP.match(head)):
-            header = comments[1].decode(errors="replace").replace("\r\n", "\n")
+            header = comments[1].decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
             stored.header = header if header.strip() else ""
         elif form == "json":
             stored.proto_names = bool(_SNAKE_CASE_KEY.search(head))

@@ -153,6 +153,8 @@ def test_text_that_names_its_own_type():
     Path("deep").mkdir()
     saved("# proto-file: jar.proto\r\n# proto-message: Jar\r\n\r\nsize: 7\r\n", "deep/a.txtpb")
     assert call("encode", "deep/a.txtpb")[:2] == (0, varint(1, 7))
+    saved("# proto-file: jar.proto\r# proto-message: Jar\rsize: 7\r", "old.txtpb")
+    assert call("encode", "old.txtpb")[:2] == (0, varint(1, 7))
     saved("# proto-file: grpc://localhost/x.proto\n# proto-message: Jar\n", "b.txtpb")
     assert "not beside or above it" in call("encode", "b.txtpb").remarks
     assert call("encode", "b.txtpb", "-s", "jar.proto").status == 0

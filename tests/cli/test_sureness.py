@@ -75,6 +75,13 @@ def test_a_doubtful_framing(data, flags, way_on, count):
     assert call("decode", "input", *JAR, "--framing", way_on).text.count("--- message") == count
 
 
+def test_a_blank_last_line_adds_no_message_to_what_is_kept():
+    arguments = ["decode", saved("CAc=\nCAg=\n\n", "a.b64"), *JAR, "-o", "out.jsonl"]
+    assert "the last line, 3, is blank" in refused(*arguments)
+    assert call(*arguments, "--guess").status == 0
+    assert Path("out.jsonl").read_text().endswith("{}\n")
+
+
 def test_single_says_that_lines_are_one_message():
     saved(base64.encodebytes(delimited(2, "x" * 55) + delimited(2, "y" * 55)))
     done = call("get", "label", "input", *JAR, "--from", "base64", "--framing", "single")

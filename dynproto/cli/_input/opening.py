@@ -289,6 +289,10 @@ def _remarks_on(name: str, reading: Reading) -> Iterator[None]:
             if not isinstance(warning, records.RecordWarning):
                 return report("warning", str(warning))
             if not warning.likely_framing:
+                if reading.audience is Audience.KEEPER and not reading.guess:
+                    raise click.ClickException(
+                        f"{name}: {warning.reason}; remove it, or give --guess if it is one"
+                    )
                 return report("warning", f"{name}: {warning.reason}")
             doubt = f"{name}: {warning.reason}; {framing_advice(warning.likely_framing)}"
             if not reading.may_guess:

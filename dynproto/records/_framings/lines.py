@@ -59,7 +59,7 @@ def split_spelt(source: Source, spelling: str) -> Iterator[Record]:
     except DamageError as damage:
         raise RecordError(str(damage), offset, number=number, line=number) from None
     if is_blank:
-        reason = f"the last line, {number - 1}, is blank, and was read as an empty message"
+        reason = f"the last line, {number - 1}, is blank, which stands for an empty message"
         warnings.warn(RecordWarning(reason), stacklevel=2)
 
 
