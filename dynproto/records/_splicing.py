@@ -137,6 +137,8 @@ class Splicer:
         return piece
 
     def _read(self, size: int) -> bytes:
+        if size <= len(self._chunk):
+            return bytes(self._take(size))
         pieces = []
         while size and (piece := self._take(size)):
             pieces.append(piece)

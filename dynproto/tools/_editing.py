@@ -8,7 +8,7 @@ from typing import Any
 from dynproto import DynamicMessage, FieldDescriptor, GetMessageClass, wire
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.tools._messages import serialize
-from dynproto.tools._paths.following import Follower, Match, Unset, is_set
+from dynproto.tools._paths.following import Match, is_set
 from dynproto.tools._rewriting.rewrite import rewrite
 from dynproto.tools._select import Path, as_path
 from dynproto.tools._typed_text import read_container, read_message, read_value
@@ -25,8 +25,7 @@ def update(
     `from_text` it is a str, read by the type of each field. Unset messages and missing map keys
     on the way are made. On an error nothing changes.
     """
-    steps = as_path(message, path).steps
-    places = _deepest_first(Follower(steps, Unset.ROOM).find(message))
+    places = _deepest_first(as_path(message, path)._writer.find(message))
     checked: dict[object, Any] = {}
     values = []
     for place in places:
@@ -49,8 +48,7 @@ def append(
 
     The value is taken as by `update`, though not as a function. On an error nothing changes.
     """
-    path = as_path(message, path)
-    places = _deepest_first(Follower(path.steps, Unset.ROOM).find(message))
+    places = _deepest_first(as_path(message, path)._writer.find(message))
     checked: dict[object, Any] = {}
     for place in places:
         field = place.field

@@ -1,11 +1,12 @@
 """Reading the values that a path names."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto.tools._messages import require_descriptor, require_message
-from dynproto.tools._paths.following import Follower, Match
+from dynproto.tools._paths.following import Follower, Match, Unset
 from dynproto.tools._paths.resolving import Resolver, types_of
 from dynproto.tools._paths.steps import Root, Step, field_name, spell
 from dynproto.tools._paths.syntax import parse_filter, parse_path
@@ -37,6 +38,11 @@ class Path:
         """Return the places that the path names, in order. The message is left as it is."""
         require_message(message, self.descriptor)
         return self._follower.find(message)
+
+    @cached_property
+    def _writer(self) -> Follower:
+        """It finds the places that are not set, too."""
+        return Follower(self.steps, Unset.ROOM)
 
     def __reduce__(self) -> Any:
         return Path, (self.descriptor, self.text)

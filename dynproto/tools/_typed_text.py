@@ -14,6 +14,7 @@ from dynproto import (
     text_format,
 )
 from dynproto._support.float32 import round_to_float32
+from dynproto.records import json_dialect
 from dynproto.tools._paths.steps import field_name
 from dynproto.tools._types import type_name
 
@@ -75,10 +76,10 @@ def read_message(text: str, descriptor: Descriptor) -> DynamicMessage:
         ):
             is_json, body = True, json.dumps(text)
     if is_json:
-        return json_format.Parse(body, message)
+        return _by_json(body, message)
     if body.startswith("{") and body.endswith("}"):
         body = body[1:-1]
-    return text_format.Parse(body, message, allow_field_number=True)
+    return text_format.Parse(body, message, allow_field_number=True, unknown="keep")
 
 
 def read_container(text: str, field: FieldDescriptor) -> Any:
@@ -93,7 +94,12 @@ def read_container(text: str, field: FieldDescriptor) -> Any:
         return _by_text_format(text, field)
     key = f"[{field.full_name}]" if field.is_extension else field.name
     holder = GetMessageClass(field.containing_type)()
-    return json_format.Parse(f'{{"{key}": {text}}}', holder).GetField(field)
+    return _by_json(f'{{"{key}": {text}}}', holder).GetField(field)
+
+
+def _by_json(text: str, message: DynamicMessage) -> DynamicMessage:
+    standard = json_dialect(message.DESCRIPTOR).to_standard(text.encode(errors="surrogateescape"))
+    return json_format.Parse(standard, message, unknown="keep")
 
 
 def _is_json(text: str) -> bool:

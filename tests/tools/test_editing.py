@@ -144,3 +144,23 @@ def test_unknown_fields_survive_unless_they_are_named(User):
     assert user.SerializeToString() == delimited(4, varint(3, 2), varint(51, 3))
     with pytest.raises(ValueError, match="unknown field"):
         tools.update(user, "friends.51", 1)
+
+
+def test_many_elements_go_at_once_and_the_others_stay_themselves(User):
+    user = User(friends=[{"id": n} for n in range(100)], scores=range(100))
+    held = user.friends[1]
+    assert tools.delete(user, "friends[::2]") == tools.delete(user, "scores[1::2]") == 50
+    held.id = -1
+    assert tools.select(user, "friends.id") == [-1, *range(3, 100, 2)]
+    assert user.scores == list(range(0, 100, 2))
+
+
+def test_append(User, user):
+    assert tools.append(user, "friends[*].scores", 1) == 1
+    assert tools.append(user, 'by_tag["new"].friends', "id: 7", from_text=True) == 1
+    assert tools.append(user, "extra.scores", 2) == 1
+    assert tools.select(user, "..scores[*]") == [1, 2]
+    assert tools.select(user, 'by_tag["new"].friends.id') == [7]
+    for path in ("id", "by_tag", "friends[0]"):
+        with pytest.raises(ValueError, match="not a list"):
+            tools.append(user, path, 1)

@@ -118,6 +118,8 @@ def test_a_literal_is_read_by_the_type_of_its_field(shop, condition, index):
         ('friends[?match(name, "(")]', ValueError, "no regular expression"),
         ('friends[?__import__("os")]', ValueError, "one of the functions"),
         (f"friends[?{'(' * 5000}id]", ValueError, "32 levels"),
+        ("$['id', 'nmae']", KeyError, "did you mean 'name'"),
+        ('friends[?match(name, "(?=a)")]', ValueError, "RE2"),
         ("..nmae", KeyError, "did you mean 'name'"),
         ("id[0:1]", ValueError, "neither repeated nor a map"),
         ("scores[?@.id]", KeyError, "not a message"),
@@ -137,6 +139,49 @@ def test_descent_goes_through_maps_extensions_and_any(User, user):
     assert tools.select(user, "..(acme.User).id") == [4]
     assert tools.select(user, "*.id") == [2, 3, 4, 5]
     assert tools.select(user, "by_tag[?id == 3].name") == ["n"]
+
+
+@pytest.mark.parametrize(
+    ("path", "places"),
+    [
+        (r"by_tag['it\'s'].id", ['by_tag["it\'s"].id']),
+        (r"by_tag['a\\b']['id']", [r'by_tag["a\\b"].id']),
+        ("$['id']", ["id"]),
+        ("$['scores', 'id']", ["scores", "id"]),
+        ("$ .friends [ 0 ] ['id']", ["friends[0].id"]),
+        ("$['friends'][0]['scores'][-1]", ["friends[0].scores[0]"]),
+        ("$..['scores']", ["scores", 'by_tag["scores"]', "friends[0].scores"]),
+        ("scores.*", ["scores[0]", "scores[1]"]),
+        ("scores[*, 0]", ["scores[0]", "scores[1]", "scores[0]"]),
+        ("friends.*", ["friends[0]"]),
+        ("friends[0][*]", ["friends[0].id", "friends[0].scores"]),
+        ("friends..[?id == 2]", ["friends[0]"]),
+        (
+            "friends..*",
+            ["friends[0]", "friends[0].id", "friends[0].scores", "friends[0].scores[0]"],
+        ),
+        ("$['friends', 'scores'].*", ["friends[0]", "scores[0]", "scores[1]"]),
+        ("by_tag[?match(name, $.name)]", ['by_tag["scores"]']),
+        (r"by_tag[?match(name, '\\p{Lu}')]", ['by_tag["scores"]']),
+        ("[?value(scores[*]) == 1]", []),
+    ],
+)
+def test_the_spellings_of_the_rfc(User, path, places):
+    tagged = {"it's": {"id": 3}, "a\\b": {"id": 4, "name": "\r"}, "scores": {"name": "Ж"}}
+    user = User(id=1, name=".", scores=[1, 2], friends=[{"id": 2, "scores": [5]}], by_tag=tagged)
+    assert [each.path for each in tools.Path(User, path).find(user)] == places
+
+
+def test_what_would_take_hours_by_trying_every_way(User):
+    crowd = User(friends=[{"id": n} for n in range(10_000)], name="a" * 99 + "!")
+    path = "friends[?id < count($.friends[*]) && id == $.friends.id && id < $.friends.id]"
+    assert len(tools.select(crowd, path)) == 9_999
+    assert tools.select(crowd, '[?match(name, "([a-z]+ ?)+")]') == []
+    top = inner = User()
+    for _ in range(40):
+        inner = inner.friends.add(id=1)
+    assert len(tools.select(top, "..friends" * 9 + "..id")) == 32
+    assert tools.select(top, "friends" + "[?@.." * 9 + "photo" + "]" * 9) == []
 
 
 def test_descent_needs_no_recursion(User):
@@ -177,6 +222,8 @@ def test_completions(User):
         ('friends[?role == "OWNER"]', ["friends[1].id"]),
         ("..[?id == 30].name", ["friends[1].id", "friends[3].name"]),
         ("..friends..*", []),
+        ("friends.*['id', 'name']", ["friends[3].friends[0].name"]),
+        ("$..['name']", ["friends[1].id"]),
     ],
 )
 def test_diff_ignores_by_any_path(User, crowd, ignored, left):

@@ -7,6 +7,8 @@ from operator import attrgetter
 from struct import Struct
 from typing import Any, NamedTuple, TypeAlias
 
+from attrs import frozen
+
 from dynproto import DynamicMessage, FieldDescriptor, UnknownFieldSet, wire
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.tools._diff.alignment import common_ends, gaps, match_equal, match_similar
@@ -42,6 +44,23 @@ class Pairing(NamedTuple):
     changed: list[tuple[int, int]]
     removed: list[int]
     added: list[Addition]
+
+
+@frozen(kw_only=True)
+class Intent:
+    """What two messages do not show of the edit between them.
+
+    `deleted` has the indexes that went from a list, by its field and its length before.
+    """
+
+    write_zeros: bool
+    deleted: dict[tuple[FieldDescriptor, int], set[Any]]
+
+    def pair(self, field: FieldDescriptor, old: Sequence[Any], new: Sequence[Any]) -> Pairing:
+        gone = self.deleted.get((field, len(old)))
+        if gone and [each for index, each in enumerate(old) if index not in gone] == list(new):
+            return Pairing([], sorted(gone), [])
+        return pair_elements(field, old, new)
 
 
 def changed_fields(old: DynamicMessage, new: DynamicMessage) -> list[Change]:
@@ -121,6 +140,8 @@ def _correspondence(
     left: Sequence[Any], right: Sequence[Any], parts: Parts | None
 ) -> tuple[list[tuple[int, int]], dict[int, int]]:
     """Return the pairs that keep their order, and for each moved element where it was."""
+    if len(left) > len(right) and (kept := _places_in(left, right)) is not None:
+        return [(i, j) for j, i in enumerate(kept)], {}
     pairs = match_equal(left, right, None)
     unmatched = list(gaps(pairs, range(len(left)), range(len(right))))
     if _was_set_in_place(left, right, unmatched, parts):
@@ -147,6 +168,15 @@ def _correspondence(
             )
             pairs += [(ours[i], theirs[j]) for i, j in similar]
     return sorted(pairs), moves
+
+
+def _places_in(longer: Sequence[Any], shorter: Sequence[Any]) -> list[int] | None:
+    """Return where the elements are, if the one list is the other with some left out."""
+    places: list[int] = []
+    for index, each in enumerate(longer):
+        if len(places) < len(shorter) and each == shorter[len(places)]:
+            places.append(index)
+    return places if len(places) == len(shorter) else None
 
 
 def _was_set_in_place(

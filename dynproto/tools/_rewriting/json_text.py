@@ -11,7 +11,7 @@ from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClas
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Steps, run_steps
 from dynproto.records import json_dialect
-from dynproto.tools._rewriting.changes import Order, pair_up
+from dynproto.tools._rewriting.changes import Intent, Order, pair_up
 from dynproto.tools._rewriting.layout import Block, Item, Layout, Printer
 from dynproto.tools._rewriting.scanning import Scanner
 from dynproto.tools._rewriting.splices import Splice
@@ -43,9 +43,9 @@ def parse_json(
 
 
 def json_splices(
-    text: str, old: DynamicMessage, new: DynamicMessage, *, write_zeros: bool
+    text: str, old: DynamicMessage, new: DynamicMessage, intent: Intent
 ) -> list[Splice]:
-    editor = _Editor(text, old.DESCRIPTOR, write_zeros)
+    editor = _Editor(text, old.DESCRIPTOR, intent)
     (whole,) = editor.scanner.whole().items
     run_steps(editor.value(whole, editor.as_dict(old), editor.as_dict(new), old.DESCRIPTOR))
     return editor.layout.splices()
@@ -60,8 +60,8 @@ def _two_spellings(descriptor: Descriptor) -> tuple[set[str], set[str]]:
 
 
 class _Editor:
-    def __init__(self, text: str, descriptor: Descriptor, write_zeros: bool) -> None:
-        self._text, self._write_zeros = text, write_zeros
+    def __init__(self, text: str, descriptor: Descriptor, intent: Intent) -> None:
+        self._text, self._intent = text, intent
         self._pool, self._dialect = descriptor.file.pool, json_dialect(descriptor)
         keys = dict(_KEY.findall(text))
         own, in_json = _two_spellings(descriptor)
@@ -121,7 +121,7 @@ class _Editor:
                 self.layout.add(block, order.before(members.rank(key)), printer)
 
     def _zeros(self, descriptor: Descriptor | None) -> Any:
-        if descriptor is None or not self._write_zeros:
+        if descriptor is None or not self._intent.write_zeros:
             return {}
         return self.as_dict(GetMessageClass(descriptor)(), with_zeros=True)
 

@@ -1,17 +1,20 @@
 """`rewrite`: the choice of a form, and the check that the result reads back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
-from typing import AnyStr, Literal, NamedTuple
+from typing import Any, AnyStr, Literal, NamedTuple
 
 from dynproto import DynamicMessage, EncodeError, Error
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.tools._diff.comparing import diff
 from dynproto.tools._messages import require_message
 from dynproto.tools._rewriting.binary import binary_splices
+from dynproto.tools._rewriting.changes import Intent
 from dynproto.tools._rewriting.json_text import json_splices, parse_json
 from dynproto.tools._rewriting.splices import Splice, spliced
 from dynproto.tools._rewriting.text import parse_text, text_splices
+from dynproto.tools._select import Path, as_path
 
 _BOM = "\ufeff"
 _JSON_OBJECT = re.compile(r"\ufeff?\s*\{")
@@ -35,6 +38,7 @@ def rewrite(
     *,
     form: Literal["binary", "text", "json"] | None = None,
     write_zeros: bool = False,
+    deleted: str | Path | None = None,
     ignore_unknown: bool = False,
     max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> AnyStr:
@@ -42,6 +46,7 @@ def rewrite(
 
     Bytes are binary and a str is text format or JSON, unless `form` says otherwise. With
     `write_zeros`, a field that became zero, and so unset, is written as zero instead of removed.
+    `deleted` is a path that was deleted, to tell which of several equal elements it was.
     The result is parsed again, and EncodeError is raised if it is not the edited message.
     """
     require_message(edited)
@@ -67,10 +72,11 @@ def rewrite(
     old = parse(text)
     if old == edited:
         return original
+    intent = Intent(write_zeros=write_zeros, deleted=_deleted_indexes(old, deleted))
     body = text.removeprefix(_BOM)
     ends_lines_by_cr = "\r" in body and "\n" not in body
     body = body.replace("\r", "\n") if ends_lines_by_cr else body
-    body = spliced(body, written.splices(body, old, edited, write_zeros=write_zeros))
+    body = spliced(body, written.splices(body, old, edited, intent))
     body = body.replace("\n", "\r") if ends_lines_by_cr else body
     result = _BOM + body if text.startswith(_BOM) else body
     _check(parse, result, edited)
@@ -87,6 +93,16 @@ def _rewrite_binary(original: bytes, edited: DynamicMessage, depth: int) -> byte
     result = spliced(original, binary_splices(original, old, edited))
     _check(parse, result, edited)
     return result
+
+
+def _deleted_indexes(old: DynamicMessage, path: str | Path | None) -> dict[Any, set[Any]]:
+    lists: dict[tuple[Any, Any], set[Any]] = defaultdict(set)
+    for place in () if path is None else as_path(old, path).find(old):
+        if place.field and place.field.is_repeated and place.key is not None:
+            lists[place.parent, place.field].add(place.key)
+    return {
+        (field, len(holder.value.GetField(field))): each for (holder, field), each in lists.items()
+    }
 
 
 def _form_of(text: str, edited: DynamicMessage) -> str:

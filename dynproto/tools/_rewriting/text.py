@@ -11,10 +11,10 @@ from dynproto._support.recursion import Steps, run_steps
 from dynproto.tools._messages import open_any, unknown_fields
 from dynproto.tools._rewriting.changes import (
     Change,
+    Intent,
     Order,
     changed_fields,
     is_same,
-    pair_elements,
     pair_up,
     unknown_records,
 )
@@ -47,9 +47,9 @@ def parse_text(
 
 
 def text_splices(
-    text: str, old: DynamicMessage, new: DynamicMessage, *, write_zeros: bool
+    text: str, old: DynamicMessage, new: DynamicMessage, intent: Intent
 ) -> list[Splice]:
-    editor = _Editor(text, write_zeros)
+    editor = _Editor(text, intent)
     run_steps(editor.message(editor.scanner.whole(), old, new, Style()))
     return editor.layout.splices()
 
@@ -74,8 +74,8 @@ class _Level(NamedTuple):
 
 
 class _Editor:
-    def __init__(self, text: str, write_zeros: bool) -> None:
-        self._text, self._write_zeros = text, write_zeros
+    def __init__(self, text: str, intent: Intent) -> None:
+        self._text, self._intent = text, intent
         self.scanner = Scanner(text, is_json=False)
         self.layout = Layout(text, pads_braces=True)
 
@@ -129,7 +129,7 @@ class _Editor:
     def _change_single(self, level: _Level, change: Change) -> Steps[None]:
         field, old, new = change
         places = level.places[field]
-        if new is None and self._write_zeros and not field.has_presence:
+        if new is None and self._intent.write_zeros and not field.has_presence:
             new = field.default_value
         if new is None:
             for place in places:
@@ -180,7 +180,7 @@ class _Editor:
         else:
             yield from self._change_list(field, old or [], new or [], elements, level.style)
         for place, held in lists.items():
-            if self.layout.is_emptied(held) and not self._write_zeros:
+            if self.layout.is_emptied(held) and not self._intent.write_zeros:
                 self.layout.forget(held)
                 self.layout.remove(*place)
 
@@ -202,7 +202,7 @@ class _Editor:
     def _change_list(
         self, field: FieldDescriptor, old: Any, new: Any, elements: list[_Place], style: Style
     ) -> Steps[None]:
-        pairing = pair_elements(field, old, new)
+        pairing = self._intent.pair(field, old, new)
         for i, j in pairing.changed:
             yield from self._change_value(elements[i].item, field, old[i], new[j], style)
         for i in pairing.removed:

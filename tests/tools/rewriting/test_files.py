@@ -51,6 +51,7 @@ def lines(spell, end):
     return lambda name: b"".join(spell(each) + end for each in (FIRST, middle(name), b"", LAST))
 
 
+TWO_HEADINGS = "# top\n# --- message 4 ---\ngain:0\n# --- message 9 ---\n"
 STREAMS = [
     ("varint", lambda name: b"\x85\0" + FIRST + delimited(1, middle(name))[1:] + b"\x85\0" + LAST),
     ("fixed32-be", lambda name: b"".join(grpc(each)[1:] for each in (FIRST, middle(name), LAST))),
@@ -74,9 +75,7 @@ STREAMS = [
     ("json", lambda name: f'\ufeff[ {{}} ,\n{{"name": "{name}", "max_size": 7}}\n]\n'.encode()),
     (
         "text",
-        lambda name: (
-            f"# top\n# --- message 4 ---\ngain:0\n# --- message 9 ---\nmax_size:7 name:'{name}' # c".encode()
-        ),
+        lambda name: (TWO_HEADINGS + f"max_size:7 name:'{name}' # c").encode(),
     ),
 ]
 
@@ -133,6 +132,12 @@ def test_set_writes_a_zero_and_appends(edit):
     assert edit(text, "set", "max_size", "0") == text.replace("8", "0")
     assert edit(text, "set", "dims", "-1", "--append") == text.replace("3", "3, -1")
     assert edit(text, "set", "base", "gain: 2") == text.replace("serial: 1", "gain: 2.0")
+
+
+def test_of_equal_elements_the_one_that_is_named_goes(edit):
+    text = "dims: 3  # rows\ndims: 3  # columns\n"
+    assert edit(text, "delete", "dims[0]") == "dims: 3  # columns\n"
+    assert edit(text, "delete", "dims[1]") == "dims: 3  # rows\n"
 
 
 def test_an_edit_that_changes_nothing_leaves_the_file(edit):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import click
 
@@ -15,6 +15,7 @@ from dynproto.cli._raw_display import raw_option, read_records
 from dynproto.cli._reading import Reading, input_options
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_Verb = Literal["set", "appended", "deleted"]
 
 _in_place_option = click.option("-i", "--in-place", is_flag=True, help="Replace FILE itself.")
 _partial_option = click.option(
@@ -36,9 +37,8 @@ def editing_options(command: _Command) -> _Command:
 def edit_file(
     path: str,
     edit: Callable[[DynamicMessage, tools.Path], int],
-    verb: str,
+    verb: _Verb,
     *,
-    writes_zeros: Callable[[tools.Path], bool] = lambda _: False,
     file: str | None,
     output: str | None,
     in_place: bool,
@@ -56,15 +56,14 @@ def edit_file(
         open_input(file, reading, is_binary=raw, is_edited=True) as source,
         path_errors(),
     ):
-        descriptor, (parsed,), _ = read_records([source], reading, [path], raw=raw)
-        paths = ByType(
-            lambda each: tools.Path(each, path), descriptor, is_mixed=source.has_own_types
-        )
+        descriptor, (parsed,), is_numbered = read_records([source], reading, [path], raw=raw)
+        is_mixed = source.has_own_types or (is_numbered and source.is_stream)
+        paths = ByType(lambda each: tools.Path(each, path), descriptor, is_mixed=is_mixed)
         with _splicer(source, source.name if in_place else output, writing) as splicer:
             for message, record in parsed:
                 if (at := paths.of(message)) and (count := _edit(edit, message, at, partial)):
                     total += count
-                    data = _rewritten(source, reading, message, record, writes_zeros(at))
+                    data = _rewritten(source, reading, message, record, verb, at)
                     if data is not record.data:
                         splicer.replace(record, data)
                         has_changed = True
@@ -110,7 +109,12 @@ def _edit(
 
 
 def _rewritten(
-    source: Input, reading: Reading, message: DynamicMessage, record: records.Record, zeros: bool
+    source: Input,
+    reading: Reading,
+    message: DynamicMessage,
+    record: records.Record,
+    verb: _Verb,
+    at: tools.Path,
 ) -> bytes:
     form: Any = source.form
     try:
@@ -118,7 +122,8 @@ def _rewritten(
             record.data,
             message,
             form=form,
-            write_zeros=zeros,
+            write_zeros=verb == "set" and not at.may_end_in_message,
+            deleted=at if verb == "deleted" else None,
             ignore_unknown=reading.ignore_unknown,
             max_recursion_depth=reading.max_depth,
         )

@@ -41,7 +41,4 @@ def command(path: str, value: str, append: bool, **options: Any) -> None:
         except (TypeError, Error) as error:
             raise click.ClickException(f"the value does not suit {path}: {error}") from None
 
-    verb = "appended" if append else "set"
-    edit_file(
-        path, edit, verb, writes_zeros=lambda at: not (append or at.may_end_in_message), **options
-    )
+    edit_file(path, edit, "appended" if append else "set", **options)
