@@ -1,5 +1,6 @@
 """No record's values reach another's row, whatever comes before or after it."""
 
+import re
 from functools import cache
 from random import Random
 
@@ -62,19 +63,20 @@ def awkward(data, random):
     ]
 
 
-def check(Type, payloads, *, compares_rows):
+def check(Type, payloads, *, is_thorough):
+    """Each row must give back the message that its record parses to."""
     spaced = [each for payload in payloads for each in (payload, *PAUSE)]
-    places = list(range(0, len(spaced), 1 + len(PAUSE)))
-    table = decoded_alike(Type, spaced, errors="null").take(places)
-    for payload, error, again in zip(
-        payloads, table["(error)"], arrow.encode(Type, table), strict=True
-    ):
-        if error.is_valid:
-            with pytest.raises(records.RecordError):
-                arrow.decode(Type, [payload])
-        else:
-            assert _content(Type, again.as_py()) == _content(Type, payload)
-    if compares_rows:
+    table = (decoded_alike if is_thorough else arrow.decode)(Type, spaced, errors="null")
+    table.validate(full=True)
+    table = table.take(list(range(0, len(spaced), 1 + len(PAUSE))))
+    errors, encoded = table["(error)"].to_pylist(), arrow.encode(Type, table).to_pylist()
+    for payload, error, again in zip(payloads, errors, encoded, strict=True):
+        if error is None:
+            assert _content(Type, again) == _content(Type, payload)
+        elif not re.search("not a valid time|which Arrow's strings|JSON|cannot hold", error):
+            with pytest.raises(dynproto.DecodeError):
+                Type.FromString(payload)
+    if is_thorough:
         alone = arrow.decode(Type, pa.chunked_array([[each] for each in payloads]), errors="null")
         assert _cells(table) == _cells(alone)
 
@@ -91,12 +93,13 @@ def _cells(table):
 def test_every_bundled_type():
     descriptors = list(tools.message_types(dynproto.load("bundled:all")))
     assert len(descriptors) > 400
-    for descriptor in descriptors:
+    stride = 1 if settings().max_examples > 100 else 40
+    for place, descriptor in enumerate(descriptors):
         Type, random = dynproto.GetMessageClass(descriptor), Random(descriptor.full_name)
         data = (
             fuzz.Mutator(Type, seed=1, max_size=300, rules="ignore").generate().SerializeToString()
         )
-        check(Type, awkward(data, random), compares_rows=False)
+        check(Type, awkward(data, random), is_thorough=place % stride == 0)
 
 
 @settings(max_examples=max(settings().max_examples // 2, 1))
@@ -104,4 +107,4 @@ def test_every_bundled_type():
 def test_random_schemas(data, message_type, seed):
     encodings = data.draw(st.lists(strategies.valid_bytes(message_type), min_size=1, max_size=2))
     payloads = [each for one in encodings for each in awkward(one, Random(seed))]
-    check(message_type.ours(), payloads, compares_rows=True)
+    check(message_type.ours(), payloads, is_thorough=True)

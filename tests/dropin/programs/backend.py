@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from google import protobuf
 from google.protobuf import empty_pb2, symbol_database
 
 _BASES = [base.__name__ for base in empty_pb2.Empty.__mro__]
@@ -15,6 +16,11 @@ sys.stdout.reconfigure(encoding="utf-8")
 def generated():
     sys.path.insert(0, sys.argv[1])
     return [import_module(f"{name}_pb2") for name in ("two", "three", "edition", "known")]
+
+
+def is_equal(one, other):
+    """To upb 5.26 alone, a message with a NaN is not equal to its copy."""
+    return one == other or (protobuf.__version__ < "5.27" and "nan" in str(one) == str(other))
 
 
 def samples():

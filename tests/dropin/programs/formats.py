@@ -27,12 +27,7 @@ def read_back(parse, text, message):
     if isinstance(text, type):
         return None
     copy = outcome(parse, text, type(message)())
-    return copy if isinstance(copy, type) else (is_equal(copy, message), shown(copy))
-
-
-def is_equal(one, other):
-    """upb 5.26 can find equal maps unequal."""
-    return one == other if protobuf.__version__ >= "5.27" else shown(one) == shown(other)
+    return copy if isinstance(copy, type) else (backend.is_equal(copy, message), shown(copy))
 
 
 def has_maps(message):

@@ -1,6 +1,7 @@
 """Encodes spans with OpenTelemetry's OTLP encoder."""
 
 import backend  # noqa: F401
+from google import protobuf
 from google.protobuf import json_format
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import Resource
@@ -23,5 +24,7 @@ spans = [
     for number in range(1, 4)
 ]
 request = encode_spans(spans)
-print(request, request.SerializeToString(), request.ByteSize())
+# upb 5.26 lists fields as they are declared.
+print(sorted(str(request).splitlines()) if protobuf.__version__ < "5.27" else request)
+print(request.SerializeToString(), request.ByteSize())
 print(json_format.MessageToJson(request))

@@ -14,7 +14,13 @@ if path.exists():
     *loaded, error = pickle.loads(path.read_bytes())
     assert type(error) is message.DecodeError
     assert list(map(type, loaded)) == list(map(type, messages))
-    print(sum(first != second for first, second in zip(loaded, messages, strict=True)), "differ")
+    print(
+        sum(
+            not backend.is_equal(first, second)
+            for first, second in zip(loaded, messages, strict=True)
+        ),
+        "differ",
+    )
 else:
     try:
         two.Sink.FromString(b"\xff")
