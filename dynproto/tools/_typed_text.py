@@ -87,7 +87,7 @@ def read_container(text: str, field: FieldDescriptor) -> Any:
     if not text.lstrip().startswith(("[", "{") if field.is_map else "["):
         name = field_name(field)
         whole = '{"key": value}' if field.is_map else "[1, 2]"
-        one = '["key"]' if field.is_map else "[0]"
+        one = '["key"]' if field.is_map else "[0], or append it"
         raise ValueError(f"{name} takes all its values, as in {whole}; for one, name {name}{one}")
     # A string in JSON is base64 where it stands for bytes, but `read_value` takes it as text.
     if not _is_json(text) or field.type == _F.TYPE_BYTES:

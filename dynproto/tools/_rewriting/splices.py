@@ -20,7 +20,8 @@ def in_order(splices: Iterable[Splice]) -> list[Splice]:
 
 def spliced(original: AnyStr, splices: Iterable[Splice]) -> AnyStr:
     source: Any = memoryview(original) if isinstance(original, bytes) else original
-    pieces, position = [], 0
+    pieces: list[Any] = []
+    position = 0
     for start, end, content in in_order(splices):
         pieces += source[position:start], content
         position = end

@@ -11,6 +11,7 @@ import pytest
 
 from dynproto import records
 from tests.cli.running import call
+from tests.cli.test_own_types import NEW, OLD, VISIT, from_kafka, registry  # noqa: F401
 from tests.support.wire import delimited, varint
 from tests.tools.rewriting.conftest import SCHEMAS
 
@@ -125,6 +126,15 @@ def test_a_header_that_was_cut_from_a_record_stays():
     with records.Splicer(reader, out) as splicer:
         splicer.replace(next(iter(reader))._replace(data=FIRST), middle("abc"))
     assert out.getvalue() == grpc(header + middle("abc"))[1:] + b"\xff" * 4
+
+
+def test_kafka_values_keep_their_headers_and_their_versions(registry, tmp_path):  # noqa: F811
+    path, tombstone = tmp_path / "values", b"\xff" * 4
+    path.write_bytes(from_kafka([OLD, VISIT]) + tombstone + from_kafka([NEW]))
+    assert call("set", "cents", "300", path, "-i", *registry).status == 0
+    old, new = (1, varint(1, 300) + delimited(2, "a")), (2, varint(1, 300) + delimited(3, "b"))
+    assert path.read_bytes() == from_kafka([old, VISIT]) + tombstone + from_kafka([new])
+    assert call("set", "cents", "5000000000", path, "-i", *registry).status == 2
 
 
 def test_set_writes_a_zero_and_appends(edit):
