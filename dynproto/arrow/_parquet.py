@@ -1,5 +1,7 @@
 """Reading Parquet for `encode`, where pyarrow's own reading would change values."""
 
+import re
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -7,6 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 _BATCH_ROWS = 1 << 13
+# Before Arrow 23, a time before 1970 was written so that only its wrapped nanoseconds are right.
+_OLD_ARROW = re.compile(r"parquet-cpp(-arrow)? version (1?\d|2[0-2])\.")
 
 
 def read_parquet(source: Any) -> pa.RecordBatchReader:
@@ -21,31 +25,37 @@ def read_parquet(source: Any) -> pa.RecordBatchReader:
         return pa.RecordBatchReader.from_batches(fine.schema_arrow, batches)
     coarse = pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="s")
     empty = (pa.RecordBatch.from_pylist([], file.schema_arrow) for file in (fine, coarse))
-    schema = _exact_batch(*empty).schema.with_metadata(fine.schema_arrow.metadata or {})
-    exact = map(_exact_batch, batches, coarse.iter_batches(_BATCH_ROWS))
+    exact_batch = partial(_exact_batch, bool(_OLD_ARROW.match(fine.metadata.created_by or "")))
+    schema = exact_batch(*empty).schema.with_metadata(fine.schema_arrow.metadata or {})
+    exact = map(exact_batch, batches, coarse.iter_batches(_BATCH_ROWS))
     return pa.RecordBatchReader.from_batches(schema, exact)
 
 
-def _exact_batch(fine: pa.RecordBatch, coarse: pa.RecordBatch) -> pa.RecordBatch:
-    return pa.record_batch(list(map(_exact, fine.columns, coarse.columns)), fine.schema.names)
+def _exact_batch(is_old: bool, fine: pa.RecordBatch, coarse: pa.RecordBatch) -> pa.RecordBatch:
+    columns = map(partial(_exact, is_old), fine.columns, coarse.columns)
+    return pa.record_batch(list(columns), fine.schema.names)
 
 
-def _exact(fine: pa.Array, coarse: pa.Array) -> pa.Array:
+def _exact(is_old: bool, fine: pa.Array, coarse: pa.Array) -> pa.Array:
     """The two differ only in their INT96 times: nanoseconds that wrap around, and seconds."""
     kind = fine.type
     if kind == coarse.type:
         return fine
     mask = fine.is_null()
     if pa.types.is_timestamp(kind):
-        seconds = coarse.cast(pa.int64())
+        seconds, ticks = coarse.cast(pa.int64()), fine.cast(pa.int64())
+        if is_old:
+            is_early = pc.and_(pc.less(ticks, 0), pc.less_equal(seconds, 2**64 // 10**9))
+            is_early = pc.and_(is_early, pc.greater(seconds, 0))
+            seconds = pc.if_else(is_early, pc.divide(pc.subtract(ticks, 10**9 - 1), 10**9), seconds)
         # This wraps around as the reader did, so the difference is right.
-        nanos = pc.subtract(fine.cast(pa.int64()), pc.multiply(seconds, 10**9))
+        nanos = pc.subtract(ticks, pc.multiply(seconds, 10**9))
         return pa.StructArray.from_arrays([seconds, nanos], ["seconds", "nanos"], mask=mask)
     if pa.types.is_struct(kind):
-        children = list(map(_exact, fine.flatten(), coarse.flatten()))
+        children = list(map(partial(_exact, is_old), fine.flatten(), coarse.flatten()))
         return pa.StructArray.from_arrays(children, [each.name for each in kind], mask=mask)
     if pa.types.is_fixed_size_list(kind):
         fine, coarse = (each.cast(pa.list_(each.type.value_type)) for each in (fine, coarse))
     # A map becomes a list of entries, which `encode` takes too.
-    items = _exact(fine.values, coarse.values)
+    items = _exact(is_old, fine.values, coarse.values)
     return pa.LargeListArray.from_arrays(fine.offsets.cast(pa.int64()), items, mask=mask)

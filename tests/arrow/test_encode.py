@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dynproto import arrow
+from tests.arrow import stored
 from tests.json_format.schemas import classes
 from tests.text_format.schemas import ours, theirs
 
@@ -98,7 +99,7 @@ def test_times_before_and_after_zero(unit):
 
 
 def test_int96_times_keep_their_range_and_precision(tmp_path):
-    far = [datetime(9999, 12, 31, 23, 59, 59, 999_999, UTC), datetime(1, 1, 1, 0, 0, 0, 5, UTC)]
+    far = [datetime(9999, 12, 31, 23, 59, 59, 999_999, UTC), datetime(1, 1, 1, tzinfo=UTC)]
     table = {
         "time": pa.array([1_700_000_000_123_456_789, -1, None], pa.timestamp("ns")),
         "times": pa.array([far, None, []], pa.list_(pa.timestamp("us"))),
@@ -109,6 +110,11 @@ def test_int96_times_keep_their_range_and_precision(tmp_path):
     first = {"time": {"seconds": 1_700_000_000, "nanos": 123_456_789}, "times": far}
     second = {"time": {"seconds": -1, "nanos": 999_999_999}}
     check("j.Known", arrow.read_file(tmp_path / "t")[0], first, second, {})
+
+
+def test_an_int96_time_before_1970_as_pyarrow_18_wrote_it():
+    table, _ = arrow.read_file(stored.FOLDER / "int96_of_pyarrow_18.parquet")
+    check("j.Known", table, {"time": datetime(1960, 1, 1, 5, 0, 0, 7, UTC)})
 
 
 def test_well_known_types():

@@ -59,7 +59,7 @@ def test_imports_are_registered_in_the_subjects_context(registry):
     assert kafka.Deserializer(client, subject=subject)(value) == THEIRS[0]
 
 
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.skipif(not hasattr(serde, "AssociatedNameStrategy"), reason="the client is too old")
 @pytest.mark.parametrize("is_explicit", [False, True])
 def test_the_subject_that_is_associated_with_the_topic(registry, is_explicit):
     registry.associations["orders"] = ":.shop:tills"
