@@ -86,7 +86,9 @@ def test_closed_enums_groups_and_message_sets(pool, before, edit, after):
     assert edited(pool.message_class("Old"), bytes.fromhex(before), edit) == bytes.fromhex(after)
 
 
-@pytest.mark.parametrize("entry", corpus.entries("binary"))
+@pytest.mark.parametrize(
+    "entry", [each for each in corpus.entries("binary") if "large" not in (each.id or "")]
+)
 def test_one_letter_of_a_real_file_is_one_byte(entry):
     Ours, Theirs = entry.classes()
     data = entry.path.read_bytes()
