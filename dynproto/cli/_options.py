@@ -176,8 +176,12 @@ def load_pool(
     type_name: str | None = None,
     *,
     audience: Audience = Audience.KEEPER,
+    is_copied: bool = False,
 ) -> DescriptorPool:
-    """Load the sources, or else the bundled schemas. With `type_name`, only what it needs."""
+    """Load the sources, or else the bundled schemas. With `type_name`, only what it needs.
+
+    `is_copied` says that the files are only passed on, which loses nothing of a descriptor.
+    """
     if not sources:
         types = None if type_name is None else _baseline_name(type_name)
         pool: DescriptorPool = dynproto.load("bundled:all", types=types)
@@ -189,7 +193,7 @@ def load_pool(
         pool = dynproto.load(
             *sources,
             include=includes,
-            allow_unresolved=allow_unresolved,
+            allow_unresolved=allow_unresolved or (is_copied and "compiled"),
             skip_invalid=skip_invalid,
             types=type_name,
             **connection(),

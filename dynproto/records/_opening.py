@@ -1,8 +1,11 @@
 """Working out how a file is stored, and undoing its compression and spelling."""
 
+import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from dynproto import wire
 from dynproto.records import _compression, _recognizing, _spellings
@@ -26,14 +29,14 @@ class Opening:
     """
 
     def __init__(
-        self, source: Source, framing: str | None, *, chunk_size: int, size: int, guess: bool
+        self, source: Source, framing: str | None, *, chunk_size: int, file: Any, guess: bool
     ) -> None:
         self.source = source
         self._is_single = framing == SINGLE
         self.stored = Format(framing=None if self._is_single else framing)
         self.spelt_head = b""
         self._chunk_size = chunk_size
-        self._size = size
+        self._file, self._size = file, _size_left(file)
         self._may_guess = guess
 
     def head(self) -> bytes:
@@ -41,8 +44,9 @@ class Opening:
 
     def whole(self) -> bytes:
         limit = self.source.limit
-        is_too_large = self._size > limit and not self.stored.compression
-        if is_too_large or len(self.source.peek(limit + 1)) > limit:
+        if 0 < self._size <= limit:
+            self.source.read_again(self._file, self._size)
+        if self._size > limit or len(self.source.peek(limit + 1)) > limit:
             error = RecordError(too_large(limit))
             error.likely_framing = _recognizing.likely_framing(self.head(), is_whole=False)
             raise error
@@ -68,7 +72,7 @@ class Opening:
         return name
 
     def _read_from(self, chunks: Iterator[bytes]) -> None:
-        self.source = Source(chunks, self.source.limit)
+        self.source, self._size = Source(chunks, self.source.limit), 0
 
     def _compression(self) -> str | None:
         name = _compression.signed_compression(self.source)
@@ -182,7 +186,6 @@ class Opening:
             if self.source.fault:
                 raise RecordError(self.source.fault)
             self._read_from(iter([data]))
-        self._size = 0
         stored.spelling = spelling
         stored.spelt_compression = self.decompress()
 
@@ -239,6 +242,13 @@ class Opening:
         spelling = _spellings.spelling_of(head) if is_whole and not is_binary else None
         if spelling and wire.is_well_formed(head) and _decodes(head, spelling):
             self._doubt(f"it is binary, but could also be {spelling}", spelling)
+
+
+def _size_left(stream: Any) -> int:
+    """Return what remains of a plain file, and 0 for any other stream."""
+    if not isinstance(stream, io.BufferedReader) or not isinstance(stream.raw, io.FileIO):
+        return 0
+    return os.fstat(stream.fileno()).st_size - stream.tell() if stream.seekable() else 0
 
 
 def _decodes(data: bytes, spelling: str) -> bool:

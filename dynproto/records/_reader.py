@@ -1,6 +1,5 @@
 """Reading a file or stream of any form and framing."""
 
-import io
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -100,9 +99,7 @@ class Reader:
             self._file = Source(
                 chunks_of(source, chunk_size), min(max_record_size, MAX_MESSAGE_SIZE)
             )
-            opening = Opening(
-                self._file, framing, chunk_size=chunk_size, size=_size_left(source), guess=guess
-            )
+            opening = Opening(self._file, framing, chunk_size=chunk_size, file=source, guess=guess)
             self.format = opening.stored
             self.format.compression = opening.decompress(compression)
             self._settle(opening, framing if framing in WRITTEN else form, expect)
@@ -274,13 +271,6 @@ class Reader:
             likely = _recognizing.likely_alternative(self._head, self.format.framing)
             error.likely_framing = error.likely_framing or likely
         return error
-
-
-def _size_left(stream: Any) -> int:
-    """Return what remains of a plain file, and 0 for any other stream."""
-    if not isinstance(stream, io.BufferedReader) or not isinstance(stream.raw, io.FileIO):
-        return 0
-    return os.fstat(stream.fileno()).st_size - stream.tell() if stream.seekable() else 0
 
 
 def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:

@@ -5,7 +5,7 @@ import io
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records._errors import DamageError
@@ -33,9 +33,9 @@ class Source:
         """Return what is at hand: at least `least` bytes, unless the stream ends first."""
         if not self._pending:
             self._pending = self._next_chunk()
-        if len(self._pending) < least:
+        if len(self._pending) < least and (chunk := self._next_chunk()):
             collected = io.BytesIO()
-            collected.write(self._pending)
+            collected.writelines((self._pending, chunk))
             while collected.tell() < least and (chunk := self._next_chunk()):
                 collected.write(chunk)
             self._pending = collected.getvalue()
@@ -55,6 +55,15 @@ class Source:
         """Return a queue that gets each chunk from here on, whatever is skipped or taken."""
         self._kept = deque([self._pending, *map(bytes, reversed(self._set_aside))])
         return self._kept
+
+    def read_again(self, file: BinaryIO, size: int) -> None:
+        """Take at once all `size` bytes of the plain file that the chunks are from."""
+        if not self.position and len(self._pending) < size:
+            file.seek(-len(self._pending), io.SEEK_CUR)
+            self._pending = file.read(size)
+            if self._kept is not None:
+                self._kept.clear()
+                self._kept.append(self._pending)
 
     def give_back(self, data: bytes) -> None:
         self._pending = data + self._pending

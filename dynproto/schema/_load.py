@@ -52,7 +52,7 @@ def load(
     apart by content, and nothing in them is run. `include` has the folders to search for imports.
 
     `allow_unresolved` makes placeholders of missing imports and undefined types; "imports" still
-    refuses an undefined type in a file that lacks no import.
+    refuses an undefined type in a file that lacks no import, and "compiled" also any in source.
 
     `skip_invalid` leaves out a file that fails, and what needs it, with a SchemaWarning; "found"
     does so only for the files in folders and archives. With `types`, only what those full or short

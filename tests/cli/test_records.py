@@ -160,6 +160,17 @@ def test_text_that_names_its_own_type():
     assert call("encode", "b.txtpb", "-s", "jar.proto").status == 0
 
 
+def test_a_descent_to_every_field_prints_an_element_once():
+    saved(delimited(1, "x") + delimited(1, "y") + delimited(3, "z"))
+    assert call("get", "..*", "input", "-t", "NodeProto").text.split() in (list("xyz"), list("zxy"))
+
+
+def test_a_file_of_one_message_may_be_longer_than_a_chunk():
+    saved(delimited(2, "x" * 3_000_000) + varint(1, 7))
+    done = call("set", "size", 8, "input", *JAR)
+    assert done.data == delimited(2, "x" * 3_000_000) + varint(1, 8)
+
+
 def test_where_keeps_the_numbers_of_the_records():
     saved(stream_of("varint"))
     done = call("decode", "input", *JAR, "--delimited", "--where", "size > 7")

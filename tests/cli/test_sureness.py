@@ -124,6 +124,13 @@ def test_an_export_leaves_a_broken_file_out_only_on_request():
     assert call("schema", "tree", "--to", "binpb", "--skip-invalid").status == 0
 
 
+def test_a_missing_import_stops_the_export_of_source_but_not_of_a_descriptor():
+    saved(proto('import "gone.proto"; message A { Gone gone = 1; }'), "a.proto")
+    assert "--allow-unresolved" in refused("schema", "a.proto", "-o", "a.binpb")
+    assert call("schema", "a.proto", "--allow-unresolved", "-o", "a.binpb").status == 0
+    assert call("schema", "a.binpb", "--to", "binpb")[:2] == (0, Path("a.binpb").read_bytes())
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

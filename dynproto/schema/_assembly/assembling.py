@@ -32,7 +32,7 @@ _WAY_OUT = (
 )
 
 
-AllowUnresolved = bool | Literal["imports"]
+AllowUnresolved = bool | Literal["imports", "compiled"]
 
 
 class UnfitBundledFilesError(Exception):
@@ -209,9 +209,15 @@ class Assembly:
                 missing.append(name)
             else:
                 raise import_error(f"it needs {printable(name)}, which was left out", form, name)
-        if missing and not self._allow_unresolved:
+        if missing and not self._may_lack_imports(form):
             raise self._missing_error(form, missing)
         return names
+
+    def _may_lack_imports(self, form: Found) -> bool:
+        """Source that lacks an import compiles to a guess, but a descriptor stays as it is."""
+        if self._allow_unresolved == "compiled":
+            return isinstance(form, Serialized)
+        return bool(self._allow_unresolved)
 
     def _put(self, form: Found, name: str, imports: dict[str, str]) -> None:
         is_standard = form.standing is Standing.SUPPLIED and name in BUILTIN_FILES
@@ -222,7 +228,7 @@ class Assembly:
         ):
             self._incomplete.add(name)
         try:
-            with self._excusing(name):
+            with self._excusing(form, name):
                 _link(form, name, imports, self.pool)
         except SchemaError as error:
             others = {n: self._kept[n] for n in error.other_files if n in self._kept and n != name}
@@ -235,10 +241,10 @@ class Assembly:
             raise
 
     @contextmanager
-    def _excusing(self, name: str) -> Iterator[None]:
+    def _excusing(self, form: Found, name: str) -> Iterator[None]:
         """With "imports", an undefined type is a fault unless a missing import explains it."""
-        if self._allow_unresolved == "imports":
-            self.pool._allow_unresolved = name in self._incomplete
+        if isinstance(self._allow_unresolved, str):
+            self.pool._allow_unresolved = name in self._incomplete and self._may_lack_imports(form)
         try:
             yield
         finally:

@@ -5,6 +5,7 @@ against it at a cost that does not depend on the payload's size.
 """
 
 import struct
+from codecs import utf_8_decode
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -27,6 +28,7 @@ _SAMPLES = 48
 _RECORDS_PER_LEVEL = 100_000
 _BYTES_SAMPLED = 256
 _MOST_SLOTS = 256
+_MOST_DECODED = 1 << 16
 
 
 class Profile:
@@ -114,7 +116,8 @@ class Slot:
     def is_utf8(self) -> bool:
         try:
             for start, end in self._spans:
-                self._data[start:end].decode()
+                stop = min(end, start + _MOST_DECODED)
+                utf_8_decode(self._data[start:stop], None, stop == end)
         except UnicodeDecodeError:
             return False
         return True

@@ -117,6 +117,13 @@ def _path(text: str, descriptor: Descriptor) -> tools.Path:
     return tools.Path(descriptor, text)
 
 
+def _find(path: tools.Path, message: DynamicMessage) -> Iterator[Match]:
+    """`..*` finds each list and then its elements, which are all that is printed of a list."""
+    last = path.steps[-1] if path.steps else None
+    has_both = last is not None and last.descends and last[:2] == ("*", None) and not last.among
+    return (each for each in path.find(message) if not (has_both and each.is_container))
+
+
 def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str | None]]:
     """The paths end at the first file that exists, or else before the last argument."""
     are_files = [each == "-" or os.path.exists(each) for each in arguments]
@@ -143,7 +150,7 @@ class _Lines:
         totals = dict.fromkeys(paths, 0)
         for message in messages:
             for text, each in paths.items():
-                found = path.find(message) if (path := each.of(message)) else ()
+                found = _find(path, message) if (path := each.of(message)) else ()
                 totals[text] += sum(len(one.value) if one.is_container else 1 for one in found)
         for each in paths.values():
             each.finish()
@@ -173,7 +180,7 @@ class _Lines:
         is_labelled = start is not None or bool(self._labels)
         # A lone message has no braces, so that `encode` can read it.
         may_be_many = is_in_stream or not all(step.is_definite for step in path.steps)
-        for found in path.find(message):
+        for found in _find(path, message):
             field, each = found.field, found.each()
             if found.is_container and field and field.map_key and field.map_value and start is None:
                 for entry in each:

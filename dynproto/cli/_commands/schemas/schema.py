@@ -64,7 +64,7 @@ def command(
         raise click.UsageError(f"{folder} is an input, and would be lost; give -o another name.")
     is_shown = form == "list" or (sys.stdout is not None and sys.stdout.isatty())
     audience = audience_of(output, is_for_programs=False) if is_shown else Audience.KEEPER
-    pool = load_pool(sources, includes, audience=audience)
+    pool = load_pool(sources, includes, audience=audience, is_copied=True)
     if form not in ("list", "binpb") and folder is not None and not is_one_file:
         count = len(export(pool, form, folder))
         report("note", f"wrote {count} file{'s' * (count != 1)} to {folder}")
