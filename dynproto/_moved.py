@@ -28,7 +28,7 @@ _MOVED = {
     "reflection._lookup": "reflection._fields.lookup",
     "reflection._maps": "reflection._fields.maps",
     "reflection._repeated": "reflection._fields.repeated",
-    "reflection._unknown": "reflection._storage.unknown_fields",
+    "reflection._unknown": "reflection._core.unknown_fields",
     "schema._extract": "schema",
     "text_format._reading": "text_format",
     "text_format._writing": "text_format",

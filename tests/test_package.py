@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from inspect import isfunction
 from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
@@ -13,6 +13,7 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 
 import dynproto
+from dynproto._engine import STANDS_FOR
 
 ROOT = Path(dynproto.__file__).parent
 LAYERS = [
@@ -34,7 +35,6 @@ OUTER = sorted(name for name in RANKS if RANKS[name] >= RANKS["records"])
 PUBLIC = [*dynproto.__all__, "arrow", "kafka"]
 MOST_MODULES = 14
 ARCHITECTURE = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text(encoding="utf-8")
-CYTHON_IMPORT = re.compile(r"(?m)^\s*from (dynproto[\w.]*) c?import (\([^)]*\)|.*)")
 
 
 def imports_of(folder):
@@ -44,9 +44,6 @@ def imports_of(folder):
                 yield from (alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    for path in (*folder.rglob("*.pyx"), *folder.rglob("*.px[di]")):
-        for module, names in CYTHON_IMPORT.findall(path.read_text(encoding="utf-8")):
-            yield from (f"{module}.{name}" for name in re.findall(r"(?:^|[(,])\s*(\w+)", names))
 
 
 def other_packages_imports(package):
@@ -78,7 +75,29 @@ def seams_of(package):
 
 
 def test_every_package_has_a_layer():
-    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == set(RANKS)
+    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == {*RANKS, "_native"}
+
+
+@pytest.mark.parametrize("extension", sorted(STANDS_FOR))
+def test_the_modules_of_an_extension_give_no_name_two_meanings(extension):
+    """They share one namespace there, in which the later would silently win."""
+    source = (ROOT / "_native" / f"{extension}.pyx").read_text(encoding="utf-8")
+    meanings = defaultdict(set)
+    for included in re.findall(r'include "(.*\.py)"', source):
+        for node in ast.parse((ROOT / included).read_text(encoding="utf-8")).body:
+            for name, meaning in names_bound_by(node):
+                meanings[name].add(meaning)
+    assert {name: each for name, each in meanings.items() if len(each) > 1} == {}
+
+
+def names_bound_by(node):
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        yield node.name, ast.unparse(node)
+    elif isinstance(node, ast.Assign | ast.AnnAssign):
+        for target in getattr(node, "targets", None) or [node.target]:
+            for name in ast.walk(target):
+                if isinstance(name, ast.Name):
+                    yield name.id, ast.unparse(node)
 
 
 @pytest.mark.parametrize("package", sorted(RANKS))

@@ -1,19 +1,38 @@
-"""Floats to and from text, with no spurious digits for 32-bit ones. It has a native twin."""
+"""32-bit floats as Python floats, and floats as text with no spurious digits.
 
-from math import copysign, inf, isfinite
+The processor's own conversion would quieten a NaN.
+"""
+
+from array import array
+from math import isfinite
 from struct import Struct
 
-_FLOAT32 = Struct("<f")
-_pack, _unpack = _FLOAT32.pack, _FLOAT32.unpack
+_FLOAT, _DOUBLE = Struct("<f"), Struct("<d")
+_EXTRA_MANTISSA_BITS = 29
+_MANTISSA = 0x7FFFFF
+_QUIET = 0x400000
+
+
+def unpack_float32(data: bytes) -> float:
+    value: float = _FLOAT.unpack(data)[0]
+    if value != value:
+        bits = int.from_bytes(data, "little")
+        wide = bits >> 31 << 63 | 0x7FF << 52 | (bits & _MANTISSA) << _EXTRA_MANTISSA_BITS
+        value = _DOUBLE.unpack(wide.to_bytes(8, "little"))[0]
+    return value
+
+
+def pack_float32(value: float) -> bytes:
+    if value == value:
+        return _FLOAT.pack(value)
+    wide = int.from_bytes(_DOUBLE.pack(value), "little")
+    mantissa = wide >> _EXTRA_MANTISSA_BITS & _MANTISSA or _QUIET
+    return (wide >> 63 << 31 | 0xFF << 23 | mantissa).to_bytes(4, "little")
 
 
 def round_to_float32(value: float) -> float:
-    """Return the nearest 32-bit float, which is infinite for a value too large for one."""
-    try:
-        rounded: float = _unpack(_pack(value))[0]
-    except OverflowError:
-        return copysign(inf, value)
-    return rounded
+    """Return the nearest 32-bit float; too large a value becomes infinite."""
+    return array("f", (value,))[0] if value == value else unpack_float32(pack_float32(value))
 
 
 def shortest_float32(value: float) -> float:
@@ -37,8 +56,3 @@ def format_float32(value: float) -> str:
 def format_double(value: float) -> str:
     """Return `repr(value)`."""
     return repr(value)
-
-
-def parse_double(text: str) -> float:
-    """Return `float(text)`."""
-    return float(text)

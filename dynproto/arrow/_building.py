@@ -6,10 +6,10 @@ from struct import Struct
 from typing import Any
 
 from dynproto import DecodeError, Descriptor, FieldDescriptor, GetMessageClass
-from dynproto._support.float32 import pack_float32
+from dynproto._support.floats import pack_float32
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow._columns import Buffers, Column, Kind, packed_bits
-from dynproto.reflection._storage.cursor import read_level
+from dynproto.reflection._core.cursor import read_level
 
 _CODES = {
     FieldDescriptor.CPPTYPE_INT32: Struct("i"),

@@ -16,7 +16,7 @@ import dynproto
 from dynproto import DecodeError, Descriptor, FieldDescriptor
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow._columns import Buffers, Column, Kind
-from dynproto.reflection._storage.cursor import read_level
+from dynproto.reflection._core.cursor import read_level
 from dynproto.wire import LENGTH_DELIMITED, VARINT, encode_tag, encode_varint, read_records
 
 TREE_MARK = b"\0"

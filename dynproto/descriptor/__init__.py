@@ -1,5 +1,8 @@
 """Descriptors, and the pool that reads, links and validates them."""
 
+# This comes first, since its extension imports the modules below, which import from it in turn.
+import dynproto.descriptor._stored  # noqa: F401  # isort: skip
+
 from dynproto.descriptor._descriptors import (
     Descriptor,
     EnumDescriptor,

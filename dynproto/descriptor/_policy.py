@@ -6,7 +6,7 @@ making classes.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from dynproto._support.limits import DEFAULT_DEPTH
 
@@ -29,6 +29,8 @@ class Policy:
     collects_messages = True
     # How many levels are serialized when the caller gives no limit.
     write_depth = DEFAULT_DEPTH
+    # None, or how the keys of a map compare where `deterministic` is to give upb's bytes.
+    upb_order: Literal["signed", "unsigned"] | None = None
     # Whether text names every item of a MessageSet by its type, or only one declared in that type.
     names_items_by_type = False
     # Whether text may give a proto2 string bytes that are not UTF-8.

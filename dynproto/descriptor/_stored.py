@@ -1,6 +1,6 @@
 """Where the numerous kinds of descriptor keep their attributes, which the linker assigns.
 
-The native engine keeps them in C structs; the .pxd lists them. Compiled code assigns them whatever
+The native engine keeps them in C structs; its .pxd lists them. Compiled code assigns them whatever
 `__setattr__` says, and the pure engine gets the same leave from `thawed` and `freeze`.
 """
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from dynproto._engine import ENGINE
 from dynproto.descriptor import Descriptor
+from dynproto.reflection._core.layout import Layout, building_lock, container_classes, layout_of
+from dynproto.reflection._core.receivers import check_receivers
+from dynproto.reflection._core.store import finish_class, make_accessor
+from dynproto.reflection._core.unknown_fields import UnknownFields
 from dynproto.reflection._fields.assigning import assign
 from dynproto.reflection._fields.enums import EnumType
 from dynproto.reflection._fields.maps import Map
 from dynproto.reflection._fields.repeated import Repeated, RepeatedMessages, RepeatedScalars
 from dynproto.reflection._message import Message, unknown_bytes
 from dynproto.reflection._pickles.class_names import publish
-from dynproto.reflection._storage.layout import Layout, building_lock, container_classes, layout_of
-from dynproto.reflection._storage.pure.receivers import check_receivers
-from dynproto.reflection._storage.store import finish_class, make_accessor
-from dynproto.reflection._storage.unknown_fields import UnknownFields
 from dynproto.reflection.well_known import mixin_for
 
 container_classes.update(map=Map, messages=RepeatedMessages, scalars=RepeatedScalars)

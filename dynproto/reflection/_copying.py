@@ -8,8 +8,8 @@ from typing import Any
 from weakref import ref
 
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.store import (
+from dynproto.reflection._core.layout import Field, Layout
+from dynproto.reflection._core.store import (
     ContainerStore,
     MessageStore,
     Node,

@@ -8,6 +8,9 @@ from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
 from dynproto.reflection import _hooks
 from dynproto.reflection._copying import absorb, clone, copy_as, is_foreign_twin, swap
+from dynproto.reflection._core.faults import incomplete, too_large
+from dynproto.reflection._core.layout import Field
+from dynproto.reflection._core.store import MessageStore
 from dynproto.reflection._fields.assigning import assign, fill
 from dynproto.reflection._fields.extensions import Extensions
 from dynproto.reflection._fields.lookup import (
@@ -16,9 +19,6 @@ from dynproto.reflection._fields.lookup import (
     find_field,
     find_oneof,
 )
-from dynproto.reflection._storage.faults import incomplete, too_large
-from dynproto.reflection._storage.layout import Field
-from dynproto.reflection._storage.store import MessageStore
 from dynproto.reflection._walking import discard_unknown, missing_fields
 
 if TYPE_CHECKING:

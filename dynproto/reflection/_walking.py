@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from dynproto.reflection._storage.faults import path_step
-from dynproto.reflection._storage.layout import Field
-from dynproto.reflection._storage.store import ContainerStore, MessageStore
+from dynproto.reflection._core.faults import path_step
+from dynproto.reflection._core.layout import Field
+from dynproto.reflection._core.store import ContainerStore, MessageStore
 
 # A path is linked backwards, as (parent's path, field, index or key), and spelt only when needed.
 _Path = tuple[Any, Field, Any] | None

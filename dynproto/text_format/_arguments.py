@@ -2,7 +2,7 @@
 
 from dynproto._support.limits import DEPTH_CEILING, depth_limit
 from dynproto.descriptor import DescriptorPool
-from dynproto.reflection._storage.store import MessageStore
+from dynproto.reflection._core.store import MessageStore
 
 
 def check_arguments(message: object, pool: object, max_recursion_depth: int | None) -> int:

@@ -24,3 +24,8 @@ def spelling(field: FieldDescriptor) -> str:
     ):
         return str(held.name)
     return plain_spelling(field)
+
+
+def declared_position(field: FieldDescriptor) -> int:
+    """Return the field's rank under `use_index_order`."""
+    return field.number if field.is_extension else field.index

@@ -7,7 +7,7 @@ from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto.tools._messages import parse_or_none
 from dynproto.tools._paths import field_name, payload_name
 from dynproto.tools._types import accepts, is_any, value_field
-from dynproto.wire._reader import Reader
+from dynproto.wire._checked_reader import CheckedReader
 
 _DEEPEST = DEPTH_CEILING
 _KEY_NUMBER, _VALUE_NUMBER = 1, 2
@@ -68,7 +68,7 @@ class Tally:
             child.is_unknown = True
         return child
 
-    def _takes(self, reader: Reader) -> bool:
+    def _takes(self, reader: CheckedReader) -> bool:
         """Tell whether a parser gives the record to this map or closed enum.
 
         For a map, the reader's payload becomes that of the entry's value.
@@ -85,7 +85,7 @@ class Tally:
         reader.position, reader.payload, reader.payload_end = after, start, end
         return is_known
 
-    def _item(self, reader: Reader, start: int) -> Tally:
+    def _item(self, reader: CheckedReader, start: int) -> Tally:
         """Take a MessageSet's item as the extension that it stands for."""
         record = wire.read_record(reader.data, start, reader.position, _DEEPEST)
         number, content = wire.read_item(reader.data, record)
@@ -94,7 +94,7 @@ class Tally:
         reader.payload, reader.payload_end = content.payload_start, content.payload_end
         return self._child(number * 8 + wire.LENGTH_DELIMITED)
 
-    def _find_payload(self, reader: Reader) -> int:
+    def _find_payload(self, reader: CheckedReader) -> int:
         """On entering an Any, note which record is a payload that can be read."""
         url = payload = b""
         start, self._payload_start, self._payload = reader.position, -1, None
@@ -130,7 +130,7 @@ def _is_among(declared: frozenset[int] | None, varint: int) -> bool:
 
 def measure(root: Tally, data: bytes) -> None:
     """Add a message's bytes. What does not suit its type stays in its holder's own figure."""
-    reader, tally = Reader(data), root
+    reader, tally = CheckedReader(data), root
     above: list[Tally] = []
     root.total += len(data)
     root.count += 1

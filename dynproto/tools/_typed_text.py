@@ -13,7 +13,7 @@ from dynproto import (
     json_format,
     text_format,
 )
-from dynproto._support.float32 import round_to_float32
+from dynproto._support.floats import round_to_float32
 from dynproto.records import json_dialect
 from dynproto.tools._paths.steps import field_name
 from dynproto.tools._types import type_name

@@ -7,8 +7,8 @@ import pytest
 
 import dynproto
 from dynproto import fuzz
-from dynproto.dropin._debug_string import debug_string
-from dynproto.dropin._debug_string.by_levels import write_by_levels
+from dynproto.dropin._debug_string import _STYLE, debug_string
+from dynproto.text_format._printing.from_values import Printer
 from tests.differential import everything
 from tests.differential.libraries import Type
 
@@ -20,7 +20,7 @@ def check(message_type, data):
         text = debug_string(cls.FromString(data))
     except dynproto.DecodeError:
         return None
-    assert text == write_by_levels(cls.FromString(data))
+    assert text == "".join(Printer(_STYLE).message(cls.FromString(data)))
     return text
 
 

@@ -1,21 +1,25 @@
-"""Holds the native printers to those that go by levels, and the cursor to a parse."""
+"""Holds the native printers to those that read values, and the cursor to a parse."""
 
 from functools import partial
 
 import dynproto
 from dynproto import json_format, tools
-from dynproto.json_format._printing.by_levels import print_by_levels
+from dynproto.json_format._printing.from_values import print_from_values
+from dynproto.json_format._printing.options import JsonOptions
 from dynproto.json_format._printing.output import TextOutput, ValueOutput
-from dynproto.json_format._printing.rules import Options
+from dynproto.reflection._core.cursor import read_level
 from dynproto.reflection._message import unknown_bytes
-from dynproto.reflection._storage.cursor import read_level
-from dynproto.text_format._printing.by_levels import Printer
+from dynproto.text_format._printing.from_values import Printer
 from dynproto.text_format._printing.style import Style
 from dynproto.text_format._printing.writing import stream
-from dynproto.tools._to_python import convert_by_levels
+from dynproto.tools._to_python import convert_values
 
 _LIMITS = (100, 100, 100, 100, 0, 1, 2, 3)
-_TEXT_FLAGS = [name for name, default in Style._field_defaults.items() if type(default) is bool]
+_TEXT_FLAGS = [
+    *("as_utf8", "as_one_line", "use_short_repeated_primitives", "pointy_brackets"),
+    *("use_index_order", "use_field_number", "print_unknown_fields", "force_colon"),
+    *("for_display", "keeps_unknown", "shortens"),
+]
 
 
 def outcome(function, *arguments, **options):
@@ -43,8 +47,10 @@ def check_cursor(message, random):
 
 
 def check_json(message, random):
-    flags = [random.random() < 0.4 for _ in range(4)]
-    options = Options(None, random.choice(_LIMITS), *flags, None, random.random() < 0.4)
+    flags = ("proto_names", "enum_numbers", "without_presence", "unquote_int64", "keeps_unknown")
+    options = JsonOptions(
+        limit=random.choice(_LIMITS), **{name: random.random() < 0.4 for name in flags}
+    )
     keywords = {
         "max_recursion_depth": options.limit,
         "preserving_proto_field_name": options.proto_names,
@@ -57,10 +63,10 @@ def check_json(message, random):
         "indent": random.choice((None, "", "  ", " " * 40, "\t", "é")),
         "ensure_ascii": random.random() < 0.5,
     }
-    by_levels = partial(outcome, print_by_levels, message, options)
+    from_values = partial(outcome, print_from_values, message, options)
     text = outcome(json_format.MessageToJson, message, **keywords, **layout)
-    assert text == by_levels(TextOutput(**layout))
-    assert outcome(json_format.MessageToDict, message, **keywords) == by_levels(ValueOutput())
+    assert text == from_values(TextOutput(**layout))
+    assert outcome(json_format.MessageToDict, message, **keywords) == from_values(ValueOutput())
 
 
 def check_text(message, random):
@@ -70,23 +76,26 @@ def check_text(message, random):
         limit=random.choice(_LIMITS),
         shown_depth=random.choice((0, 0, 0, 1, 2)),
     )
+    if random.random() < 0.2:
+        order, is_bare = random.choice(("signed", "unsigned")), random.random() < 0.5
+        style = Style(upb_order=order, has_bare_quotes=is_bare)
 
     def streamed():
         pieces = []
         was_cut = stream(message, style, pieces.append)
         return "".join(pieces), was_cut
 
-    def by_levels():
+    def from_values():
         printer = Printer(style)
         return "".join(printer.message(message)), printer.was_cut
 
-    assert outcome(streamed) == outcome(by_levels)
+    assert outcome(streamed) == outcome(from_values)
 
 
 def check_python(message, random):
     enum_names = random.random() < 0.5
     converted = tools.to_python(message, enum_names=enum_names)
-    assert repr(converted) == repr(convert_by_levels(message, enum_names))
+    assert repr(converted) == repr(convert_values(message, enum_names))
 
 
 CHECKS = (check_json, check_text, check_python, check_cursor)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dynproto
 from dynproto import fuzz, raw, schema, tools, wire
-from dynproto.raw._inference.scanning import scan
+from dynproto.raw._inference.scanning import scan_level
 from tests.support import corpus
 from tests.support.oracle import both_pools, compile_with_protoc, google_class
 from tests.support.wire import delimited, fixed32, fixed64, group, nested, packed, varint
@@ -247,7 +247,7 @@ def test_real_files_come_back_as_google_reads_them(entry):
 )
 @settings(max_examples=600)
 def test_the_scan_reads_what_wire_reads(data):
-    level = scan(data, [0], [len(data)], 100, 100)
+    level = scan_level(data, [0], [len(data)], 100, 100)
     assert (level is not None) == wire.is_well_formed(data)
     for record in wire.read_records(data) if level else ():
         column = level.columns[record.number << 3 | record.wire_type]
@@ -256,7 +256,7 @@ def test_the_scan_reads_what_wire_reads(data):
 
 def test_the_scan_checks_its_bounds():
     with pytest.raises(IndexError):
-        scan(b"\x08\x01", [0], [99], 100, 100)
+        scan_level(b"\x08\x01", [0], [99], 100, 100)
 
 
 def test_decode_gives_a_path_one_reading():

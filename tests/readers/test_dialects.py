@@ -108,4 +108,5 @@ def test_advice_is_apart_from_the_reason(text, hint):
 )
 def test_the_parameters_are_googles(module, google_module, name):
     ours, theirs = (inspect.signature(getattr(each, name)) for each in (module, google_module))
-    assert list(ours.parameters) == list(theirs.parameters)
+    assert list(ours.parameters) == [*theirs.parameters, "unknown"]
+    assert ours.parameters["unknown"].kind is inspect.Parameter.KEYWORD_ONLY

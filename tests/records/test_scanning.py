@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tfrecord.writer import TFRecordWriter
 
+import dynproto
 from dynproto.records._framings import scanning
 from tests.records.samples import PREFIXED, stream_of
 
-TWIN = runpy.run_path(Path(scanning.__file__).with_name("scanning.py"))
+TWIN = runpy.run_path(Path(dynproto.__file__).parent / "records" / "_framings" / "scanning.py")
 
 
 @settings(derandomize=True)

@@ -218,7 +218,7 @@ def test_an_enum_makes_a_union():
 
 def test_only_the_stores_touch_a_containers_items():
     folder = Path(dynproto.__file__).parent / "reflection"
-    shared = [path for path in folder.rglob("*.py") if "_storage" not in path.parts]
+    shared = [path for path in folder.rglob("*.py") if "_core" not in path.parts]
     assert len(shared) > 10
     assert [path.name for path in shared if "._items" in path.read_text()] == []
 

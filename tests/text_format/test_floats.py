@@ -6,13 +6,18 @@ from random import Random
 import pytest
 from google.protobuf.internal.type_checkers import ToShortestFloat
 
-from dynproto._support.floats import (
-    format_double,
-    format_float32,
-    parse_double,
-    round_to_float32,
-    shortest_float32,
+import dynproto
+from dynproto import json_format, text_format
+from dynproto._support.floats import format_float32, round_to_float32
+
+SOURCE = (
+    'syntax = "proto3"; message Reals { repeated float floats = 1; repeated double doubles = 2; }'
 )
+Reals = dynproto.load({"reals.proto": SOURCE}).message_class("Reals")
+
+
+def printed(**values):
+    return text_format.MessageToString(Reals(**values)).split()[1::2]
 
 
 def samples():
@@ -28,18 +33,19 @@ def samples():
 
 
 def test_32_bit_floats_print_as_in_googles_library():
-    for value in map(round_to_float32, samples()):
-        assert (
-            format_float32(value) == repr(shortest_float32(value)) == repr(ToShortestFloat(value))
-        )
+    values = list(map(round_to_float32, samples()))
+    expected = [repr(ToShortestFloat(value)) for value in values]
+    assert printed(floats=values) == list(map(format_float32, values)) == expected
+    in_dict = json_format.MessageToDict(Reals(floats=values))["floats"]
+    assert [repr(float(value)) for value in in_dict] == expected
 
 
 def test_doubles_print_as_in_python():
-    assert list(map(format_double, samples())) == list(map(repr, samples()))
+    assert printed(doubles=samples()) == list(map(repr, samples()))
 
 
 def test_nan_prints_without_a_sign():
-    assert format_float32(-nan) == format_double(-nan) == "nan"
+    assert printed(floats=[-nan], doubles=[-nan]) == ["nan", "nan"]
 
 
 @pytest.mark.parametrize(
@@ -58,9 +64,17 @@ def test_rounding_at_the_ends_of_the_range(value, rounded):
 def test_decimal_text_is_read_as_python_reads_it():
     random = Random(0)
     texts = ["9007199254740993", "2.2250738585072011e-308", "1.7976931348623159e308", "5e-324"]
+    texts += [
+        "0.00000000000000000000000123",
+        "1e000000000000000000002",
+        "0e99999",
+        "0.01234567890123456789",
+    ]
     for _ in range(20_000):
         digits = str(random.getrandbits(random.choice((10, 53, 57, 64, 80))))
         point = random.randint(1, len(digits))
         exponent = random.choice(("", f"e{random.randint(-345, 310)}", "E+5"))
-        texts.append(f"{digits[:point]}.{digits[point:]}{exponent}")
-    assert list(map(parse_double, texts)) == list(map(float, texts))
+        whole = random.choice((digits[:point], digits[:point], "0"))
+        texts.append(f"{whole}.{digits[point:] or 0}{exponent}")
+    parsed = text_format.Parse(f"doubles: [{','.join(texts)}]", Reals())
+    assert list(parsed.doubles) == list(map(float, texts))

@@ -15,8 +15,7 @@ from dynproto.arrow._columns import UNKNOWN_COLUMN
 from dynproto.arrow._encode import values
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.rows import Column
-from dynproto.reflection._storage.layout import Field, Layout, layout_of
-from dynproto.reflection._writing.target import Target
+from dynproto.reflection._core.layout import Field, Layout, layout_of
 
 _JSON_TYPES = ("Struct", "Value", "ListValue")
 
@@ -83,14 +82,14 @@ class Plan:
         if pa.types.is_null(items.type) or len(items) == 0 < len(array):
             return None
         children = (self._value(field, items),)
-        return Column("list", Target(field, False), len(array), None, ends, children)
+        return Column("list", field, len(array), None, ends, children)
 
     def _value(self, field: Field, array: Any) -> Column:
         """Plan a singular field, the items of a list or the entries of a map."""
-        target, count, present = Target(field, False), len(array), _present(array)
+        count, present = len(array), _present(array)
         if field.child is None:
-            kind = "bytes" if target.is_string or target.is_bytes else "number"
-            return Column(kind, target, count, present, values.scalars(target, array), ())
+            kind = "bytes" if field.is_string or field.is_bytes else "number"
+            return Column(kind, field, count, present, values.scalars(field, array), ())
         descriptor = field.child.descriptor
         name = descriptor.well_known_name
         if pa.types.is_struct(array.type):
@@ -101,7 +100,7 @@ class Plan:
         elif name in ("Timestamp", "Duration"):
             columns = values.seconds_and_nanos(array, name)
         elif name in _JSON_TYPES and values.is_text(array.type):
-            return Column("serialized", target, count, present, _from_json(descriptor, array), ())
+            return Column("serialized", field, count, present, _from_json(descriptor, array), ())
         elif name and name not in _JSON_TYPES and name.endswith("Value"):
             columns = [("value", array)]
         elif pa.types.is_boolean(array.type) and not descriptor.fields:
@@ -109,8 +108,8 @@ class Plan:
         else:
             self.has_unchecked_bytes = True
             data = values.as_bytes(array, "a struct, or serialized bytes")
-            return Column("serialized", target, count, present, data, ())
-        return Column("message", target, count, present, None, self._fields(field.child, columns))
+            return Column("serialized", field, count, present, data, ())
+        return Column("message", field, count, present, None, self._fields(field.child, columns))
 
 
 def _fields_by_name(layout: Layout) -> dict[str, Field]:

@@ -1,9 +1,9 @@
-"""Writes planned columns row by row. `rows.pyx` is the native twin, which reads their buffers."""
+"""Writes planned columns row by row. Its native twin reads their buffers."""
 
 from array import array
 from typing import Any
 
-from dynproto.reflection._writing.writer import Writer
+from dynproto.reflection._core.writer import Writer, new_writer
 
 
 class Column:
@@ -13,22 +13,22 @@ class Column:
     | number     | bools, or numbers of the field's width  |                         |
     | bytes      | large binary: a string or bytes         |                         |
     | serialized | large binary: a message                 |                         |
-    | records    | large binary: unknown fields; no target |                         |
+    | records    | large binary: unknown fields; no field |                         |
     | list       | int64: where each row's items end       | the items               |
-    | message    | None; at the root, no target either     | its fields, in order    |
+    | message    | None; at the root, no field either     | its fields, in order    |
     """
 
     def __init__(
         self,
         kind: str,
-        target: Any,
+        field: Any,
         count: int,
         present: Any,
         values: Any,
         children: tuple["Column", ...],
     ) -> None:
         self.kind = kind
-        self.target = target
+        self.field = field
         self.count = count
         self.present = None if present is None else present.to_pylist()
         self.values: Any = None if values is None else values.to_pylist()
@@ -39,7 +39,7 @@ def write_rows(root: Column, first: int, enough: int) -> tuple[bytes, bytes]:
     """Write rows from `first` on until there are `enough` bytes. Return them and int64 offsets."""
     data, offsets = bytearray(), array("q", [0])
     for row in range(first, root.count):
-        out = Writer()
+        out = new_writer(False)
         for child in root.children:
             _write(out, child, row)
         data += out.content()
@@ -54,10 +54,10 @@ def _write(out: Writer, column: Column, index: int) -> None:
         return
     kind, depth = column.kind, out.depth
     if kind in ("number", "bytes"):
-        out.value(column.target, column.values[index])
+        out.value(column.field, column.values[index])
         return
-    if kind in ("message", "serialized") or (kind == "list" and column.target.field.is_packed):
-        out.open(column.target)
+    if kind in ("message", "serialized") or (kind == "list" and column.field.is_packed):
+        out.open(column.field)
     if kind == "message":
         for child in column.children:
             _write(out, child, index)

@@ -10,7 +10,7 @@ from pyarrow import types
 
 from dynproto._support.suggestions import did_you_mean
 from dynproto.arrow._encode.errors import ColumnError
-from dynproto.reflection._writing.target import Target
+from dynproto.reflection._core.layout import Field
 
 _NANOS = 10**9
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _NANOS}
@@ -64,28 +64,28 @@ def items_of(array: Any) -> tuple[Any, Any]:
     return array.flatten(), pc.cumulative_sum(lengths)
 
 
-def scalars(target: Target, array: Any) -> Any:
+def scalars(field: Field, array: Any) -> Any:
     """Return numbers of the field's own width, bools, or large binary."""
-    if target.is_enum and is_text(array.type):
-        return _enum_numbers(target, array)
-    if target.is_string or target.is_bytes:
-        return _strings(target, array)
+    if field.is_enum and is_text(array.type):
+        return _enum_numbers(field, array)
+    if field.is_string or field.is_bytes:
+        return _strings(field, array)
     if types.is_dictionary(array.type):
         array = array.dictionary_decode()
     kind = array.type
-    if target.is_bool:
+    if field.is_bool:
         if not types.is_boolean(kind):
             raise _expected("bools", array)
         return array
     if not (types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)):
-        raise _expected("names or numbers" if target.is_enum else "numbers", array)
-    if target.is_real:
-        return _floats(array) if target.is_float else array.cast(pa.float64(), safe=False)
-    numbers = array.cast(_INTEGERS[target.highest])
-    if target.field.closed_numbers is not None:
+        raise _expected("names or numbers" if field.is_enum else "numbers", array)
+    if field.is_real:
+        return _floats(array) if field.is_float else array.cast(pa.float64(), safe=False)
+    numbers = array.cast(_INTEGERS[field.integer_range[-1]])
+    if field.closed_numbers is not None:
         for number in numbers.unique().drop_null().to_pylist():
-            if number not in target.field.closed_numbers:
-                raise _no_such_value(target, number)
+            if number not in field.closed_numbers:
+                raise _no_such_value(field, number)
     return numbers
 
 
@@ -137,23 +137,23 @@ def _from_intervals(array: Any) -> list[tuple[str, Any]]:
     return [("seconds", pa.array(seconds, pa.int64())), ("nanos", pa.array(nanos, pa.int32()))]
 
 
-def _strings(target: Target, array: Any) -> Any:
+def _strings(field: Field, array: Any) -> Any:
     if types.is_dictionary(array.type):
-        return _strings(target, array.dictionary).take(array.indices)
+        return _strings(field, array.dictionary).take(array.indices)
     if is_text(array.type):
         return array.cast(pa.large_string()).view(pa.large_binary())
-    data = as_bytes(array, "strings" if target.is_string else "bytes")
-    if target.field.checks_utf8:
+    data = as_bytes(array, "strings" if field.is_string else "bytes")
+    if field.checks_utf8:
         data.cast(pa.large_string())
     return data
 
 
-def _enum_numbers(target: Target, array: Any) -> Any:
+def _enum_numbers(field: Field, array: Any) -> Any:
     """Look up each different name once. One that no row uses may be anything."""
     if not types.is_dictionary(array.type):
         array = array.cast(pa.large_string()).dictionary_encode()
     names = array.dictionary.to_pylist()
-    numbers = [None if name is None else _enum_number(target, name) for name in names]
+    numbers = [None if name is None else _enum_number(field, name) for name in names]
     wrong = [
         index for index, name in enumerate(names) if name is not None and numbers[index] is None
     ]
@@ -161,22 +161,22 @@ def _enum_numbers(target: Target, array: Any) -> Any:
         used = set(array.indices.unique().to_pylist())
         for index in wrong:
             if index in used:
-                raise _no_such_value(target, names[index])
+                raise _no_such_value(field, names[index])
     return pa.array(numbers, pa.int32()).take(array.indices)
 
 
-def _enum_number(target: Target, name: str) -> int | None:
-    enum: Any = target.field.descriptor.enum_type
+def _enum_number(field: Field, name: str) -> int | None:
+    enum: Any = field.descriptor.enum_type
     if name in enum.values_by_name:
         return int(enum.values_by_name[name].number)
-    if not _DIGITS.fullmatch(name) or not target.lowest <= int(name) <= target.highest:
+    if not _DIGITS.fullmatch(name) or int(name) not in field.integer_range:
         return None
-    closed = target.field.closed_numbers
+    closed = field.closed_numbers
     return int(name) if closed is None or int(name) in closed else None
 
 
-def _no_such_value(target: Target, value: str | int) -> ColumnError:
-    enum: Any = target.field.descriptor.enum_type
+def _no_such_value(field: Field, value: str | int) -> ColumnError:
+    enum: Any = field.descriptor.enum_type
     hint = did_you_mean(value, enum.values_by_name) if isinstance(value, str) else ""
     return ColumnError(f"the enum {enum.full_name} has no value {value!r:.80}{hint}")
 

@@ -64,6 +64,8 @@ def _has_struct_family(descriptor: Descriptor) -> bool:
 
 def _spell(field: FieldDescriptor) -> str:
     spelling = f"{_spell_type(field)} {field.name} = {field.number}"
+    if field.has_default_value:
+        return f"{spelling} with a default"
     if field.containing_oneof is not None:
         return f"oneof {field.containing_oneof.name} {spelling}"
     return f"repeated {spelling}" if field.is_repeated and not field.is_map else spelling

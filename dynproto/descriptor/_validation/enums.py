@@ -15,13 +15,13 @@ def check_enum(enum: EnumDescriptor) -> None:
         check_reservations(enum, enum.values, ranges)
     options = read(EnumOptions, record.options)
     if not options.allow_alias:
-        _check_numbers_differ(enum)
+        _check_value_numbers_differ(enum)
     is_legacy = options.deprecated_legacy_json_field_conflicts
     if not (is_legacy and enum.file._edition == EDITION_PROTO2):
         _check_names_differ(enum)
 
 
-def _check_numbers_differ(enum: EnumDescriptor) -> None:
+def _check_value_numbers_differ(enum: EnumDescriptor) -> None:
     holders: dict[int, EnumValueDescriptor] = {}
     for value in enum.values:
         first = holders.setdefault(value.number, value)

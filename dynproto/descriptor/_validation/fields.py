@@ -40,7 +40,7 @@ def check_field(field: FieldDescriptor, edition: int) -> None:
     if record.options:
         _check_options(field, read(FieldOptions, record.options))
     if field.message_type is not None and field.message_type.is_map_entry:
-        _check_map(field, field.message_type)
+        _check_map_key(field, field.message_type)
 
 
 def _check_proto3(field: FieldDescriptor) -> None:
@@ -111,7 +111,7 @@ def _check_presence(field: FieldDescriptor, presence: int) -> None:
         raise field._fault("a message field cannot have implicit presence")
 
 
-def _check_map(field: FieldDescriptor, entry: Descriptor) -> None:
+def _check_map_key(field: FieldDescriptor, entry: Descriptor) -> None:
     key, value = entry.fields
     if (
         (key.name, value.name, entry.name) != ("key", "value", map_entry_name_of(field.name))

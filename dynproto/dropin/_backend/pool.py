@@ -10,11 +10,13 @@ from dynproto._support.limits import DEPTH_CEILING
 from dynproto.descriptor._policy import Policy
 from dynproto.dropin import _google as google
 from dynproto.dropin._backend import containers, descriptors, messages, refusals
+from dynproto.dropin._google import SERIES
 
 _FEATURES = "dynproto.dropin._backend.features"
 
 
 class _UpbPolicy(Policy):
+    upb_order = "signed" if SERIES < (6, 31) else "unsigned"
     supplies_imports = False
     allows_omissions = True
     shares_option_numbers = False

@@ -19,23 +19,23 @@ from dynproto.json_format._errors import (
     not_a_message,
 )
 from dynproto.json_format._parsing import rules
-from dynproto.json_format._parsing.scalars import read_bytes, read_key, read_object, read_scalar
-from dynproto.json_format._parsing.source import Place, Source, load
+from dynproto.json_format._parsing.scalars import read_base64, read_key, read_object, read_scalar
+from dynproto.json_format._parsing.source import JsonPlace, JsonSource, load
 from dynproto.json_format._parsing.syntax import decode
-from dynproto.json_format._parsing.tables import Member, Table, table_of
-from dynproto.reflection._storage.layout import layout_of
-from dynproto.reflection._storage.store import MessageStore, new_message
-from dynproto.reflection._writing.writer import Writer
+from dynproto.json_format._parsing.tables import JsonField, JsonTable, json_table_of
+from dynproto.reflection._core.layout import layout_of
+from dynproto.reflection._core.store import MessageStore, new_message
+from dynproto.reflection._core.writer import Writer, new_writer
 
 # What a frame reads.
 _MESSAGE, _LIST, _MAP, _ANY = range(4)
 _DEEPEST = DEPTH_CEILING
 
 
-class Frame(Place):
+class JsonFrame(JsonPlace):
     kind: int
-    table: Table  # of a message, or of the one in an Any
-    member: Member  # of a list or a map, or the `value` of an Any
+    table: JsonTable  # of a message, or of the one in an Any
+    member: JsonField  # of a list or a map, or the `value` of an Any
     room: int  # how many more levels of messages may start, this one included
     level: int  # how many of the writer's records are open between its items
     is_inside: bool  # whether a fault lies in the current item, and not in the frame itself
@@ -78,39 +78,39 @@ def merge_value(
 
 def _new_reader(
     message: Any, ignore_unknown: bool, pool: Any, most_depth: Any, unknown: Any
-) -> Reader:
+) -> JsonReader:
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
-    reader = Reader.__new__(Reader)
+    reader = JsonReader.__new__(JsonReader)
     reader.target = message
-    reader.root = table_of(reader.target._layout_)
+    reader.root = json_table_of(reader.target._layout_)
     reader.ignore_unknown = ignore_unknown
     reader.pool = pool
     reader.unknown = unknown if unknown == "refuse" else check_on_reading(unknown)
     reader.has_members = False
     reader.limit = depth_limit(most_depth)
-    reader.source = Source()
-    reader.out = Writer()
+    reader.source = JsonSource()
+    reader.out = new_writer(False)
     reader.frames = []
     reader.depth = 0
     reader.replaced = reader.any_tables = None
     return reader
 
 
-class Reader:
+class JsonReader:
     """One call. It only reads `target` until `merge`."""
 
     target: MessageStore
-    root: Table
+    root: JsonTable
     ignore_unknown: bool
     unknown: Any
     has_members: bool  # whether the JSON names any field
     pool: Any
     limit: int
-    source: Source
+    source: JsonSource
     out: Writer
     # The first `depth` frames are open. The rest are kept to be used again.
-    frames: list[Frame]
+    frames: list[JsonFrame]
     depth: int
     # What the target holds that the JSON takes the place of: (message, field or None for all).
     replaced: Any
@@ -182,12 +182,12 @@ class Reader:
                 inside_field(error, frame.key if frame.kind == _MESSAGE else "value")
         return error
 
-    def _spare_frame(self) -> Frame:
+    def _spare_frame(self) -> JsonFrame:
         if self.depth == len(self.frames):
-            self.frames.append(Frame.__new__(Frame))
+            self.frames.append(JsonFrame.__new__(JsonFrame))
         return self.frames[self.depth]
 
-    def _push(self, frame: Frame, kind: int, room: int) -> None:
+    def _push(self, frame: JsonFrame, kind: int, room: int) -> None:
         frame.kind = kind
         frame.room = room
         frame.level = self.out.depth
@@ -198,7 +198,7 @@ class Reader:
     # The next four start on the source's value, and may leave a frame to go on with it. Records
     # that they leave open are closed when their caller's frame is next on top.
 
-    def _message(self, table: Table, room: int, existing: Any) -> None:
+    def _message(self, table: JsonTable, room: int, existing: Any) -> None:
         if room <= 0:
             raise ParseError(too_deep(self.limit))
         if not table.is_whole:
@@ -218,7 +218,7 @@ class Reader:
         elif not (table.is_time and self.source.write_usual_time(table, self.out)):
             self.out.records(rules.encode_text_type(table.layout, self.source.take()))
 
-    def _field(self, member: Member, room: int, existing: Any) -> bool:
+    def _field(self, member: JsonField, room: int, existing: Any) -> bool:
         """Return False for an enum value that is to be ignored, as `_item` does."""
         if not member.field.is_container:
             return self._item(member, room, existing)
@@ -228,23 +228,23 @@ class Reader:
             self.source.open_object(frame)
         else:
             self.source.open_array(frame)
-            if member.is_packed:
-                self.out.open(member)
+            if member.field.is_packed:
+                self.out.open(member.field)
         self._push(frame, _MAP if member.field.is_map else _LIST, room)
         return True
 
-    def _item(self, member: Member, room: int, existing: Any) -> bool:
+    def _item(self, member: JsonField, room: int, existing: Any) -> bool:
         if member.child is not None:
-            self.out.open(member)
+            self.out.open(member.field)
             self._message(member.child, room - 1, existing)
         elif not self.source.write_usual(member, self.out):
             value = read_scalar(member, self.source.take(), self.ignore_unknown)
             if value is None:
                 return False
-            self.out.value(member, value)
+            self.out.value(member.field, value)
         return True
 
-    def _any(self, table: Table, room: int) -> None:
+    def _any(self, table: JsonTable, room: int) -> None:
         value = self.source.take()
         members = value.copy() if type(value) is dict else read_object(value)
         if not members:
@@ -254,9 +254,9 @@ class Reader:
         url = members.pop("@type")
         if self.unknown != "refuse" and len(members) == 1 and UNKNOWN_KEY in members:
             # The payload is carried as bytes, so its type need not be known.
-            self.out.value(table.members[0], read_scalar(table.members[0], url, False))
+            self.out.value(table.members[0].field, read_scalar(table.members[0], url, False))
             if self.unknown == "keep":
-                self.out.value(table.members[1], read_bytes(members[UNKNOWN_KEY]))
+                self.out.value(table.members[1].field, read_base64(members[UNKNOWN_KEY]))
             return
         frame = self._spare_frame()
         frame.table = self._table_for(url)
@@ -264,10 +264,10 @@ class Reader:
         frame.key = (table.members[0], url)
         frame.member = table.members[1]
         frame.count = 0
-        self.out.open(frame.member)
+        self.out.open(frame.member.field)
         self._push(frame, _ANY, room)
 
-    def _table_for(self, url: Any) -> Table:
+    def _table_for(self, url: Any) -> JsonTable:
         if self.any_tables is None:
             self.any_tables = {}
         if not isinstance(url, str) or url not in self.any_tables:
@@ -275,11 +275,11 @@ class Reader:
                 descriptor = any_type(self.pool or self.root.layout.descriptor.file.pool, url)
             except ValueError as error:
                 raise ParseError(str(error)) from None
-            self.any_tables[url] = table_of(layout_of(descriptor))
-        table: Table = self.any_tables[url]
+            self.any_tables[url] = json_table_of(layout_of(descriptor))
+        table: JsonTable = self.any_tables[url]
         return table
 
-    def _step_any(self, frame: Frame) -> None:
+    def _step_any(self, frame: JsonFrame) -> None:
         """The first step starts on the payload, and the second packs it."""
         frame.count += 1
         held = frame.table
@@ -303,10 +303,10 @@ class Reader:
         self.out.discard()
         member, url = frame.key
         if not self.source.write_given(url, member, self.out):
-            self.out.value(member, read_scalar(member, url, False))
-        self.out.value(frame.member, payload._encode_(False, min(levels, _DEEPEST), False))
+            self.out.value(member.field, read_scalar(member, url, False))
+        self.out.value(frame.member.field, payload._encode_(False, min(levels, _DEEPEST), False))
 
-    def _member(self, frame: Frame) -> None:
+    def _member(self, frame: JsonFrame) -> None:
         frame.is_inside = False
         member: Any = self.source.member(frame, frame.table)
         if member is None:
@@ -325,7 +325,7 @@ class Reader:
         else:
             self._entangled_member(frame, member)
 
-    def _other_member(self, frame: Frame) -> None:
+    def _other_member(self, frame: JsonFrame) -> None:
         if self.unknown != "refuse" and frame.key == UNKNOWN_KEY:
             frame.is_inside = True
             records = rules.read_unknown(self.source.take())
@@ -337,7 +337,7 @@ class Reader:
         elif not self.source.skip_usual(frame.room - 1):
             rules.check_depth(self.source.take(), frame.room - 1, self.limit)
 
-    def _entangled_member(self, frame: Frame, member: Member) -> None:
+    def _entangled_member(self, frame: JsonFrame, member: JsonField) -> None:
         """Read a member that has rivals in a oneof, or that the target may have already."""
         if frame.given is not None and member.oneof in frame.given:
             rival = frame.given[member.oneof]
@@ -356,13 +356,13 @@ class Reader:
                 frame.given = {}
             frame.given[member.oneof] = member
 
-    def _entry(self, frame: Frame) -> None:
+    def _entry(self, frame: JsonFrame) -> None:
         out, key_member = self.out, frame.member.key
-        out.open(frame.member)
+        out.open(frame.member.field)
         if not self.source.write_usual_key(frame, key_member, out):
-            out.value(key_member, read_key(key_member, self.source.key(frame)))
+            out.value(key_member.field, read_key(key_member, self.source.key(frame)))
         # A dict's strings are all different, but numbers have several spellings, and one encoding.
-        is_new = self.source.vouches_for_key(frame, out) or key_member.is_string
+        is_new = self.source.vouches_for_key(frame, out) or key_member.field.is_string
         encoded = None if is_new else out.content()
         if frame.given is not None and encoded in frame.given:
             raise ParseError(f"duplicate key {describe(read_key(key_member, frame.key))}")

@@ -8,14 +8,14 @@ from dynproto._support.suggestions import did_you_mean
 from dynproto._support.unknown import UNKNOWN_KEY
 from dynproto.descriptor._facts.redaction import may_hold_redacted
 from dynproto.json_format._errors import ParseError, describe, expected
-from dynproto.json_format._parsing.scalars import read_bytes, read_scalar
-from dynproto.json_format._parsing.tables import Member, Table
-from dynproto.reflection._storage.layout import Layout
+from dynproto.json_format._parsing.scalars import read_base64, read_scalar
+from dynproto.json_format._parsing.tables import JsonField, JsonTable
+from dynproto.reflection._core.layout import Layout
 
 _HOLDERS = (dict, list, tuple)
 
 
-def no_such_field(table: Table, key: object) -> ParseError:
+def no_such_field(table: JsonTable, key: object) -> ParseError:
     name = table.layout.descriptor.full_name
     if not isinstance(key, str):
         return expected(f"the name of a field of {name}", key)
@@ -27,13 +27,13 @@ def no_such_field(table: Table, key: object) -> ParseError:
 
 
 def read_unknown(value: object) -> bytes:
-    records = read_bytes(value)
+    records = read_base64(value)
     if not wire.is_well_formed(records):
         raise ParseError("expected whole fields of the binary format, in base64")
     return records
 
 
-def discreet_field_error(error: ParseError, table: Table, key: object) -> ParseError:
+def discreet_field_error(error: ParseError, table: JsonTable, key: object) -> ParseError:
     """Return an error that tells nothing of the value at a key, if its field is redacted."""
     member = table.by_json_name.get(key) or table.by_other_name.get(key)  # type: ignore[call-overload]
     if member is None or not member.field.descriptor.is_redacted:
@@ -48,13 +48,13 @@ def discreet_syntax_error(error: ParseError, layout: Layout) -> ParseError:
     return error
 
 
-def named_twice(member: Member, key: object) -> ParseError:
+def named_twice(member: JsonField, key: object) -> ParseError:
     return ParseError(f"the keys {member.json_name!r} and {key!r} name the same field")
 
 
-def check_rival(member: Member, rival: Member, value: object, ignore_unknown: bool) -> None:
+def check_rival(member: JsonField, rival: JsonField, value: object, ignore_unknown: bool) -> None:
     """Refuse a second member of a oneof, unless its value is to be ignored."""
-    if not member.is_enum or read_scalar(member, value, ignore_unknown) is not None:
+    if not member.field.is_enum or read_scalar(member, value, ignore_unknown) is not None:
         oneof: Any = member.oneof
         raise ParseError(
             f"expected one field of the oneof {oneof.full_name}, "
@@ -75,7 +75,7 @@ def check_depth(value: Any, room: int, limit: int) -> None:
                 waiting.append((item, room if is_list and isinstance(item, dict) else room - 1))
 
 
-def take_payload(held: Table, members: dict[Any, Any], ignore_unknown: bool) -> object:
+def take_payload(held: JsonTable, members: dict[Any, Any], ignore_unknown: bool) -> object:
     """Take a well-known type out of an Any, which gives it the key "value"."""
     name = held.layout.descriptor.full_name
     if "value" not in members:

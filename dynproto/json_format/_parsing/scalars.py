@@ -12,7 +12,7 @@ from dynproto._support.floats import round_to_float32
 from dynproto._support.suggestions import did_you_mean
 from dynproto.json_format._errors import ParseError, describe, expected
 from dynproto.json_format._parsing.syntax import LONE_SURROGATE, WrittenNumber
-from dynproto.json_format._parsing.tables import Member
+from dynproto.json_format._parsing.tables import JsonField
 
 _NUMBER = re.compile(r"([+-]?)(?=\.?\d)(\d*+)\.?(\d*+)(?:[eE]([+-]?)(\d++))?", re.ASCII)
 _NAMED_REALS = {"NaN": nan, "Infinity": inf, "-Infinity": -inf}
@@ -20,26 +20,26 @@ _MOST_DIGITS = len(str(2**64))
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
-def read_scalar(member: Member, value: object, ignore_unknown: bool) -> Any:
+def read_scalar(member: JsonField, value: object, ignore_unknown: bool) -> Any:
     """Return the value as it is stored, or None for an enum value that is to be ignored."""
-    if member.is_enum:
+    if member.field.is_enum:
         return _read_enum(member, value, ignore_unknown)
-    if member.is_integer:
+    if member.field.is_integer:
         return _read_integer(value, member)
-    if member.is_real:
-        return _read_real(value, member.is_float)
-    if member.is_string:
+    if member.field.is_real:
+        return _read_real(value, member.field.is_float)
+    if member.field.is_string:
         return _read_string(value)
-    if member.is_bytes:
-        return read_bytes(value)
+    if member.field.is_bytes:
+        return read_base64(value)
     if not isinstance(value, bool):
         raise expected("true or false", value)
     return value
 
 
-def read_key(member: Member, key: object) -> Any:
+def read_key(member: JsonField, key: object) -> Any:
     """Return a map's key as it is stored."""
-    if not member.is_bool:
+    if not member.field.is_bool:
         return read_scalar(member, key, False)
     if key not in ("true", "false", True, False):
         raise expected('the key "true" or "false"', key)
@@ -85,7 +85,7 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
-def _read_integer(value: Any, member: Member) -> int:
+def _read_integer(value: Any, member: JsonField) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
     elif isinstance(value, str | WrittenNumber | Decimal):
@@ -94,8 +94,11 @@ def _read_integer(value: Any, member: Member) -> int:
         number = int(value)
     else:
         raise expected("an integer", value)
-    if not member.lowest <= number <= member.highest:
-        raise expected(f"an integer from {member.lowest} to {member.highest}", value)
+    if number not in member.field.integer_range:
+        raise expected(
+            f"an integer from {member.field.integer_range[0]} to {member.field.integer_range[-1]}",
+            value,
+        )
     return number
 
 
@@ -140,7 +143,7 @@ def _read_string(value: object) -> str:
     return str.__str__(value)
 
 
-def read_bytes(value: object) -> bytes:
+def read_base64(value: object) -> bytes:
     """Take either alphabet, with or without padding and line breaks."""
     if isinstance(value, str) and value.isascii():
         written = value.encode()
@@ -155,7 +158,7 @@ def read_bytes(value: object) -> bytes:
         raise expected("a string in base64", value) from None
 
 
-def _read_enum(member: Member, value: object, ignore_unknown: bool) -> int | None:
+def _read_enum(member: JsonField, value: object, ignore_unknown: bool) -> int | None:
     enum: Any = member.field.descriptor.enum_type
     if value is None and member.takes_null:
         return 0

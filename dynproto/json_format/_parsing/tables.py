@@ -5,24 +5,24 @@ from __future__ import annotations
 from typing import Any
 
 from dynproto.json_format._names import extension_key, json_names
-from dynproto.reflection._storage.layout import Field, Layout, building_lock
-from dynproto.reflection._writing.names import NameIndex
-from dynproto.reflection._writing.target import Target, latest_fields, value_names
+from dynproto.reflection._core.enum_names import value_names
+from dynproto.reflection._core.layout import Field, Layout, building_lock
+from dynproto.reflection._core.names import NameIndex
 
 
-class Member(Target):
+class JsonField:
     """One field as a member of a JSON object. A map has the members `key` and `value`."""
 
     def __init__(self, field: Field, json_name: str) -> None:
-        Target.__init__(self, field, False)
+        self.field = field
         descriptor = field.descriptor
         enum, oneof = descriptor.enum_type, descriptor.containing_oneof
         self.json_name = json_name
         self.oneof = oneof if oneof is not None and len(oneof.fields) > 1 else None
-        self.key: Any = Member(field.key, "") if field.is_map else None
-        self.value: Any = Member(field.value, "") if field.is_map else None
-        self.child: Any = table_of(field.child) if field.is_message else None
-        self.names: Any = None if enum is None else value_names(enum, True)
+        self.key: Any = JsonField(field.key, "") if field.is_map else None
+        self.value: Any = JsonField(field.value, "") if field.is_map else None
+        self.child: Any = json_table_of(field.child) if field.is_message else None
+        self.names: Any = None if enum is None else value_names(enum, with_json_names=True)
         # Whether null is a value of this type. Elsewhere it stands for "not set".
         if enum is None:
             self.takes_null = self.child is not None and self.child.is_value
@@ -30,7 +30,7 @@ class Member(Target):
             self.takes_null = enum.full_name == "google.protobuf.NullValue"
 
 
-class Table:
+class JsonTable:
     """The members of one message type. It has none until `update`."""
 
     def __init__(self, layout: Layout) -> None:
@@ -46,9 +46,9 @@ class Table:
         self.is_text = self.is_time or name == "FieldMask"
         self.is_whole = False
         # In order of number, and then the extensions.
-        self.members: list[Member] = []
-        self.by_json_name: dict[str, Member] = {}
-        self.by_other_name: dict[str, Member] = {}
+        self.members: list[JsonField] = []
+        self.by_json_name: dict[str, JsonField] = {}
+        self.by_other_name: dict[str, JsonField] = {}
         self.index = NameIndex()
 
     def update(self) -> None:
@@ -65,9 +65,9 @@ class Table:
         known = len(self.members)
         names = {} if known else json_names(self.layout.descriptor)
         members = []
-        for field in latest_fields(self.layout.by_number, known):
+        for field in self.layout.latest_fields(known):
             name = extension_key(field.descriptor) if field.is_extension else names[field.name]
-            member = Member(field, name)
+            member = JsonField(field, name)
             members.append(member)
             self.by_json_name[name] = member
             self.index.add(name, member)
@@ -79,11 +79,11 @@ class Table:
         self.members[known:] = members
 
 
-def table_of(layout: Layout) -> Table:
+def json_table_of(layout: Layout) -> JsonTable:
     """Return the one table of a type. Its layout owns it."""
-    table: Table | None = layout.format_tables.get("json reading")
+    table: JsonTable | None = layout.format_tables.get("json reading")
     if table is None:
-        table = layout.format_tables.setdefault("json reading", Table(layout))
+        table = layout.format_tables.setdefault("json reading", JsonTable(layout))
     return table
 
 

@@ -8,11 +8,11 @@ from dynproto._support.limits import DEFAULT_DEPTH, depth_limit
 from dynproto._support.recursion import run_steps
 from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.json_format._errors import not_a_message
-from dynproto.json_format._printing.by_levels import print_by_levels
-from dynproto.json_format._printing.direct import direct_text, direct_value, sorted_text
+from dynproto.json_format._printing.from_bytes import dicts_from_bytes, sorted_text, text_from_bytes
+from dynproto.json_format._printing.from_values import print_from_values
+from dynproto.json_format._printing.options import JsonOptions
 from dynproto.json_format._printing.output import TextOutput, ValueOutput
-from dynproto.json_format._printing.rules import Options
-from dynproto.reflection._storage.store import MessageStore
+from dynproto.reflection._core.store import MessageStore
 
 if TYPE_CHECKING:
     from dynproto.descriptor import DescriptorPool
@@ -43,24 +43,23 @@ def MessageToJson(
     """
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
-    options = (
-        descriptor_pool,
-        depth_limit(max_recursion_depth),
-        preserving_proto_field_name,
-        use_integers_for_enums,
-        always_print_fields_with_no_presence,
-        unquote_int64_if_possible,
-        float_precision,
-        keeps_unknown(unknown),
+    options = JsonOptions(
+        limit=depth_limit(max_recursion_depth),
+        pool=descriptor_pool,
+        proto_names=preserving_proto_field_name,
+        enum_numbers=use_integers_for_enums,
+        without_presence=always_print_fields_with_no_presence,
+        unquote_int64=unquote_int64_if_possible,
+        float_precision=float_precision,
+        keeps_unknown=unknown != "drop" and keeps_unknown(unknown),
     )
     if indent is not None and not isinstance(indent, str):
         indent = " " * indent
     if sort_keys:
         return _sorted(_to_value(message, options), indent, ensure_ascii)
-    text: str = direct_text(message, options, indent, ensure_ascii)
-    if text is NotImplemented:
-        text = print_by_levels(message, Options(*options), TextOutput(indent, ensure_ascii))
-    return text
+    return text_from_bytes(message, options, indent, ensure_ascii) or str(
+        print_from_values(message, options, TextOutput(indent, ensure_ascii))
+    )
 
 
 def MessageToDict(
@@ -78,29 +77,27 @@ def MessageToDict(
     """Return what `json.loads` makes of MessageToJson's text: a dict, but for well-known types."""
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
-    options = (
-        descriptor_pool,
-        depth_limit(max_recursion_depth),
-        preserving_proto_field_name,
-        use_integers_for_enums,
-        always_print_fields_with_no_presence,
-        unquote_int64_if_possible,
-        float_precision,
-        keeps_unknown(unknown),
+    options = JsonOptions(
+        limit=depth_limit(max_recursion_depth),
+        pool=descriptor_pool,
+        proto_names=preserving_proto_field_name,
+        enum_numbers=use_integers_for_enums,
+        without_presence=always_print_fields_with_no_presence,
+        unquote_int64=unquote_int64_if_possible,
+        float_precision=float_precision,
+        keeps_unknown=unknown != "drop" and keeps_unknown(unknown),
     )
     return _to_value(message, options)
 
 
-def _to_value(message: DynamicMessage, options: tuple[Any, ...]) -> Any:
-    value = direct_value(message, options)
-    if value is NotImplemented:
-        return print_by_levels(message, Options(*options), ValueOutput())
-    return value
+def _to_value(message: DynamicMessage, options: JsonOptions) -> Any:
+    printed = dicts_from_bytes(message, options)
+    return print_from_values(message, options, ValueOutput()) if printed is None else printed[0]
 
 
 def _sorted(value: Any, indent: str | None, ensure_ascii: bool) -> str:
-    text: str = sorted_text(value, indent, ensure_ascii)
-    if text is NotImplemented:
+    text = sorted_text(value, indent, ensure_ascii)
+    if text is None:
         out = TextOutput(indent, ensure_ascii)
         run_steps(out.sorted(value))
         return out.result()

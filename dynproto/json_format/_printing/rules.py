@@ -1,7 +1,7 @@
 """The names and refusals of JSON output, which both ways of writing it share."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from dynproto._support.errors import DecodeError
 from dynproto._support.limits import depth_limit, too_deep
@@ -9,8 +9,9 @@ from dynproto.descriptor import DescriptorPool, FieldDescriptor
 from dynproto.json_format._any_types import any_type
 from dynproto.json_format._errors import SerializeToJsonError
 from dynproto.json_format._names import extension_key, json_names
+from dynproto.json_format._printing.options import JsonOptions
 from dynproto.reflection._classes import GetMessageClass
-from dynproto.reflection._storage.layout import Layout, layout_of
+from dynproto.reflection._core.layout import Layout, layout_of
 from dynproto.reflection.well_known._any_payloads import is_rebuilt_exactly
 from dynproto.reflection.well_known._field_mask import format_paths
 from dynproto.reflection.well_known._time_text import format_duration, format_timestamp
@@ -20,17 +21,6 @@ class UnknownAnyTypeError(SerializeToJsonError, TypeError):
     """The pool lacks the type that an Any names. Google's library raises TypeError for this."""
 
     __module__ = "dynproto.json_format"
-
-
-class Options(NamedTuple):
-    pool: DescriptorPool | None
-    limit: int
-    proto_names: bool
-    enum_numbers: bool
-    without_presence: bool
-    unquote_int64: bool
-    float_precision: int | None
-    keeps_unknown: bool
 
 
 def keys_of(layout: Layout, field: FieldDescriptor) -> tuple[str, str]:
@@ -88,7 +78,9 @@ def parse_payload(held: Layout, data: bytes, limit: int) -> Any:
         raise SerializeToJsonError(f"the Any does not hold a valid {name}: {error}") from None
 
 
-def expanded_payload(options: Options, pool: DescriptorPool, url: str | bytes, data: bytes) -> Any:
+def expanded_payload(
+    options: JsonOptions, pool: DescriptorPool, url: str | bytes, data: bytes
+) -> Any:
     """Return the message in an Any, or None if it is to be carried as bytes."""
     try:
         payload = parse_payload(payload_layout(pool, url), data, options.limit)

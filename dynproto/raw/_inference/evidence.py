@@ -10,7 +10,7 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from dynproto import Descriptor, wire
-from dynproto.raw._inference.scanning import Column
+from dynproto.raw._inference.scanning import TagColumn
 
 SAMPLE_SIZE = 256
 _SAMPLES = 48
@@ -62,7 +62,7 @@ class Values:
     def is_text(self) -> bool:
         return self.is_utf8 and not self.controls
 
-    def add(self, data: bytes, column: Column) -> None:
+    def add(self, data: bytes, column: TagColumn) -> None:
         self._add_counts(column)
         if self.wire_type == wire.LENGTH_DELIMITED:
             self._add_payloads(data, column.starts, column.ends)
@@ -80,7 +80,7 @@ class Values:
         if len(self.samples) < 2 * _SAMPLES:
             self.samples |= other.samples
 
-    def _add_counts(self, other: Column | Values) -> None:
+    def _add_counts(self, other: TagColumn | Values) -> None:
         self.count += other.count
         self.instances += other.instances
         self.zeros += other.zeros

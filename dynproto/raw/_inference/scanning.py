@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dynproto.wire._reader import Reader
+from dynproto.wire._checked_reader import CheckedReader
 
 # The first distinct numbers of a column are kept, and then one now and again.
 _FIRST_NUMBERS = 256
@@ -15,7 +15,7 @@ _MOST_NUMBERS = 512
 _STRIDE = 251
 
 
-class Column:
+class TagColumn:
     """The records of one tag. `instances` counts the messages with any, and `most` those in one.
 
     Numbers are summed up. A payload or group has its bounds, and the index of its message.
@@ -49,17 +49,17 @@ class Column:
 class Level(NamedTuple):
     """`inexact` counts the messages that an encoder would not write as they are."""
 
-    columns: dict[int, Column]
+    columns: dict[int, TagColumn]
     instances: int
     inexact: int
 
 
-def scan(
+def scan_level(
     data: bytes, starts: Iterable[int], ends: Iterable[int], depth_left: int, most_tags: int
 ) -> Level | None:
     """Return None if one of the spans is no message, or they have more tags than that."""
-    reader, column = Reader(data), Column()
-    columns: dict[int, Column] = {}
+    reader, column = CheckedReader(data), TagColumn()
+    columns: dict[int, TagColumn] = {}
     owner = inexact = 0
     for start, end in zip(starts, ends, strict=True):
         reader.position, reader.end, reader.is_padded = start, end, False
@@ -74,7 +74,7 @@ def scan(
                 if tag not in columns:
                     if len(columns) >= most_tags:
                         return None
-                    columns[tag] = Column()
+                    columns[tag] = TagColumn()
                 column = columns[tag]
             column._meet(owner)
             if reader.has_content():
@@ -92,7 +92,7 @@ def has_distinct_keys(
     data: bytes, starts: Iterable[int], ends: Iterable[int], owners: Iterable[int]
 ) -> bool:
     """Tell whether no two spans of one owner start with the same record."""
-    reader, previous = Reader(data), -1
+    reader, previous = CheckedReader(data), -1
     seen: set[bytes] = set()
     for start, end, owner in zip(starts, ends, owners, strict=True):
         if owner != previous:

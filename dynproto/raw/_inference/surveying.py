@@ -10,7 +10,7 @@ from typing import TypeAlias
 from dynproto import DecodeError, Descriptor, Error, FieldDescriptor, wire
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.raw._inference.evidence import Shape, Values
-from dynproto.raw._inference.scanning import Column, Level, has_distinct_keys, scan
+from dynproto.raw._inference.scanning import Level, TagColumn, has_distinct_keys, scan_level
 
 _MOST_BYTES = 2**32 - 1
 _MOST_TAGS = 5000
@@ -46,7 +46,7 @@ class Survey:
         self.enum_numbers: dict[FieldDescriptor, set[int]] = defaultdict(set)
         self.root = self._values_of(known).child or Shape() if known else self._new_shape(None, 0)
         bounds = [0, *accumulate(map(len, samples))]
-        level = scan(self._data, bounds[:-1], bounds[1:], max_depth, _MOST_BYTES)
+        level = scan_level(self._data, bounds[:-1], bounds[1:], max_depth, _MOST_BYTES)
         if level is None:
             raise _first_fault(samples, max_depth)
         self._absorb(self.root, level)
@@ -78,7 +78,7 @@ class Survey:
         level = None
         if depth <= DEFAULT_DEPTH and values.may_be_message:
             most_tags = _MOST_BYTES if is_sure else _MOST_TAGS
-            level = scan(self._data, *spans, self._max_depth - depth, most_tags)
+            level = scan_level(self._data, *spans, self._max_depth - depth, most_tags)
         if level is not None and values.child is None:
             values.child = self._shape_for(values, level)
         shape = values.child
@@ -137,7 +137,7 @@ class Survey:
                     bounds = column.starts, column.ends, column.owners
                     values.has_distinct_keys = has_distinct_keys(self._data, *bounds)
 
-    def _follow(self, field: FieldDescriptor, wire_type: int, column: Column) -> None:
+    def _follow(self, field: FieldDescriptor, wire_type: int, column: TagColumn) -> None:
         if field.message_type is not None and wire_type == field.wire_type:
             self._queue(self._values_of(field.message_type), column.starts, column.ends)
         elif field.enum_type is not None and field.enum_type.is_closed:
@@ -151,7 +151,7 @@ class Survey:
 
     def _queue_payloads(self, level: Level, known: Descriptor | None) -> bool:
         """If the messages are Anys, sort their payloads by the type that each one names."""
-        urls, held = level.columns.get(_URL_TAG), level.columns.get(_PAYLOAD_TAG, Column())
+        urls, held = level.columns.get(_URL_TAG), level.columns.get(_PAYLOAD_TAG, TagColumn())
         if urls is None or level.columns.keys() - {_URL_TAG, _PAYLOAD_TAG} or level.inexact:
             return False
         if urls.most > 1 or held.most > 1 or not set(held.owners) <= set(urls.owners):

@@ -1,4 +1,4 @@
-"""The loops over bytes that splitting needs. scanning.pyx is the native twin."""
+"""The loops over bytes that splitting needs. They have native twins."""
 
 import struct
 from array import array

@@ -8,16 +8,16 @@ from typing import Any
 from dynproto._support.limits import DEPTH_CEILING, too_deep
 from dynproto._support.stack import is_stack_low
 from dynproto.reflection._copying import copy_as, copy_of_items
-from dynproto.reflection._fields.lookup import find_bracketed
-from dynproto.reflection._fields.numpy_arrays import numbers_from_array
-from dynproto.reflection._storage.layout import Field, Layout
-from dynproto.reflection._storage.scalar_checks import wrong_type
-from dynproto.reflection._storage.store import (
+from dynproto.reflection._core.layout import Field, Layout
+from dynproto.reflection._core.scalar_checks import wrong_type
+from dynproto.reflection._core.store import (
     ContainerStore,
     MessageStore,
     new_container,
     new_message,
 )
+from dynproto.reflection._fields.lookup import find_bracketed
+from dynproto.reflection._fields.numpy_arrays import numbers_from_array
 
 # Dicts are read by recursion to this depth at most, and then through a list of those that wait.
 _DEEPEST_RECURSION = 8

@@ -2,7 +2,7 @@
 
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor import FieldDescriptor
-from dynproto.reflection._storage.layout import Field, Layout
+from dynproto.reflection._core.layout import Field, Layout
 
 FieldKey = str | int | FieldDescriptor
 

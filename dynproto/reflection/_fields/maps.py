@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from dynproto.reflection._copying import clone_container
+from dynproto.reflection._core.store import ContainerStore, new_message
 from dynproto.reflection._fields.assigning import message_from, pairs_of
-from dynproto.reflection._storage.store import ContainerStore, new_message
 
 _NOT_GIVEN: Any = object()
 

@@ -7,8 +7,8 @@ from array import array
 from typing import Any
 
 from dynproto.descriptor import FieldDescriptor
-from dynproto.reflection._storage.layout import Field
-from dynproto.reflection._storage.scalar_checks import check_scalar
+from dynproto.reflection._core.layout import Field
+from dynproto.reflection._core.scalar_checks import check_scalar
 
 # A smaller array is cheaper to copy twice than to view.
 _LEAST_VIEWED = 4096

@@ -10,9 +10,9 @@ from sys import maxsize
 from typing import Any
 
 from dynproto.reflection._copying import clone_container, copy_of_items
+from dynproto.reflection._core.store import ContainerStore, new_message
 from dynproto.reflection._fields.assigning import fill, message_from, scalars_from
 from dynproto.reflection._fields.numpy_arrays import to_array
-from dynproto.reflection._storage.store import ContainerStore, new_message
 
 _slice_parts = attrgetter("start", "stop", "step")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from dynproto._support.limits import DEFAULT_DEPTH
 from dynproto.descriptor import Descriptor, FieldDescriptor, FileDescriptor
-from dynproto.reflection._storage.layout import layout_of
+from dynproto.reflection._core.layout import layout_of
 from dynproto.reflection.well_known._any_payloads import is_any, payload_type, unpack_any
 
 # Files of one pool, or None for all of them.

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.descriptor import Descriptor, DescriptorPool
 from dynproto.reflection._classes import GetMessageClass
+from dynproto.reflection._core.layout import layout_of
 from dynproto.reflection._pickles import pool_reuse
 from dynproto.reflection._pickles.needed_files import (
     Selection,
@@ -23,8 +24,6 @@ from dynproto.reflection._pickling import (
     load_plain_message,
     load_pool,
 )
-from dynproto.reflection._storage.layout import layout_of
-from dynproto.reflection._storage.store import MessageStore
 
 _Reduced = tuple[Any, ...]
 
@@ -60,16 +59,16 @@ class _PlainType:
 
 def _reduce_known(message: Any) -> _Reduced | None:
     """The quick way, for a type that has been pickled before."""
-    if not isinstance(message, MessageStore):
-        raise TypeError(f"expected a message, got {type(message).__name__}")
-    stored = message
-    plain = stored._layout_.format_tables.get("plain pickle")
+    plain = type(message)._layout_.format_tables.get("plain pickle")
     if plain is None or plain.cls is not type(message):
         return None
     if len(plain.files) != plain.identity.file_count:
         return None
     plain.identity.last_sent = next(pool_reuse.clock)
-    return load_plain_message, (plain.schema, stored._encode_(False, DEPTH_CEILING, False) or b"")
+    return load_plain_message, (
+        plain.schema,
+        message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING),
+    )
 
 
 def reduce_message(message: Any) -> _Reduced:

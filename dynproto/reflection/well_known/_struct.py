@@ -14,7 +14,7 @@ from typing import Any
 
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.suggestions import did_you_mean
-from dynproto.reflection.well_known._struct_encoding import encode, type_name
+from dynproto.reflection.well_known._struct_encoding import encode_plain, type_name
 
 
 class _MissingKeyError(KeyError, ValueError):
@@ -181,4 +181,4 @@ def _list_like(model: Any, items: Iterable[Any]) -> Any:
 
 def _fill(target: Any, source: Any) -> None:
     """Add a Python value's content to a Struct or a ListValue: all of it, or none."""
-    target.MergeFromString(encode(target, source), max_recursion_depth=DEPTH_CEILING)
+    target.MergeFromString(encode_plain(target, source), max_recursion_depth=DEPTH_CEILING)

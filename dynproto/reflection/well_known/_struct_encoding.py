@@ -3,25 +3,16 @@
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 from numbers import Real
-from struct import Struct
 from typing import Any
 
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.wire import encode_varint
+from dynproto.reflection._core.layout import Field
+from dynproto.reflection._core.store import MessageStore
+from dynproto.reflection._core.writer import Writer, new_writer
 
 # Each level of dicts takes three levels of messages: the Struct, its map entry and the Value.
 DEEPEST_NESTING = DEPTH_CEILING // 3
 TOO_DEEP = f"the value holds itself or nests over {DEEPEST_NESTING} levels deep"
-
-# The records of a Value, or their tags.
-_NULL, _FALSE, _TRUE = b"\x08\x00", b"\x20\x00", b"\x20\x01"
-_STRING, _STRUCT, _LIST = b"\x1a", b"\x2a", b"\x32"
-_NUMBER = Struct("<Bd")
-_NUMBER_TAG = 0x11
-# The tags of Struct.fields, ListValue.values and an entry's key; and of an entry's value.
-_FIRST, _SECOND = b"\x0a", b"\x12"
-_SHORT_LENGTHS = [bytes((size,)) for size in range(0x80)]
-_NO_KEY = object()
 
 
 def type_name(value: object) -> str:
@@ -29,85 +20,66 @@ def type_name(value: object) -> str:
     return getattr(getattr(value, "DESCRIPTOR", None), "full_name", "")
 
 
-def encode(model: Any, source: Any) -> bytes:
+def encode_plain(model: MessageStore, source: Any) -> bytes:
     """Return `source` as a message of the type of `model`, which is a Struct or a ListValue."""
-    is_struct = type_name(model) == "google.protobuf.Struct"
-    pairs, records = _pairs(source, is_struct), bytearray()
-    above: list[tuple[Iterator[tuple[Any, Any]], bytearray, Any, bytes]] = []
+    holder = model._layout_.declared[0]
+    of_values = holder.value.child if holder.is_map else holder.child
+    of_values.update()
+    kinds = of_values.declared
+    out, pairs, depth = new_writer(False), _pairs(source, holder.is_map), 0
+    above: list[tuple[Field, Iterator[tuple[Any, Any]], int]] = []
     while True:
         for key, item in pairs:
-            value = _leaf(model, item)
-            if value is None:
-                is_struct = type(item) is dict or isinstance(item, Mapping)
-                above.append((pairs, records, key, _STRUCT if is_struct else _LIST))
+            out.close_to(depth)
+            out.open(holder)
+            if holder.is_map:
+                out.value(holder.key, model._check_(holder.key, key))
+                out.open(holder.value)
+            field = _write_leaf(out, kinds, item)
+            if field is not None:
+                above.append((holder, pairs, depth))
                 if len(above) >= DEEPEST_NESTING:
                     raise ValueError(TOO_DEEP)
-                pairs, records = _pairs(item, is_struct), bytearray()
+                out.open(field)
+                field.child.update()
+                holder, depth = field.child.declared[0], out.depth
+                pairs = _pairs(item, holder.is_map)
                 break
-            records += _element(model, key, value)
         else:
             if not above:
-                return bytes(records)
-            inner = records
-            pairs, records, key, tag = above.pop()
-            records += _element(model, key, _record(tag, inner))
+                out.close_to(0)
+                return out.content()
+            holder, pairs, depth = above.pop()
 
 
 def _pairs(source: Any, is_struct: bool) -> Iterator[tuple[Any, Any]]:
-    return iter(source.items()) if is_struct else zip(repeat(_NO_KEY), source)
+    return iter(source.items()) if is_struct else zip(repeat(None), source)
 
 
-def _record(tag: bytes, payload: bytes | bytearray) -> bytes:
-    size = len(payload)
-    return b"".join((tag, _SHORT_LENGTHS[size] if size < 0x80 else encode_varint(size), payload))
-
-
-def _element(model: Any, key: Any, value: bytes) -> bytes:
-    if key is _NO_KEY:
-        return _record(_FIRST, value)
-    if type(key) is not str or not key.isascii():
-        entries = _new_value(model).struct_value.fields
-        entries.get_or_create(key)
-        (key,) = entries
-    return _record(_FIRST, _record(_FIRST, key.encode()) + _record(_SECOND, value))
-
-
-def _leaf(model: Any, item: Any) -> bytes | None:
-    """Return the bytes of the Value for an item, or None if it is a mapping or a list."""
+def _write_leaf(out: Writer, kinds: tuple[Field, ...], item: Any) -> Field | None:
+    """Write the content of an item's Value, or return the field that is to hold its items."""
+    null, number, string, boolean, struct, items = kinds
     kind = type(item)
     if kind is str and item.isascii():
-        return _record(_STRING, item.encode())
-    if kind is float or (kind is int and item.bit_length() < 64):
-        return _NUMBER.pack(_NUMBER_TAG, item)
-    if kind is dict or kind is list:
-        return None
-    if item is None:
-        return _NULL
-    if kind is bool:
-        return _TRUE if item else _FALSE
-    return _unusual_leaf(model, item)
-
-
-def _unusual_leaf(model: Any, item: Any) -> bytes | None:
-    """A real Value converts the item, and words a refusal."""
-    value = _new_value(model)
-    if isinstance(item, str):
-        value.string_value = item
-    elif isinstance(item, int | float | Real):
-        value.number_value = item
-    elif type_name(item) == "google.protobuf.Struct":
-        value.struct_value = item
-    elif type_name(item) == "google.protobuf.ListValue":
-        value.list_value = item
-    elif isinstance(item, Mapping | list | tuple):
-        return None
+        out.value(string, item)
+    elif kind is float or (kind is int and item.bit_length() < 64):
+        out.value(number, item)
+    elif item is None or kind is bool:
+        out.value(null if item is None else boolean, item or 0)
+    elif kind is dict or kind is list:
+        return struct if kind is dict else items
     else:
-        raise ValueError(
-            f"expected None, a bool, a number, a str, a dict or a list, got {type(item).__name__}"
-        )
-    data: bytes = value.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
-    return data
-
-
-def _new_value(model: Any) -> Any:
-    return model.DESCRIPTOR.file.pool.message_class("google.protobuf.Value")()
+        if isinstance(item, str | int | float | Real):
+            field = string if isinstance(item, str) else number
+        elif type_name(item) in ("google.protobuf.Struct", "google.protobuf.ListValue"):
+            field = struct if type_name(item) == "google.protobuf.Struct" else items
+        elif isinstance(item, Mapping | list | tuple):
+            return struct if isinstance(item, Mapping) else items
+        else:
+            wanted = "None, a bool, a number, a str, a dict or a list"
+            raise ValueError(f"expected {wanted}, got {kind.__name__}")
+        # A real Value converts the item, and words a refusal.
+        value: Any = field.layout.new_message()
+        setattr(value, field.name, item)
+        out.records(value.SerializePartialToString(max_recursion_depth=DEPTH_CEILING))
+    return None

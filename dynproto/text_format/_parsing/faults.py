@@ -7,7 +7,7 @@ from dynproto._support.limits import too_deep_parts
 from dynproto._support.suggestions import did_you_mean
 from dynproto.descriptor import DescriptorPool, FieldDescriptor
 from dynproto.text_format._errors import ParseError
-from dynproto.text_format._parsing.tables import Entry, Table
+from dynproto.text_format._parsing.tables import TextField, TextTable
 from dynproto.text_format._parsing.tokenizer import describe, is_name, locate
 from dynproto.text_format._parsing.tokens import Tokens
 
@@ -27,7 +27,7 @@ def placed(
     fault: Exception,
     tokens: Tokens,
     text: str,
-    scalar: Entry | None,
+    scalar: TextField | None,
     redacted: FieldDescriptor | None,
 ) -> ParseError:
     """Return the error for a fault at the current token, perhaps in the value of `scalar`.
@@ -75,7 +75,7 @@ def not_a_field(tokens: Tokens, closer: int, opened: int) -> ValueError:
     return expected("a field name", token)
 
 
-def unknown_field(table: Table, name: str) -> ValueError:
+def unknown_field(table: TextTable, name: str) -> ValueError:
     descriptor = table.layout.descriptor
     is_extension = name.startswith("[")
     noun = "extension" if is_extension else "field"
@@ -98,26 +98,27 @@ def unknown_type(pool: DescriptorPool, name: str) -> ValueError:
     return ValueError(reason)
 
 
-def unknown_enum_name(entry: Entry, name: str) -> ValueError:
+def unknown_enum_name(entry: TextField, name: str) -> ValueError:
     enum = entry.field.descriptor.enum_type
     assert enum is not None
     hint = did_you_mean(name, enum.values_by_name)
     return ValueError(f"{enum.full_name} has no value named {describe(name)}{hint}")
 
 
-def unknown_enum_number(entry: Entry, number: int) -> ValueError:
+def unknown_enum_number(entry: TextField, number: int) -> ValueError:
     enum = entry.field.descriptor.enum_type
     assert enum is not None
     return ValueError(f"{enum.full_name} is closed and has no value {number}")
 
 
-def out_of_range(entry: Entry, literal: str) -> ValueError:
+def out_of_range(entry: TextField, literal: str) -> ValueError:
+    allowed = entry.field.integer_range
     return ValueError(
-        f"{describe(literal)} is out of range: expected {entry.lowest} to {entry.highest}"
+        f"{describe(literal)} is out of range: expected {allowed[0]} to {allowed[-1]}"
     )
 
 
-def already_set(entry: Entry, earlier: Entry) -> ValueError:
+def already_set(entry: TextField, earlier: TextField) -> ValueError:
     descriptor = entry.field.descriptor
     if entry.field is earlier.field:
         return _Advised(

@@ -12,14 +12,14 @@ from typing import Any
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.unknown import check_on_reading
-from dynproto.reflection._storage.layout import layout_of
-from dynproto.reflection._storage.store import MessageStore, new_message
-from dynproto.reflection._writing.writer import Writer
+from dynproto.reflection._core.layout import layout_of
+from dynproto.reflection._core.store import MessageStore, new_message
+from dynproto.reflection._core.writer import Writer, new_writer
 from dynproto.text_format._arguments import check_arguments
 from dynproto.text_format._errors import ParseError
 from dynproto.text_format._parsing import faults
 from dynproto.text_format._parsing.field_names import read_name, type_at
-from dynproto.text_format._parsing.tables import Entry, Table, table_of
+from dynproto.text_format._parsing.tables import TextField, TextTable, text_table_of
 from dynproto.text_format._parsing.tokens import Tokens
 from dynproto.text_format._parsing.unknown import read_unknown
 from dynproto.text_format._parsing.values import read_value, skip_value
@@ -29,7 +29,7 @@ _COLON, _COMMA, _SEMICOLON = b":,;"
 _OPEN_LIST, _CLOSE_LIST, _OPEN_BRACE, _CLOSE_BRACE, _OPEN_ANGLE, _CLOSE_ANGLE = b"[]{}<>"
 
 
-class Frame:
+class TextFrame:
     table: Any  # None for a message that is skipped
     opened: int  # where its opening bracket is
     closer: int
@@ -76,7 +76,7 @@ def translate(
     `merging` lets a singular field be given again, and `pool` resolves the types in an Any. In a
     .proto option, `qualify(descriptor, name)` gives the full form of a name in brackets.
     """
-    reader = Reader.__new__(Reader)
+    reader = TextReader.__new__(TextReader)
     reader.limit = check_arguments(message, pool, depth)
     reader.merging = merging
     (
@@ -89,7 +89,7 @@ def translate(
     reader.pool = pool
     reader.qualify = qualify
     reader.tokens = Tokens(text)
-    reader.out = Writer()
+    reader.out = new_writer(True)
     reader.frames = []
     reader.depth = 0
     reader.scalar = None
@@ -99,7 +99,7 @@ def translate(
         raise faults.placed(fault, reader.tokens, text, reader.scalar, reader.redacted()) from None
 
 
-class Reader:
+class TextReader:
     """One call. A method that raises ValueError leaves `tokens` at the token to blame."""
 
     limit: int
@@ -113,13 +113,13 @@ class Reader:
     tokens: Tokens
     out: Writer
     # The first `depth` frames are open. The rest are kept to be used again.
-    frames: list[Frame]
+    frames: list[TextFrame]
     depth: int
-    scalar: Entry | None  # the field whose value is being judged
+    scalar: TextField | None  # the field whose value is being judged
 
     def read(self, target: MessageStore) -> bytes:
         tokens = self.tokens
-        frame = self._push(table_of(target._layout_), _END)
+        frame = self._push(text_table_of(target._layout_), _END)
         if not self.merging and not target._is_blank_():
             for field, _ in target._listed_():
                 frame.table.update()
@@ -142,13 +142,13 @@ class Reader:
                 return frame.entry.field.descriptor
         return None
 
-    def _push(self, table: Any, closer: int) -> Frame:
+    def _push(self, table: Any, closer: int) -> TextFrame:
         if self.depth >= self.limit:
             raise faults.too_deep(self.limit)
         if table is not None and not table.is_whole:
             table.update()
         if self.depth == len(self.frames):
-            self.frames.append(Frame.__new__(Frame))
+            self.frames.append(TextFrame.__new__(TextFrame))
         frame = self.frames[self.depth]
         frame.table = table
         frame.opened = self.tokens.start
@@ -160,7 +160,7 @@ class Reader:
         self.depth += 1
         return frame
 
-    def _open_message(self, table: Any) -> Frame:
+    def _open_message(self, table: Any) -> TextFrame:
         mark = self.tokens.mark
         if mark != _OPEN_BRACE and mark != _OPEN_ANGLE:
             raise faults.expected("'{' to start a message", self.tokens.token())
@@ -168,7 +168,7 @@ class Reader:
         self.tokens.accept(mark)
         return frame
 
-    def _pop(self, frame: Frame) -> None:
+    def _pop(self, frame: TextFrame) -> None:
         """Pass the end of a message, and go on with the field that holds it."""
         self.tokens.accept(frame.closer)
         self.depth -= 1
@@ -179,7 +179,7 @@ class Reader:
         if self._goes_on(holder):
             self._read_values(holder)
 
-    def _read_field(self, frame: Frame) -> None:
+    def _read_field(self, frame: TextFrame) -> None:
         tokens = self.tokens
         start = tokens.start
         entry: Any = None if frame.table is None else tokens.accept_name(frame.table.index)
@@ -213,12 +213,12 @@ class Reader:
             if frame.is_in_list or self._goes_on(frame):
                 self._read_values(frame)
 
-    def _is_unknown(self, table: Table, name: str) -> bool:
+    def _is_unknown(self, table: TextTable, name: str) -> bool:
         if self.unknown == "refuse" or not name.isdigit():
             return False
         return not (self.allow_field_number and name in table.by_number)
 
-    def _read_unknown(self, frame: Frame, name: str, start: int) -> None:
+    def _read_unknown(self, frame: TextFrame, name: str, start: int) -> None:
         self.out.close_to(frame.level)
         frame.entry = None
         records = read_unknown(self.tokens, name, start, self.limit - self.depth, self.limit)
@@ -226,7 +226,7 @@ class Reader:
             self.out.records(records)
         self._goes_on(frame)
 
-    def _qualified(self, table: Table, name: str, start: int) -> str:
+    def _qualified(self, table: TextTable, name: str, start: int) -> str:
         if self.qualify is None or not name.startswith("["):
             return name
         try:
@@ -235,7 +235,7 @@ class Reader:
             self.tokens.seek(start)
             raise
 
-    def _entry_named(self, table: Table, name: str, start: int) -> Any:
+    def _entry_named(self, table: TextTable, name: str, start: int) -> Any:
         """Return the entry for a name that is not simply one token, or None to skip its field."""
         entry = table.index.by_name.get(name)
         if entry is None and self.allow_field_number:
@@ -249,25 +249,25 @@ class Reader:
             raise faults.unknown_field(table, name)
         return entry
 
-    def _read_singular(self, frame: Frame, entry: Entry, start: int) -> None:
+    def _read_singular(self, frame: TextFrame, entry: TextField, start: int) -> None:
         self._check_unseen(frame, entry, start)
         self._read_values(frame)
         if not self.merging and (entry.has_presence or not self.out.wrote_zero):
             self._note_seen(frame, entry)
 
-    def _check_unseen(self, frame: Frame, entry: Entry, start: int) -> None:
+    def _check_unseen(self, frame: TextFrame, entry: TextField, start: int) -> None:
         if frame.seen & entry.bit or (frame.given is not None and entry.choice in frame.given):
             self.tokens.seek(start)
             raise faults.already_set(entry, entry if entry.bit else frame.given[entry.choice])
 
-    def _note_seen(self, frame: Frame, entry: Entry) -> None:
+    def _note_seen(self, frame: TextFrame, entry: TextField) -> None:
         frame.seen |= entry.bit
         if not entry.bit:
             if frame.given is None:
                 frame.given = {}
             frame.given[entry.choice] = entry
 
-    def _read_values(self, frame: Frame) -> None:
+    def _read_values(self, frame: TextFrame) -> None:
         """Read on to the end of the frame's field, or into a message."""
         tokens, out, entry = self.tokens, self.out, frame.entry
         if entry is None:
@@ -278,20 +278,20 @@ class Reader:
                     return
             self._open_message(None)
         elif entry.child is not None:
-            out.open(entry)
+            out.open(entry.field)
             self._open_message(entry.child)
         else:
-            if entry.is_packed and out.depth == frame.level:
-                out.open(entry)
+            if entry.field.is_packed and out.depth == frame.level:
+                out.open(entry.field)
             while True:
                 if not tokens.write_usual(entry, out):
                     self.scalar = entry
-                    out.value(entry, read_value(tokens, entry))
+                    out.value(entry.field, read_value(tokens, entry))
                     self.scalar = None
                 if not self._goes_on(frame):
                     return
 
-    def _goes_on(self, frame: Frame) -> bool:
+    def _goes_on(self, frame: TextFrame) -> bool:
         """After a value, move to the next of its list, or else past the end of its field."""
         tokens = self.tokens
         if frame.is_in_list and not tokens.accept(_CLOSE_LIST):
@@ -305,7 +305,7 @@ class Reader:
             tokens.accept(tokens.mark)
         return False
 
-    def _open_any(self, frame: Frame, url: str, start: int) -> None:
+    def _open_any(self, frame: TextFrame, url: str, start: int) -> None:
         """Start on the expanded form of an Any, which gives both of its fields."""
         pool = self.pool or frame.table.layout.descriptor.file.pool
         layout = layout_of(type_at(self.tokens, pool, url, start))
@@ -314,13 +314,13 @@ class Reader:
                 self._check_unseen(frame, entry, start)
                 self._note_seen(frame, entry)
         self.tokens.accept(_COLON)
-        self.out.open(frame.table.entries[1])
-        self._open_message(table_of(layout)).url = url
+        self.out.open(frame.table.entries[1].field)
+        self._open_message(text_table_of(layout)).url = url
 
-    def _pack_any(self, table: Table, payload_frame: Frame) -> None:
+    def _pack_any(self, table: TextTable, payload_frame: TextFrame) -> None:
         # The payload stays bytes, so give it the form that packing the message would.
         payload = new_message(payload_frame.table.layout)
         payload._merge_bytes_(self.out.content(), DEPTH_CEILING, False)
         self.out.discard()
-        self.out.value(table.entries[0], payload_frame.url)
-        self.out.value(table.entries[1], payload._encode_(False, DEPTH_CEILING, False))
+        self.out.value(table.entries[0].field, payload_frame.url)
+        self.out.value(table.entries[1].field, payload._encode_(False, DEPTH_CEILING, False))

@@ -4,36 +4,36 @@ from __future__ import annotations
 
 from typing import Any
 
-from dynproto.reflection._storage.layout import Field, Layout, building_lock
-from dynproto.reflection._writing.names import NameIndex
-from dynproto.reflection._writing.target import Target, latest_fields, value_names
+from dynproto.reflection._core.enum_names import value_names
+from dynproto.reflection._core.layout import Field, Layout, building_lock
+from dynproto.reflection._core.names import NameIndex
 from dynproto.text_format._names import plain_spelling, spelling
 
 _BITS = [2**place for place in list(range(64))]
 
 
-class Entry(Target):
+class TextField:
     """One field or extension. `name` is how the text spells it, brackets included."""
 
     def __init__(self, field: Field) -> None:
-        Target.__init__(self, field, True)
+        self.field = field
         descriptor = field.descriptor
         enum, oneof = descriptor.enum_type, descriptor.containing_oneof
         self.name = spelling(descriptor)
         # The fields of a map's entry have the presence that their file's syntax gives them.
         self.has_presence = descriptor.has_presence
         self.checks_utf8 = field.checks_utf8 or (
-            self.is_string and not descriptor.file.pool._policy.reads_any_bytes_as_text
+            field.is_string and not descriptor.file.pool._policy.reads_any_bytes_as_text
         )
         # What may be given only once in a message. Most have a bit that stands for them.
         self.choice = oneof or descriptor
         has_rivals = oneof is not None and len(oneof.fields) > 1
         self.bit = 0 if has_rivals or field.slot >= len(_BITS) else _BITS[field.slot]
-        self.child: Any = None if field.child is None else table_of(field.child)
-        self.names: Any = None if enum is None else value_names(enum, False)
+        self.child: Any = None if field.child is None else text_table_of(field.child)
+        self.names: Any = None if enum is None else value_names(enum, with_json_names=False)
 
 
-class Table:
+class TextTable:
     """A type's fields by every spelling that is read. It has none until `update`."""
 
     def __init__(self, layout: Layout) -> None:
@@ -42,8 +42,8 @@ class Table:
         self.reserved_names = frozenset(layout.descriptor.reserved_names)
         self.is_whole = False
         # In order of number, and then the extensions.
-        self.entries: list[Entry] = []
-        self.by_number: dict[str, Entry] = {}
+        self.entries: list[TextField] = []
+        self.by_number: dict[str, TextField] = {}
         self.index = NameIndex()
 
     def update(self) -> None:
@@ -56,7 +56,7 @@ class Table:
 
     def _catch_up(self) -> None:
         known = len(self.entries)
-        entries = [Entry(field) for field in latest_fields(self.layout.by_number, known)]
+        entries = [TextField(field) for field in self.layout.latest_fields(known)]
         for entry in entries:
             self.by_number[str(entry.field.number)] = entry
             self.index.add(plain_spelling(entry.field.descriptor), entry)
@@ -66,9 +66,9 @@ class Table:
         self.entries[known:] = entries
 
 
-def table_of(layout: Layout) -> Table:
+def text_table_of(layout: Layout) -> TextTable:
     """Return the one table of a type. Its layout owns it."""
-    table: Table | None = layout.format_tables.get("text reading")
+    table: TextTable | None = layout.format_tables.get("text reading")
     if table is None:
-        table = layout.format_tables.setdefault("text reading", Table(layout))
+        table = layout.format_tables.setdefault("text reading", TextTable(layout))
     return table

@@ -5,9 +5,9 @@ That one works on UTF-8, and makes a token's string only when it is asked for.
 
 from typing import Any
 
-from dynproto.reflection._writing.names import NameIndex
-from dynproto.reflection._writing.writer import Writer
-from dynproto.text_format._parsing.tables import Entry
+from dynproto.reflection._core.names import NameIndex
+from dynproto.reflection._core.writer import Writer
+from dynproto.text_format._parsing.tables import TextField
 from dynproto.text_format._parsing.tokenizer import Tokenizer, is_name, locate
 
 
@@ -73,7 +73,7 @@ class Tokens:
         """A short cut for `skip_value`. On False, nothing is passed."""
         return False
 
-    def write_usual(self, entry: Entry, out: Writer) -> bool:
+    def write_usual(self, entry: TextField, out: Writer) -> bool:
         """A short cut for `read_value`. On False, nothing is passed or written."""
         return False
 

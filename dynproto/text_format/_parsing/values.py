@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from dynproto._support.floats import round_to_float32
 from dynproto.text_format._parsing import faults, literals
-from dynproto.text_format._parsing.tables import Entry
+from dynproto.text_format._parsing.tables import TextField
 from dynproto.text_format._parsing.tokenizer import is_name, is_number, is_string
 from dynproto.text_format._parsing.tokens import Tokens
 
@@ -12,15 +12,15 @@ _BOOLS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
 _MINUS, _PLUS = b"-+"
 
 
-def read_value(tokens: Tokens, entry: Entry) -> bytes | float:
+def read_value(tokens: Tokens, entry: TextField) -> bytes | float:
     """Pass a scalar, and return it checked. A string is returned as bytes."""
-    if entry.is_string or entry.is_bytes:
+    if entry.field.is_string or entry.field.is_bytes:
         return _read_string(tokens, entry)
-    if entry.is_real:
+    if entry.field.is_real:
         return _read_real(tokens, entry)
-    if entry.is_bool:
+    if entry.field.is_bool:
         return _read_bool(tokens)
-    return _read_enum(tokens, entry) if entry.is_enum else _read_integer(tokens, entry)
+    return _read_enum(tokens, entry) if entry.field.is_enum else _read_integer(tokens, entry)
 
 
 def skip_value(tokens: Tokens) -> None:
@@ -45,13 +45,13 @@ def _read_sign(tokens: Tokens) -> bool:
     return False
 
 
-def _read_integer(tokens: Tokens, entry: Entry) -> int:
+def _read_integer(tokens: Tokens, entry: TextField) -> int:
     start = tokens.start
     is_negative = _read_sign(tokens)
     token = tokens.token()
     size = literals.parse_integer(token)
     number = -size if is_negative else size
-    if not entry.lowest <= number <= entry.highest:
+    if number not in entry.field.integer_range:
         tokens.seek(start)
         raise faults.out_of_range(entry, "-" + token if is_negative else token)
     tokens.advance()
@@ -70,7 +70,7 @@ def _read_bool(tokens: Tokens) -> int:
     return number
 
 
-def _read_enum(tokens: Tokens, entry: Entry) -> int:
+def _read_enum(tokens: Tokens, entry: TextField) -> int:
     token = tokens.token()
     number: int | None = entry.names.by_name.get(token)
     if number is not None:
@@ -88,15 +88,15 @@ def _read_enum(tokens: Tokens, entry: Entry) -> int:
     return number
 
 
-def _read_real(tokens: Tokens, entry: Entry) -> float:
+def _read_real(tokens: Tokens, entry: TextField) -> float:
     is_negative = _read_sign(tokens)
     size = literals.parse_text_float(tokens.token())
     tokens.advance()
     number = -size if is_negative else size
-    return round_to_float32(number) if entry.is_float else number
+    return round_to_float32(number) if entry.field.is_float else number
 
 
-def _read_string(tokens: Tokens, entry: Entry) -> bytes:
+def _read_string(tokens: Tokens, entry: TextField) -> bytes:
     start = tokens.start
     data = read_bytes(tokens)
     if entry.checks_utf8:

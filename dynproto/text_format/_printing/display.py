@@ -8,8 +8,8 @@ from dynproto._support.floats import format_float32
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.recursion import Steps, run_steps
 from dynproto.descriptor import Descriptor, FieldDescriptor
-from dynproto.reflection._storage.cursor import read_level
-from dynproto.reflection._storage.layout import Field
+from dynproto.reflection._core.cursor import read_level
+from dynproto.reflection._core.layout import Field
 from dynproto.reflection.well_known._any_payloads import TYPE_URL, VALUE
 from dynproto.text_format._printing.anys import hides_damaged, parse_payload
 from dynproto.text_format._printing.style import Style

@@ -8,7 +8,7 @@ from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.descriptor import DescriptorPool, FieldDescriptor
 from dynproto.text_format._arguments import check_arguments
-from dynproto.text_format._printing.by_levels import Printer
+from dynproto.text_format._printing.from_values import Printer
 from dynproto.text_format._printing.style import Formatter, Style
 from dynproto.text_format._printing.writing import stream, to_text, write_gathered
 
@@ -48,21 +48,21 @@ def MessageToString(
     `unknown="keep"` writes unknown fields by number, in a form that `Parse` can read back.
     """
     style = Style(
-        as_utf8,
-        as_one_line,
-        use_short_repeated_primitives,
-        pointy_brackets,
-        use_index_order,
-        use_field_number,
-        descriptor_pool,
-        indent,
-        print_unknown_fields,
-        force_colon,
-        check_arguments(message, descriptor_pool, max_recursion_depth),
-        message_formatter,
-        float_format,
-        double_format,
-        keeps_unknown=keeps_unknown(unknown),
+        as_utf8=as_utf8,
+        as_one_line=as_one_line,
+        use_short_repeated_primitives=use_short_repeated_primitives,
+        pointy_brackets=pointy_brackets,
+        use_index_order=use_index_order,
+        use_field_number=use_field_number,
+        pool=descriptor_pool,
+        indent=indent,
+        print_unknown_fields=print_unknown_fields,
+        force_colon=force_colon,
+        limit=check_arguments(message, descriptor_pool, max_recursion_depth),
+        message_formatter=message_formatter,
+        float_format=float_format,
+        double_format=double_format,
+        keeps_unknown=unknown != "drop" and keeps_unknown(unknown),
     )
     text = to_text(message, style)
     return text.rstrip() if as_one_line else text
@@ -98,20 +98,20 @@ def PrintMessage(
     With `as_one_line`, a space follows the last field. After an error, a part may be written.
     """
     style = Style(
-        as_utf8,
-        as_one_line,
-        use_short_repeated_primitives,
-        pointy_brackets,
-        use_index_order,
-        use_field_number,
-        descriptor_pool,
-        indent,
-        print_unknown_fields,
-        force_colon,
-        check_arguments(message, descriptor_pool, max_recursion_depth),
-        message_formatter,
-        float_format,
-        double_format,
+        as_utf8=as_utf8,
+        as_one_line=as_one_line,
+        use_short_repeated_primitives=use_short_repeated_primitives,
+        pointy_brackets=pointy_brackets,
+        use_index_order=use_index_order,
+        use_field_number=use_field_number,
+        pool=descriptor_pool,
+        indent=indent,
+        print_unknown_fields=print_unknown_fields,
+        force_colon=force_colon,
+        limit=check_arguments(message, descriptor_pool, max_recursion_depth),
+        message_formatter=message_formatter,
+        float_format=float_format,
+        double_format=double_format,
         keeps_unknown=keeps_unknown(unknown),
     )
     stream(message, style, out.write)
@@ -136,20 +136,17 @@ def PrintField(
 ) -> None:
     """Write one value with its field's name. For a list that is an element, for a map an entry."""
     style = Style(
-        as_utf8,
-        as_one_line,
-        use_short_repeated_primitives,
-        pointy_brackets,
-        use_index_order,
-        False,
-        None,
-        indent,
-        print_unknown_fields,
-        force_colon,
-        DEFAULT_DEPTH,
-        message_formatter,
-        float_format,
-        double_format,
+        as_utf8=as_utf8,
+        as_one_line=as_one_line,
+        use_short_repeated_primitives=use_short_repeated_primitives,
+        pointy_brackets=pointy_brackets,
+        use_index_order=use_index_order,
+        indent=indent,
+        print_unknown_fields=print_unknown_fields,
+        force_colon=force_colon,
+        message_formatter=message_formatter,
+        float_format=float_format,
+        double_format=double_format,
     )
     write_gathered(Printer(style).field(field, _printable(field, value)), out.write)
 
@@ -173,20 +170,17 @@ def PrintFieldValue(
 ) -> None:
     """Write one value as `PrintField` does, without the name and the end of the line."""
     style = Style(
-        as_utf8,
-        as_one_line,
-        use_short_repeated_primitives,
-        pointy_brackets,
-        use_index_order,
-        False,
-        None,
-        indent,
-        print_unknown_fields,
-        force_colon,
-        DEFAULT_DEPTH,
-        message_formatter,
-        float_format,
-        double_format,
+        as_utf8=as_utf8,
+        as_one_line=as_one_line,
+        use_short_repeated_primitives=use_short_repeated_primitives,
+        pointy_brackets=pointy_brackets,
+        use_index_order=use_index_order,
+        indent=indent,
+        print_unknown_fields=print_unknown_fields,
+        force_colon=force_colon,
+        message_formatter=message_formatter,
+        float_format=float_format,
+        double_format=double_format,
     )
     write_gathered(Printer(style).value(field, _printable(field, value)), out.write)
 

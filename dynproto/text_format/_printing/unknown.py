@@ -7,7 +7,7 @@ from dynproto._support.quoting import escape_bytes
 from dynproto._support.recursion import Nested, flatten
 from dynproto._support.shortening import LONG_STRING, STRING_START
 from dynproto.text_format._printing.style import PIECE_SIZE, Style
-from dynproto.wire._reader import Reader
+from dynproto.wire._checked_reader import CheckedReader
 
 # An escape takes up to four characters.
 SLICE = PIECE_SIZE // 4
@@ -79,7 +79,7 @@ class UnknownPrinter:
         return f"{bracket} " if self._style.as_one_line else f"{pad}{bracket}\n"
 
     def _is_message(self, start: int, end: int, max_depth: int) -> bool:
-        reader = Reader(self._data)
+        reader = CheckedReader(self._data)
         reader.position, reader.end = start, end
         while reader.position < end:
             if not reader.record(max_depth):

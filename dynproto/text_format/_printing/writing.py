@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dynproto.text_format._printing.by_levels import Printer
-from dynproto.text_format._printing.direct import print_directly
+from dynproto.text_format._printing.from_bytes import text_from_bytes
+from dynproto.text_format._printing.from_values import Printer
 from dynproto.text_format._printing.style import PIECE_SIZE, Style
 
 Write = Callable[[str], object]
 
 
 def to_text(message: Any, style: Style) -> str:
-    printed = print_directly(message, style, None)
+    printed = text_from_bytes(message, style, None)
     return "".join(Printer(style).message(message)) if printed is None else printed[0]
 
 
 def stream(message: Any, style: Style, write: Write) -> bool:
     """Write text as it is made. Return whether anything was left out."""
-    printed = print_directly(message, style, write)
+    printed = text_from_bytes(message, style, write)
     if printed is not None:
         write(printed[0])
         return printed[1]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass, json_format
-from dynproto._support.float32 import round_to_float32
+from dynproto._support.floats import round_to_float32
 from dynproto._support.suggestions import did_you_mean
 from dynproto.tools._paths.syntax import Literal
 from dynproto.tools._types import type_name

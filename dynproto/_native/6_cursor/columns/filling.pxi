@@ -1,0 +1,149 @@
+# Storing the values of a record that is DISTINCT, as arrow/_building.py specifies.
+
+cdef enum:
+    BILLION = 1_000_000_000
+
+
+cdef struct Filling:
+    Reading reading
+    const uint8_t* readable_end  # of the bytes that hold the record
+    int32_t fault  # the first column that cannot hold its value, or IS_SOUND
+    int64_t ticks_per_second
+    bint has_rounded
+
+
+cdef int add_fields(
+    Filling* work, const Store* owner, size_t row, const Value* message
+) except -1 nogil:
+    """It recurses no deeper than planning did, which left half of a small stack free."""
+    cdef Cursor cursor
+    cdef Value key, value
+    cdef Store* store
+    cdef size_t place
+    open_cursor(&cursor, &work.reading, owner.table, message)
+    while (rule := cursor.rule) != NULL:
+        store = owner.children[rule.slot] if <uint32_t>rule.slot < owner.child_count else NULL
+        if store == NULL:
+            advance(&cursor)
+            continue
+        place = row
+        if unlikely(rule.is_container):
+            if store.length <= row:
+                start_row(store, row)
+            if rule.actions[cursor.record.tag & 7] == AS_PACKED:
+                add_packed(store, row, rule, cursor.record.payload, cursor.record.end)
+                advance(&cursor)
+                continue
+            place = add_item(store, row)
+            if rule.action == AS_ENTRY:
+                next_entry(&cursor, &key, &value)
+                add_value(work, store.children[0], place, &key)
+                add_value(work, store.children[1], place, &value)
+                continue
+            store = store.children[0]
+        value = value_in(&cursor.record)
+        add_value(work, store, place, &value)
+        advance(&cursor)
+    if unlikely(cursor.unknown != NULL):
+        add_unknown(work, owner, row, cursor.unknown, message.end)
+    return 0
+
+
+cdef inline int add_value(
+    Filling* work, Store* store, size_t row, const Value* value
+) except -1 nogil:
+    cdef Value message  # Only this needs an address.
+    start_row(store, row)
+    if likely(store.kind == SCALAR_COLUMN):
+        return put_scalar(work, store, row, value)
+    message = value[0]
+    if store.kind == STRUCT_COLUMN:
+        return add_fields(work, store, row, &message)
+    return add_other_message(work, store, row, &message)
+
+
+cdef inline int put_scalar(
+    Filling* work, Store* store, size_t row, const Value* value
+) except -1 nogil:
+    if store.width:
+        put_bits(store, row, value.raw)
+        return 0
+    if unlikely(store.checks_text) and not is_ascii(value.start, value.end):
+        if not is_utf8(value.start, value.end):
+            note_fault(work, store)
+            return 0
+    if unlikely(value.raw > SLACK or work.readable_end - value.start < SLACK):
+        return put_bytes(store, row, value.start, value.raw)
+    if unlikely(store.size + value.raw >= store.room):
+        make_room(store, value.raw)
+    memcpy(store.values + store.size, value.start, SLACK)
+    store.size += value.raw
+    store.offsets[row + 1] = store.size
+    return 0
+
+
+cdef int add_packed(
+    Store* store, size_t row, const Rule* rule, const uint8_t* at, const uint8_t* end
+) except -1 nogil:
+    cdef Store* items = store.children[0]
+    cdef uint64_t raw = 0
+    cdef size_t place
+    while at < end:
+        at, place = read_number(at, rule.wire_type, &raw), add_item(store, row)
+        start_row(items, place)
+        put_bits(items, place, raw)
+    return 0
+
+
+cdef inline void note_fault(Filling* work, const Store* store) noexcept nogil:
+    if work.fault < 0:
+        work.fault = store.index
+
+
+cdef int add_other_message(
+    Filling* work, Store* store, size_t row, const Value* message
+) except -1 nogil:
+    cdef Value pair[2]
+    if store.kind == SERIALIZED_COLUMN or store.kind == JSON_COLUMN:
+        return put_bytes(store, row, message.start, message.end - message.start)
+    cdef const uint8_t* unknown = read_pair(&work.reading, store.table, message, pair)
+    if store.kind == EMPTY_COLUMN:
+        store.values[row] = True
+    elif store.kind == WRAPPER_COLUMN:
+        put_scalar(work, store, row, pair)
+    else:
+        put_ticks(work, store, row, <int64_t>pair[0].raw, <int32_t>pair[1].raw)
+    return 0 if unknown == NULL else add_unknown(work, store, row, unknown, message.end)
+
+
+cdef inline void put_ticks(
+    Filling* work, Store* store, size_t row, int64_t seconds, int64_t nanos
+) noexcept nogil:
+    cdef int64_t ticks = 0, unit = work.ticks_per_second
+    cdef int64_t bound = INT64_MAX // BILLION if unit == BILLION else INT64_MAX // unit
+    cdef bint is_valid = nanos >= 0
+    if store.kind == DURATION_COLUMN:
+        is_valid = (seconds >= 0 and nanos >= 0) or (seconds <= 0 and nanos <= 0)
+    if is_valid and -BILLION < nanos < BILLION and -bound < seconds < bound:
+        ticks = seconds * unit + (nanos if unit == BILLION else nanos // (BILLION // unit))
+        work.has_rounded |= unit != BILLION and nanos % (BILLION // unit) != 0
+    else:
+        note_fault(work, store)
+    (<int64_t*>store.values)[row] = ticks
+
+
+cdef int add_unknown(
+    const Filling* work, const Store* owner, size_t row, const uint8_t* at, const uint8_t* end
+) except -1 nogil:
+    cdef Store* store = owner.unknown
+    cdef int32_t epoch = work.reading.epoch
+    cdef Record record
+    while store != NULL and at < end:
+        at = read_record(at, &record)
+        if known_rule(owner.table, epoch, &record) == NULL and (
+            store.takes_all or find_rule(owner.table, record.tag >> 3, epoch).number
+        ):
+            if store.length <= row:
+                start_row(store, row)
+            put_bytes(store, row, record.start, at - record.start)
+    return 0

@@ -1,1 +1,0 @@
-# Only Python calls this module.

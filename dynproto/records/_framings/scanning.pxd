@@ -1,1 +1,0 @@
-# The functions are documented in scanning.py.

@@ -1,1 +1,0 @@
-"""The binary codec, comparison and checks of the pure engine. `native` holds their twins."""

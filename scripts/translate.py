@@ -1,0 +1,103 @@
+"""Translates one extension of the native engine to C: `translate.py NAME BUILD_FOLDER`.
+
+An extension includes Python modules that the pure engine runs too, and its .pxd gives them C types.
+"""
+
+import ast
+import re
+import sys
+from functools import partial
+from pathlib import Path
+
+from Cython.Compiler import Main, Options, Pipeline
+
+PACKAGE = Path("dynproto")
+NATIVE = PACKAGE / "_native"
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,
+    "auto_pickle": False,
+    "emit_code_comments": False,
+    # CPython's own method descriptors check `self`, and Cython's functions do not.
+    "binding": False,
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+    # None is no instance of a C type.
+    "allow_none_for_extension_args": False,
+}
+# What Python means. Pointer-level code has the opposite, and says why each read is safe.
+AS_IN_PYTHON = {"boundscheck": True, "wraparound": True, "nonecheck": True, "cdivision": False}
+# What other extensions reach through `wire.pxd` and `messages.pxd`.
+CIMPORTED = {"CheckedReader", "Field", "Layout", "MessageStore", "NameIndex", "Writer", "Map"}
+CIMPORTED |= {"Repeated", "RepeatedMessages", "RepeatedScalars"}
+CIMPORTED |= {"is_stack_low", "new_message", "new_writer"}
+
+
+def modules_of(name):
+    """Return the modules that an extension stands for, without importing the package."""
+    for statement in ast.parse((PACKAGE / "_engine.py").read_text("utf-8")).body:
+        if isinstance(statement, ast.Assign) and statement.targets[0].id == "STANDS_FOR":
+            return {f"dynproto.{each}" for each in ast.literal_eval(statement.value)[name].split()}
+    raise LookupError("_engine.py does not list the extensions")
+
+
+def adapted(source, own_modules):
+    """Leave out the imports of what the extension has in C, and keep Python's checks."""
+    lines = source.splitlines()
+    checks = [f"@cython.{name}({value})" for name, value in AS_IN_PYTHON.items()]
+    for statement in reversed(ast.parse(source).body):
+        first, last = statement.lineno - 1, statement.end_lineno
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            lines[first:first] = checks
+        elif isinstance(statement, ast.ImportFrom):
+            if statement.module == "__future__" or statement.module in own_modules:
+                statement.names = []
+            elif statement.module.startswith("dynproto."):
+                statement.names = [each for each in statement.names if each.name not in CIMPORTED]
+            lines[first:last] = [ast.unparse(statement) if statement.names else ""]
+        elif isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING":
+            lines[first:last] = []
+    return "\n".join(lines) + "\n"
+
+
+def write_if_changed(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists() or path.read_text("utf-8") != text:
+        path.write_text(text, "utf-8")
+
+
+def sources_of(path, folder):
+    """Yield a source, and all that it includes or cimports."""
+    yield path
+    text = path.read_text("utf-8")
+    for included in re.findall(r'(?m)^include "(.*)"', text):
+        root = folder if included.endswith(".py") else NATIVE
+        yield from sources_of(root / included, folder)
+    for extension in re.findall(r"(?m)^from dynproto\._native\.(\w+) cimport", text):
+        yield from sources_of(NATIVE / f"{extension}.pxd", folder)
+
+
+def translate(name, folder):
+    source, output = NATIVE / f"{name}.pyx", folder / f"{name}.c"
+    for included in re.findall(r'include "(.*\.py)"', source.read_text("utf-8")):
+        text = (PACKAGE / included).read_text("utf-8")
+        write_if_changed(folder / included, adapted(text, modules_of(name)))
+    inputs = [each for path in NATIVE.glob(f"{name}.p*") for each in sources_of(path, folder)]
+    latest = max(each.stat().st_mtime for each in (Path(__file__), *inputs))
+    if output.exists() and latest < output.stat().st_mtime:
+        return
+    # Cython applies a .pxd to Python's functions and classes only where the main file is Python.
+    Pipeline.create_pyx_pipeline = partial(Pipeline.create_pyx_pipeline, py=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    options = Options.CompilationOptions(
+        output_file=str(output),
+        include_path=[".", str(NATIVE), str(folder)],
+        compiler_directives=DIRECTIVES | {key: not value for key, value in AS_IN_PYTHON.items()},
+    )
+    if Main.compile_single(str(source), options, f"dynproto._native.{name}").num_errors:
+        output.unlink(missing_ok=True)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    translate(sys.argv[1], Path(sys.argv[2], sys.argv[1]))
