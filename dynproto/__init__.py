@@ -1,105 +1,61 @@
 """A Protocol Buffers runtime in which the schema is data."""
 
-from dynproto._engine import ENGINE  # isort: skip - it must run before the engine is imported
-
-from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
-
-from dynproto import _wiring
-from dynproto._support.errors import (
-    DecodeError,
-    EncodeError,
-    Error,
-    NotFoundError,
-    SchemaError,
-    SchemaWarning,
-)
-from dynproto.descriptor import (
-    Descriptor,
-    DescriptorPool,
-    EnumDescriptor,
-    EnumValueDescriptor,
-    FieldDescriptor,
-    FileDescriptor,
-    MethodDescriptor,
-    OneofDescriptor,
-    ServiceDescriptor,
-    default_pool,
-)
-from dynproto.reflection import DynamicMessage, GetMessageClass, UnknownFieldSet
-
-__all__ = [
-    "ENGINE",
-    "DecodeError",
-    "Descriptor",
-    "DescriptorPool",
-    "DynamicMessage",
-    "EncodeError",
-    "EnumDescriptor",
-    "EnumValueDescriptor",
-    "Error",
-    "FieldDescriptor",
-    "FileDescriptor",
-    "GetMessageClass",
-    "MethodDescriptor",
-    "NotFoundError",
-    "OneofDescriptor",
-    "SchemaError",
-    "SchemaWarning",
-    "ServiceDescriptor",
-    "UnknownFieldSet",
-    "default_pool",
-    "dropin",
-    "fuzz",
-    "json_format",
-    "load",
-    "raw",
-    "read_delimited",
-    "records",
-    "rpc",
-    "schema",
-    "text_format",
-    "tools",
-    "typed",
-    "write_delimited",
-]
+# It must choose the engine before any module that has a native form is imported.
+from dynproto._engine import ENGINE as ENGINE
+from dynproto._support.facade import TYPE_CHECKING, offer
 
 __version__ = "0.2.0"
 
-_wiring.connect()
-
-if _TYPE_CHECKING:
+if TYPE_CHECKING:
     from dynproto import arrow as arrow
-    from dynproto import (
-        dropin,
-        fuzz,
-        json_format,
-        raw,
-        records,
-        rpc,
-        schema,
-        text_format,
-        tools,
-        typed,
-    )
+    from dynproto import dropin as dropin
+    from dynproto import fuzz as fuzz
+    from dynproto import json_format as json_format
     from dynproto import kafka as kafka
-    from dynproto.records._delimited import read_delimited, write_delimited
-    from dynproto.schema import load
-else:
-    # These are public too, but `import *` must work without them.
-    _NEED_EXTRAS = ("arrow", "kafka")
-    _HOMES = {
-        "load": "schema",
-        "read_delimited": "records._delimited",
-        "write_delimited": "records._delimited",
-    }
+    from dynproto import raw as raw
+    from dynproto import records as records
+    from dynproto import rpc as rpc
+    from dynproto import schema as schema
+    from dynproto import text_format as text_format
+    from dynproto import tools as tools
+    from dynproto import typed as typed
+    from dynproto._support.errors import DecodeError as DecodeError
+    from dynproto._support.errors import EncodeError as EncodeError
+    from dynproto._support.errors import Error as Error
+    from dynproto._support.errors import NotFoundError as NotFoundError
+    from dynproto._support.errors import SchemaError as SchemaError
+    from dynproto._support.errors import SchemaWarning as SchemaWarning
+    from dynproto.descriptor import Descriptor as Descriptor
+    from dynproto.descriptor import DescriptorPool as DescriptorPool
+    from dynproto.descriptor import EnumDescriptor as EnumDescriptor
+    from dynproto.descriptor import EnumValueDescriptor as EnumValueDescriptor
+    from dynproto.descriptor import FieldDescriptor as FieldDescriptor
+    from dynproto.descriptor import FileDescriptor as FileDescriptor
+    from dynproto.descriptor import MethodDescriptor as MethodDescriptor
+    from dynproto.descriptor import OneofDescriptor as OneofDescriptor
+    from dynproto.descriptor import ServiceDescriptor as ServiceDescriptor
+    from dynproto.descriptor import default_pool as default_pool
+    from dynproto.records._delimited import read_delimited as read_delimited
+    from dynproto.records._delimited import write_delimited as write_delimited
+    from dynproto.reflection import DynamicMessage as DynamicMessage
+    from dynproto.reflection import GetMessageClass as GetMessageClass
+    from dynproto.reflection import UnknownFieldSet as UnknownFieldSet
+    from dynproto.schema import load as load
 
-    def __getattr__(name: str) -> object:
-        """Load what is not the core on first use."""
-        if name not in __all__ and name not in _NEED_EXTRAS:
-            raise AttributeError(f"module 'dynproto' has no attribute {name!r}")
-        module = _import_module(f"dynproto.{_HOMES.get(name, name)}")
-        return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
-
-    def __dir__() -> list[str]:
-        return __all__
+offer(
+    __name__,
+    {
+        "": """
+            ENGINE arrow dropin fuzz json_format kafka raw records rpc schema text_format tools
+            typed
+        """,
+        "_support.errors": "DecodeError EncodeError Error NotFoundError SchemaError SchemaWarning",
+        "descriptor": """
+            Descriptor DescriptorPool EnumDescriptor EnumValueDescriptor FieldDescriptor
+            FileDescriptor MethodDescriptor OneofDescriptor ServiceDescriptor default_pool
+        """,
+        "records._delimited": "read_delimited write_delimited",
+        "reflection": "DynamicMessage GetMessageClass UnknownFieldSet",
+        "schema": "load",
+    },
+)

@@ -137,7 +137,9 @@ def run(code, **environment):
 
 
 def test_importing_loads_only_the_core():
-    loaded = set(run("import dynproto, sys; print(*sys.modules)").stdout.split())
+    loaded = set(
+        run("from dynproto import DynamicMessage; import sys; print(*sys.modules)").stdout.split()
+    )
     assert "dynproto.reflection" in loaded
     later = {f"dynproto.{name}" for names in LAYERS[RANKS["json_format"] :] for name in names}
     assert not loaded & {*later, "click", "rich", "numpy", "hypothesis", "google.protobuf"}

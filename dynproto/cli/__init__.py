@@ -1,5 +1,8 @@
 """The `dynproto` command: arguments and display, no logic."""
 
-from dynproto.cli._group import main
+from dynproto._support.facade import TYPE_CHECKING, offer
 
-__all__ = ["main"]
+if TYPE_CHECKING:
+    from dynproto.cli._group import main as main
+
+offer(__name__, {"_group": "main"}, uses_core=False)

@@ -40,7 +40,7 @@ raw_option = click.option("--raw", is_flag=True, help="Use no schema: fields go 
 
 
 def render_raw(data: bytes, display: Display, max_depth: int, *, one_line: bool) -> str:
-    fields = decode(data, max_depth=max_depth)
+    fields = decode(data, max_recursion_depth=max_depth)
     if display.form == "text":
         return "".join(flatten(_lines(fields, (), set(), display)))
     listed = display.shortened([_as_json(field) for field in fields])

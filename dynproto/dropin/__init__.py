@@ -1,6 +1,18 @@
 """Runs programs that use `google.protobuf` on dynproto, unchanged."""
 
-from dynproto.dropin._install import InstallError, install
-from dynproto.dropin._launch import environment, run
+from dynproto._support.facade import TYPE_CHECKING, offer
 
-__all__ = ["InstallError", "environment", "install", "run"]
+if TYPE_CHECKING:
+    from dynproto.dropin._install import InstallError as InstallError
+    from dynproto.dropin._install import install as install
+    from dynproto.dropin._launch import environment as environment
+    from dynproto.dropin._launch import run as run
+
+offer(
+    __name__,
+    {
+        "_install": "InstallError install",
+        "_launch": "environment run",
+    },
+    uses_core=False,
+)

@@ -1,15 +1,21 @@
 """Kafka values whose schemas are in a Confluent registry, with no generated class."""
 
-from importlib.util import find_spec as _find_spec
+from dynproto._support.facade import TYPE_CHECKING, offer
 
-if _find_spec("confluent_kafka") is None:
-    raise ModuleNotFoundError(
-        "dynproto.kafka needs the kafka extra: pip install 'confluent-kafka[schemaregistry]'",
-        name="confluent_kafka",
-    )
+if TYPE_CHECKING:
+    from dynproto.kafka._deserializer import Deserializer as Deserializer
+    from dynproto.kafka._errors import BadValueError as BadValueError
+    from dynproto.kafka._errors import RegistryError as RegistryError
+    from dynproto.kafka._serializer import Serializer as Serializer
 
-from dynproto.kafka._deserializer import Deserializer
-from dynproto.kafka._errors import BadValueError, RegistryError
-from dynproto.kafka._serializer import Serializer
-
-__all__ = ["BadValueError", "Deserializer", "RegistryError", "Serializer"]
+offer(
+    __name__,
+    {
+        "_deserializer": "Deserializer",
+        "_errors": "BadValueError RegistryError",
+        "_serializer": "Serializer",
+    },
+    needs={
+        "": ("confluent_kafka", "the kafka extra: pip install 'confluent-kafka[schemaregistry]'")
+    },
+)

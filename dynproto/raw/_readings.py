@@ -45,12 +45,12 @@ class RawField(NamedTuple):
     others: list[Reading]
 
 
-def decode(data: bytes, *, max_depth: int = DEFAULT_DEPTH) -> list[RawField]:
+def decode(data: bytes, *, max_recursion_depth: int = DEFAULT_DEPTH) -> list[RawField]:
     """Return the records of a message, or raise DecodeError. Below 100 levels they stay bytes.
 
     All the values at one path have the same kind of reading, which is judged from them all.
     """
-    data, max_depth = as_bytes(data), depth_limit(max_depth)
+    data, max_depth = as_bytes(data), depth_limit(max_recursion_depth)
     survey = analyse([data], None, max_depth, Judge(is_plain=True, is_lossless=False))
     top: list[RawField] = []
     pending = [(top, survey.root, 0, len(data))]

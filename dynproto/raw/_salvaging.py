@@ -32,10 +32,10 @@ def salvage(
     data: bytes,
     message_type: type[DynamicMessage] | Descriptor | None = None,
     *,
-    max_depth: int = DEFAULT_DEPTH,
+    max_recursion_depth: int = DEFAULT_DEPTH,
 ) -> Salvage:
     """Read as much of damaged bytes as can be read, and say what is wrong with the rest."""
-    data, max_depth = as_bytes(data), depth_limit(max_depth)
+    data, max_depth = as_bytes(data), depth_limit(max_recursion_depth)
     descriptor = None if message_type is None else as_descriptor(message_type)
     try:
         return Salvage(_read(data, descriptor, max_depth), data)

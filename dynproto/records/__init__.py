@@ -1,37 +1,43 @@
 """Many messages in a file or stream: framings, compression and pasted forms."""
 
-from dynproto.records._errors import RecordError, RecordWarning
-from dynproto.records._framings.lines import heading
-from dynproto.records._functions import batches, read, write
-from dynproto.records._pieces import FRAMINGS, Batch, Format, Record
-from dynproto.records._readable import JsonDialect, OddNanError, check_carried, json_dialect
-from dynproto.records._reader import Reader
-from dynproto.records._recognizing import Recognized, form_by_name, framing_by_name, recognize
-from dynproto.records._splicing import Splicer
-from dynproto.records._versions import misread_field
-from dynproto.records._writer import Writer
+from dynproto._support.facade import TYPE_CHECKING, offer
 
-__all__ = [
-    "FRAMINGS",
-    "Batch",
-    "Format",
-    "JsonDialect",
-    "OddNanError",
-    "Reader",
-    "Recognized",
-    "Record",
-    "RecordError",
-    "RecordWarning",
-    "Splicer",
-    "Writer",
-    "batches",
-    "check_carried",
-    "form_by_name",
-    "framing_by_name",
-    "heading",
-    "json_dialect",
-    "misread_field",
-    "read",
-    "recognize",
-    "write",
-]
+if TYPE_CHECKING:
+    from dynproto.records._errors import RecordError as RecordError
+    from dynproto.records._errors import RecordWarning as RecordWarning
+    from dynproto.records._framings.lines import heading as heading
+    from dynproto.records._functions import batches as batches
+    from dynproto.records._functions import read as read
+    from dynproto.records._functions import write as write
+    from dynproto.records._pieces import FRAMINGS as FRAMINGS
+    from dynproto.records._pieces import Batch as Batch
+    from dynproto.records._pieces import Format as Format
+    from dynproto.records._pieces import Record as Record
+    from dynproto.records._readable import JsonDialect as JsonDialect
+    from dynproto.records._readable import OddNanError as OddNanError
+    from dynproto.records._readable import check_carried as check_carried
+    from dynproto.records._readable import json_dialect as json_dialect
+    from dynproto.records._reader import Reader as Reader
+    from dynproto.records._recognizing import Recognized as Recognized
+    from dynproto.records._recognizing import form_by_name as form_by_name
+    from dynproto.records._recognizing import framing_by_name as framing_by_name
+    from dynproto.records._recognizing import recognize as recognize
+    from dynproto.records._splicing import Splicer as Splicer
+    from dynproto.records._versions import misread_field as misread_field
+    from dynproto.records._writer import Writer as Writer
+
+offer(
+    __name__,
+    {
+        "_errors": "RecordError RecordWarning",
+        "_framings.lines": "heading",
+        "_functions": "batches read write",
+        "_pieces": "FRAMINGS Batch Format Record",
+        "_readable": "JsonDialect OddNanError check_carried json_dialect",
+        "_reader": "Reader",
+        "_recognizing": "Recognized form_by_name framing_by_name recognize",
+        "_splicing": "Splicer",
+        "_versions": "misread_field",
+        "_writer": "Writer",
+    },
+)

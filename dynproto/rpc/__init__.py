@@ -1,7 +1,17 @@
 """Calls the methods of a gRPC server, with a schema that is loaded at run time."""
 
-from dynproto.rpc._calls import Call
-from dynproto.rpc._client import Client
-from dynproto.rpc._status import RpcError
+from dynproto._support.facade import TYPE_CHECKING, offer
 
-__all__ = ["Call", "Client", "RpcError"]
+if TYPE_CHECKING:
+    from dynproto.rpc._calls import Call as Call
+    from dynproto.rpc._client import Client as Client
+    from dynproto.rpc._status import RpcError as RpcError
+
+offer(
+    __name__,
+    {
+        "_calls": "Call",
+        "_client": "Client",
+        "_status": "RpcError",
+    },
+)

@@ -5,7 +5,6 @@ from typing import Any
 
 from dynproto import DynamicMessage, FieldDescriptor
 from dynproto.tools._messages import require_message
-from dynproto.tools._to_python import to_python as to_python  # Stored pickles name it here.
 from dynproto.tools._visiting import Visits
 
 

@@ -275,7 +275,7 @@ def test_decode_goes_as_deep_as_it_is_allowed():
     data = nested(group, 1, 900)
     with pytest.raises(dynproto.DecodeError, match="depth"):
         raw.decode(data)
-    (field,), levels = raw.decode(data, max_depth=1000), 0
+    (field,), levels = raw.decode(data, max_recursion_depth=1000), 0
     while field.likeliest.kind == "group":
         (field,), levels = field.likeliest.value, levels + 1
     assert (levels, field.likeliest.value) == (100, nested(group, 1, 799))

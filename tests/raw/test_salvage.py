@@ -83,5 +83,5 @@ def test_every_prefix_gives_a_message():
 
 
 def test_what_is_too_deep_is_left_out():
-    found = raw.salvage(JAR + nested(delimited, 3, 5), Jar, max_depth=3)
+    found = raw.salvage(JAR + nested(delimited, 3, 5), Jar, max_recursion_depth=3)
     assert found.message == Jar.FromString(JAR + nested(delimited, 3, 3))

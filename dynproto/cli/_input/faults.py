@@ -55,7 +55,7 @@ def explain(
 def _examine(
     error: RecordError, reading: Reading, stored: Format, descriptor: Descriptor | None
 ) -> tuple[bytes, str]:
-    salvaged = dynproto.raw.salvage(error.data, descriptor, max_depth=reading.max_depth)
+    salvaged = dynproto.raw.salvage(error.data, descriptor, max_recursion_depth=reading.max_depth)
     found = records.recognize(error.data) if salvaged.error else None
     if found is None or (error.number and not found.has_confluent_header):
         is_about_a_file = salvaged.form or salvaged.framing
@@ -66,5 +66,7 @@ def _examine(
     options += ["--registry URL"] * (found.has_confluent_header and reading.registry is None)
     cause = found.cause + f"; read it with {' '.join(options)}" * bool(options)
     is_frame = found.framing == "grpc" or found.has_confluent_header
-    first = dynproto.raw.salvage(found.first * is_frame, descriptor, max_depth=reading.max_depth)
+    first = dynproto.raw.salvage(
+        found.first * is_frame, descriptor, max_recursion_depth=reading.max_depth
+    )
     return first.readable, cause

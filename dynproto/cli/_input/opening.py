@@ -173,7 +173,7 @@ class Input:
         with self._explaining():
             for record in self._all_records():
                 if error := dynproto.raw.salvage(
-                    record.data, max_depth=self._reading.max_depth
+                    record.data, max_recursion_depth=self._reading.max_depth
                 ).error:
                     raise self.reader.explain(record.error(error))
                 yield record

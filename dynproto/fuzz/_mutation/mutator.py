@@ -13,7 +13,6 @@ from dynproto.fuzz._generation.places import Place, Spot, keys_of
 from dynproto.fuzz._generation.plan import Member, Plan
 from dynproto.fuzz._mutation.crossover import cross
 from dynproto.fuzz._mutation.edits import Editor
-from dynproto.fuzz._mutation.former_state import current_state
 from dynproto.fuzz._mutation.planting import plant
 from dynproto.fuzz._mutation.repair import Repair, RepairOption
 
@@ -76,11 +75,11 @@ class Mutator(Generic[_Message]):
         return self._parse(self._engine.generate())
 
     def __getstate__(self) -> dict[str, Any]:
-        """A stored format: the arguments, and how far the random numbers have come."""
+        """The arguments, and how far the random numbers have come."""
         return {**self._options, "generator": self._choices.generator.getstate()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        options = current_state(state) if "_engine" in state else dict(state)
+        options = dict(state)
         generator = options.pop("generator")
         Mutator.__init__(self, **options)
         self._choices.generator.setstate(generator)

@@ -68,9 +68,44 @@ def MessageToString(
     return text.rstrip() if as_one_line else text
 
 
-def MessageToBytes(message: "DynamicMessage", **options: Any) -> bytes:
-    """Return `MessageToString(message, **options)` as UTF-8."""
-    return MessageToString(message, **options).encode()
+def MessageToBytes(
+    message: "DynamicMessage",
+    *,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    pointy_brackets: bool = False,
+    use_index_order: bool = False,
+    use_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    indent: int = 0,
+    message_formatter: Formatter | None = None,
+    print_unknown_fields: bool = False,
+    force_colon: bool = False,
+    float_format: str | None = None,
+    double_format: str | None = None,
+    max_recursion_depth: int | None = DEFAULT_DEPTH,
+    unknown: OnWriting = "drop",
+) -> bytes:
+    """Return what `MessageToString` does, as UTF-8."""
+    return MessageToString(
+        message,
+        as_utf8=as_utf8,
+        as_one_line=as_one_line,
+        use_short_repeated_primitives=use_short_repeated_primitives,
+        pointy_brackets=pointy_brackets,
+        use_index_order=use_index_order,
+        use_field_number=use_field_number,
+        descriptor_pool=descriptor_pool,
+        indent=indent,
+        message_formatter=message_formatter,
+        print_unknown_fields=print_unknown_fields,
+        force_colon=force_colon,
+        float_format=float_format,
+        double_format=double_format,
+        max_recursion_depth=max_recursion_depth,
+        unknown=unknown,
+    ).encode()
 
 
 def PrintMessage(

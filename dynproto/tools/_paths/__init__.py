@@ -20,7 +20,7 @@ __all__ = [
     "EVERY",
     "Key",
     "Step",
-    "Wildcard",  # Stored pickles name it and Step here.
+    "Wildcard",
     "field_name",
     "find_field",
     "join",
