@@ -2,18 +2,21 @@
 
 from array import array
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dynproto import wire
 from dynproto._support.errors import DecodeError
+from dynproto._support.recursion import Steps, run_steps
 from dynproto.reflection._core.faults import decode_error
 from dynproto.reflection._core.layout import Field, Layout
 from dynproto.reflection._core.scalar_bytes import decoder_for, little_endian
-from dynproto.wire import FIXED32, LENGTH_DELIMITED, START_GROUP, VARINT, read_varint
+from dynproto.wire import FIXED32, FIXED64, LENGTH_DELIMITED, START_GROUP, VARINT, read_varint
 
 # Stores a varint's number or a record's payload. True means that it is an unknown field after all.
 _Store = Callable[[Any, Any], bool | None]
 _MAX_PREFIX_BYTES = 5
+_UNKNOWN: tuple[Any, Any] = (None, None)
 
 
 class _FaultError(Exception):
@@ -30,91 +33,88 @@ def decode(layout: Layout, data: bytes, depth_limit: int) -> Any:
     return message
 
 
-def merge_valid(message: Any, data: bytes, room: int, layout: Layout) -> None:  # noqa: C901
-    """Merge in bytes that `decode` accepted. `room` is how many levels may follow.
+def merge_valid(message: Any, data: bytes, room: int, layout: Layout) -> None:
+    """Merge in bytes that `decode` accepted. `room` is how many levels may follow."""
+    run_steps(_merge(message, layout, data, 0, len(data), room))
 
-    It is one loop, because a call for each record or level would slow the whole engine.
+
+def _merge(
+    message: Any, layout: Layout, data: bytes, at: int, end: int, room: int, end_tag: int = -1
+) -> Steps[int | None]:
+    """Merge in the records from `at` to `end`, or else to a group's `end_tag`.
+
+    Return where that tag ends, or None if there was none.
     """
-    # For each level around this one: what to go back to, and the record that left it.
-    outer: list[tuple[Any, ...]] = []
     rules = _rules_of(layout)
-    position, end, end_tag, start = 0, len(data), -1, 0
     try:
-        while True:
-            if position < end:
-                start = position
-                tag = data[position]
-                position += 1
-                if tag > 0x7F:
-                    tag, position = _read_prefix(data, start, end)
-            elif end_tag >= 0:
-                raise _FaultError(outer[-1][-2])
-            elif outer:
-                tag = end_tag
-            else:
-                return
-            if tag in rules:
-                field, store = rules[tag]
-                wire_type = tag & 7
-                if wire_type == VARINT:
-                    raw = data[position] if position < end else 0x80
-                    if raw < 0x80:
-                        position += 1
-                    else:
-                        raw, position = read_varint(data, position, end)
-                    if store(message, raw):
-                        message._add_unknown_(data[start:position])
-                    continue
-                if wire_type == START_GROUP:
-                    payload, inner_end, inner_end_tag = position, end, tag + 1
-                else:
-                    size = data[position] if position < end else 0x80
-                    if wire_type == LENGTH_DELIMITED and size < 0x80 and position + size < end:
-                        payload, position = position + 1, position + 1 + size
-                    else:
-                        payload, position = _find_payload(wire_type, data, position, end)
-                    if store is not None:
-                        store(message, data[payload:position])
-                        continue
-                    inner_end, inner_end_tag = position, -1
-            elif tag == end_tag:
-                inner, was_group = message, end_tag >= 0
-                message, layout, rules, end, end_tag, field, start, after = outer.pop()
-                room += 1
-                position = position if was_group else after
-                if field.is_map and not _take_entry(message, field, inner):
-                    message._add_unknown_(data[start:position])
+        while at < end:
+            start = at
+            tag, at = (data[at], at + 1) if data[at] < 0x80 else _read_prefix(data, at, end)
+            if tag == end_tag:
+                return at
+            field, store = rules.get(tag, _UNKNOWN)
+            if store is not None:
+                raw, at = _READERS[tag & 7](data, at, end)
+                if store(message, raw):
+                    message._add_unknown_(data[start:at])
                 continue
-            else:
-                position, field, item = _read_unknown(message, layout, data, start, end, room)
-                if item is None:
+
+            if field is None:
+                at, field, span = _read_unknown(message, layout, data, start, end, room)
+                if field is None:
                     continue
-                payload, inner_end, inner_end_tag = item.payload_start, item.end, -1
+            elif tag & 7 == START_GROUP:
+                span = None
+            else:
+                span = _, at = _find_payload(data, at, end)
             if not room:
-                raise _FaultError(start)
-            outer.append((message, layout, rules, end, end_tag, field, start, position))
-            message, layout = _child_for(message, field), field.child
-            rules, position, end, end_tag = _rules_of(layout), payload, inner_end, inner_end_tag
-            room -= 1
+                raise ValueError("too deep")
+            child = _child_for(message, field)
+            if span is not None:
+                yield _merge(child, field.child, data, *span, room - 1)
+            else:
+                at = yield _merge(child, field.child, data, at, end, room - 1, tag + 1)
+                if at is None:
+                    raise ValueError("never closed")
+            if field.is_map and not _take_entry(message, field, child):
+                message._add_unknown_(data[start:at])
     except (DecodeError, ValueError):
         raise _FaultError(start) from None
+    return None
 
 
 def _read_prefix(data: bytes, start: int, end: int) -> tuple[int, int]:
-    value, position = read_varint(data, start, end)
-    if position - start > _MAX_PREFIX_BYTES:
+    """Return a tag or a length, and where it ends."""
+    value, after = read_varint(data, start, end)
+    if after - start > _MAX_PREFIX_BYTES:
         raise ValueError("padded too far")
-    return value, position
+    return value, after
 
 
-def _find_payload(wire_type: int, data: bytes, position: int, end: int) -> tuple[int, int]:
-    if wire_type != LENGTH_DELIMITED:
-        size = 4 if wire_type == FIXED32 else 8
-    else:
-        size, position = _read_prefix(data, position, end)
-    if position + size > end:
+def _find_payload(data: bytes, at: int, end: int) -> tuple[int, int]:
+    size, at = (data[at], at + 1) if at < end and data[at] < 0x80 else _read_prefix(data, at, end)
+    if at + size > end:
         raise ValueError("truncated")
-    return position, position + size
+    return at, at + size
+
+
+def _read_payload(data: bytes, at: int, end: int) -> tuple[bytes, int]:
+    start, after = _find_payload(data, at, end)
+    return data[start:after], after
+
+
+def _read_fixed(size: int, data: bytes, at: int, end: int) -> tuple[bytes, int]:
+    if at + size > end:
+        raise ValueError("truncated")
+    return data[at : at + size], at + size
+
+
+_READERS: dict[int, Callable[[bytes, int, int], tuple[Any, int]]] = {
+    VARINT: read_varint,
+    FIXED64: partial(_read_fixed, 8),
+    LENGTH_DELIMITED: _read_payload,
+    FIXED32: partial(_read_fixed, 4),
+}
 
 
 def _child_for(message: Any, field: Field) -> Any:
@@ -142,7 +142,7 @@ def _take_entry(message: Any, field: Field, entry: Any) -> bool:
 
 def _read_unknown(
     message: Any, layout: Layout, data: bytes, start: int, end: int, room: int
-) -> tuple[int, Any, wire.Record | None]:
+) -> tuple[int, Any, tuple[int, int] | None]:
     """Return where the record ends and, for a known MessageSet item, its field and payload."""
     try:
         record = wire.read_record(data, start, end, room)
@@ -151,7 +151,7 @@ def _read_unknown(
     if layout.is_message_set and (record.number, record.wire_type) == wire.MESSAGE_SET_ITEM:
         number, payload = wire.read_item(data, record)
         if payload is not None and number in layout.by_number:
-            return record.end, layout.by_number[number], payload
+            return record.end, layout.by_number[number], (payload.payload_start, payload.end)
     message._add_unknown_(data[start : record.end])
     return record.end, None, None
 
