@@ -157,7 +157,7 @@ cpdef MessageStore new_message(Layout layout)
 cpdef ContainerStore new_container(Field field)
 cdef const uint8_t* scan_span(
     Table* table, Span* span, int depth_limit, uint64_t** marks
-) except? NULL nogil
+) except <const uint8_t*>RAISED nogil
 
 include "6_cursor/cursor.pxi"
 include "7_writer/appending.pxi"

@@ -11,6 +11,12 @@ from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
 
+# What a `nogil` function returns on an exception, if NULL is a usual result. After an `except? NULL`
+# the caller would take the GIL to look.
+cdef enum:
+    RAISED = 1
+
+
 cdef extern from "Python.h":
     ctypedef int (*Visit "visitproc")(PyObject*, void*) noexcept
     ctypedef void* New "newfunc"

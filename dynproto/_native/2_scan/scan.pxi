@@ -33,7 +33,7 @@ cdef struct Level:
 
 cdef const uint8_t* scan_span(
     Table* table, Span* span, int depth_limit, uint64_t** marks
-) except? NULL nogil:
+) except <const uint8_t*>RAISED nogil:
     """Return the first faulty record. If there is none, fill in the span's facts and height."""
     cdef Scan scan = Scan(
         epoch=span.epoch, facts=ALL_FACTS, flaw_count=0, least_room=depth_limit,

@@ -66,7 +66,7 @@ cdef inline char* start_item(TextSink* sink, Py_ssize_t size) except NULL nogil:
     return at if is_first else at + 2
 
 
-cdef inline PyObject* begin(Sink* sink, char bracket) except? NULL nogil:
+cdef inline PyObject* begin(Sink* sink, char bracket) except <PyObject*>RAISED nogil:
     cdef PyObject* outer = NULL
     cdef PyObject* inner
     if Sink is TextSink:

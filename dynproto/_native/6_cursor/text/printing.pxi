@@ -97,7 +97,7 @@ cdef int print_message(Printing* call, Table* table, const Value* message, int d
 
 cdef const uint8_t* print_fields(
     Printing* call, Table* table, const Value* message, int depth
-) except? NULL nogil:
+) except <const uint8_t*>RAISED nogil:
     """Return where the unknown fields start, or NULL."""
     cdef const TextLabel* label
     cdef Cursor cursor, unusual
@@ -157,7 +157,7 @@ cdef Py_ssize_t pass_values(Cursor* cursor) noexcept nogil:
 
 cdef const uint8_t* print_reordered(
     Printing* call, Table* table, const Value* message, int depth
-) except? NULL nogil:
+) except <const uint8_t*>RAISED nogil:
     """Write the fields as they were declared or, as upb does, with the extensions last."""
     cdef size_t count = 0, index
     cdef Cursor cursor
