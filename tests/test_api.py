@@ -174,7 +174,17 @@ def test_a_first_message_imports_only_the_core():
     )
     packages = {name.split(".")[1] for name in loaded if name.startswith("dynproto.")}
     assert packages - {"_native"} == {"_engine", "_support", "descriptor", "reflection", "wire"}
-    assert not loaded & {"click", "datetime", "google", "json", "numpy", "pickle", "rich"}
+    assert not loaded & {
+        "attrs",
+        "click",
+        "datetime",
+        "google",
+        "json",
+        "numpy",
+        "pickle",
+        "rich",
+    }
+    assert "inspect" not in loaded or dynproto.ENGINE == "pure"
 
 
 def test_threads_may_be_the_first_to_use_any_names():

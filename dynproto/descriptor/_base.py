@@ -28,6 +28,13 @@ class Element:
         @property
         def _record(self) -> ElementRecord: ...
 
+    else:
+
+        def __setattr__(self, name: str, value: object = None) -> None:
+            raise AttributeError(f"a {type(self).__name__} cannot be changed", name=name)
+
+        __delattr__ = __setattr__
+
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError(f"only a pool can make a {type(self).__name__}")
 

@@ -8,11 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from attrs import field as attribute
-from attrs import frozen
-
 from dynproto._support.errors import DecodeError
-from dynproto.descriptor._base import Element, Symbol, copy_to_proto
+from dynproto.descriptor._base import Element, Symbol, complete, copy_to_proto
 from dynproto.descriptor._collections import index
 from dynproto.descriptor._facts.well_known import well_known_name
 from dynproto.descriptor._linking.features import Features
@@ -31,7 +28,6 @@ def _by_name(items: Iterable[_Named], owner: str, kind: str) -> Mapping[str, _Na
     return index([(item.name, item) for item in items], f"{owner} has no {kind}")
 
 
-@frozen(slots=False, eq=False, repr=False)
 class FileDescriptor(Element):
     """One .proto file. Its `leading_comments` are those above the syntax or edition line."""
 
@@ -47,13 +43,42 @@ class FileDescriptor(Element):
     _options: records.FileOptions
     _edition: int
     _features: Features
-    is_placeholder: bool = False
+    is_placeholder: bool
     _message_types: Sequence["Descriptor"] = ()
     _enum_types: Sequence["EnumDescriptor"] = ()
     _extensions: Sequence["FieldDescriptor"] = ()
     _services: Sequence["ServiceDescriptor"] = ()
     # The files whose types it uses without importing them, which only a lenient pool allows.
     _unlisted_imports: Sequence[str] = ()
+
+    def __init__(
+        self,
+        name: str,
+        package: str,
+        pool: "DescriptorPool",
+        serialized_pb: bytes,
+        dependencies: Sequence["FileDescriptor"],
+        public_dependencies: Sequence["FileDescriptor"],
+        record: records.FileRecord,
+        options: records.FileOptions,
+        edition: int,
+        features: Features,
+        is_placeholder: bool = False,
+    ) -> None:
+        complete(
+            self,
+            name=name,
+            package=package,
+            pool=pool,
+            serialized_pb=serialized_pb,
+            dependencies=dependencies,
+            public_dependencies=public_dependencies,
+            _record=record,
+            _options=options,
+            _edition=edition,
+            _features=features,
+            is_placeholder=is_placeholder,
+        )
 
     @cached_property
     def message_types_by_name(self) -> Mapping[str, "Descriptor"]:
@@ -138,7 +163,6 @@ def _needs_any(file: FileDescriptor, sought: set[FileDescriptor]) -> bool:
     return not seen.isdisjoint(sought)
 
 
-@frozen(slots=False, eq=False, repr=False, init=False)
 class Descriptor(Symbol, StoredMessage):
     """A message type."""
 
@@ -245,7 +269,6 @@ class Descriptor(Symbol, StoredMessage):
         return (*parent._path, 3, self._index) if parent else (4, self._index)
 
 
-@frozen(slots=False, eq=False, repr=False, init=False)
 class OneofDescriptor(Symbol, StoredOneof):
     """A oneof. A proto3 `optional` field has one to itself."""
 
@@ -270,7 +293,6 @@ class OneofDescriptor(Symbol, StoredOneof):
         return (*self.containing_type._path, 8, self.index)
 
 
-@frozen(slots=False, eq=False, repr=False, init=False)
 class EnumDescriptor(Symbol, StoredEnum):
     """An enum type. The placeholder for a missing one is open and has no values."""
 
@@ -318,7 +340,6 @@ class EnumDescriptor(Symbol, StoredEnum):
         return (*parent._path, 4, self._index) if parent else (5, self._index)
 
 
-@frozen(slots=False, eq=False, repr=False, init=False)
 class EnumValueDescriptor(Symbol, StoredValue):
     """A value of an enum. Its `full_name` makes it a sibling of the enum, not a child."""
 
@@ -351,7 +372,6 @@ class EnumValueDescriptor(Symbol, StoredValue):
         return (*self.type._path, 2, self.index)
 
 
-@frozen(slots=False, eq=False, repr=False)
 class ServiceDescriptor(Symbol):
     """An RPC service."""
 
@@ -364,6 +384,16 @@ class ServiceDescriptor(Symbol):
     index: int
     _record: records.ServiceRecord
     methods: Sequence["MethodDescriptor"] = ()
+
+    def __init__(
+        self,
+        name: str,
+        full_name: str,
+        file: FileDescriptor,
+        index: int,
+        record: records.ServiceRecord,
+    ) -> None:
+        complete(self, name=name, full_name=full_name, file=file, index=index, _record=record)
 
     @cached_property
     def methods_by_name(self) -> Mapping[str, "MethodDescriptor"]:
@@ -381,7 +411,6 @@ class ServiceDescriptor(Symbol):
         return (6, self.index)
 
 
-@frozen(slots=False, eq=False, repr=False)
 class MethodDescriptor(Symbol):
     """A method of a service."""
 
@@ -396,8 +425,31 @@ class MethodDescriptor(Symbol):
     client_streaming: bool
     server_streaming: bool
     _record: records.MethodRecord
-    input_type: Descriptor = attribute(init=False)
-    output_type: Descriptor = attribute(init=False)
+    input_type: Descriptor
+    output_type: Descriptor
+
+    def __init__(
+        self,
+        name: str,
+        full_name: str,
+        file: FileDescriptor,
+        containing_service: ServiceDescriptor,
+        index: int,
+        client_streaming: bool,
+        server_streaming: bool,
+        record: records.MethodRecord,
+    ) -> None:
+        complete(
+            self,
+            name=name,
+            full_name=full_name,
+            file=file,
+            containing_service=containing_service,
+            index=index,
+            client_streaming=client_streaming,
+            server_streaming=server_streaming,
+            _record=record,
+        )
 
     def CopyToProto(self, proto: Any) -> None:
         """Replace the content of a MethodDescriptorProto, dynproto's or Google's."""

@@ -1,9 +1,7 @@
 """The descriptor of a field or an extension."""
 
 from functools import cached_property
-from typing import Any
-
-from attrs import frozen
+from typing import Any, Final
 
 from dynproto import wire
 from dynproto.descriptor import _constants
@@ -22,7 +20,6 @@ from dynproto.descriptor._serialized.records import FieldOptions, FieldRecord
 from dynproto.descriptor._stored import StoredField
 
 
-@frozen(slots=False, eq=False, repr=False, init=False)
 class FieldDescriptor(Symbol, StoredField):
     """A field or an extension, with syntax and features resolved into plain facts.
 
@@ -32,24 +29,24 @@ class FieldDescriptor(Symbol, StoredField):
     _OPTIONS = FieldOptions
     _KIND = "field"
 
-    TYPE_DOUBLE = _constants.TYPE_DOUBLE
-    TYPE_FLOAT = _constants.TYPE_FLOAT
-    TYPE_INT64 = _constants.TYPE_INT64
-    TYPE_UINT64 = _constants.TYPE_UINT64
-    TYPE_INT32 = _constants.TYPE_INT32
-    TYPE_FIXED64 = _constants.TYPE_FIXED64
-    TYPE_FIXED32 = _constants.TYPE_FIXED32
-    TYPE_BOOL = _constants.TYPE_BOOL
-    TYPE_STRING = _constants.TYPE_STRING
-    TYPE_GROUP = _constants.TYPE_GROUP
-    TYPE_MESSAGE = _constants.TYPE_MESSAGE
-    TYPE_BYTES = _constants.TYPE_BYTES
-    TYPE_UINT32 = _constants.TYPE_UINT32
-    TYPE_ENUM = _constants.TYPE_ENUM
-    TYPE_SFIXED32 = _constants.TYPE_SFIXED32
-    TYPE_SFIXED64 = _constants.TYPE_SFIXED64
-    TYPE_SINT32 = _constants.TYPE_SINT32
-    TYPE_SINT64 = _constants.TYPE_SINT64
+    TYPE_DOUBLE: Final[int] = _constants.TYPE_DOUBLE
+    TYPE_FLOAT: Final[int] = _constants.TYPE_FLOAT
+    TYPE_INT64: Final[int] = _constants.TYPE_INT64
+    TYPE_UINT64: Final[int] = _constants.TYPE_UINT64
+    TYPE_INT32: Final[int] = _constants.TYPE_INT32
+    TYPE_FIXED64: Final[int] = _constants.TYPE_FIXED64
+    TYPE_FIXED32: Final[int] = _constants.TYPE_FIXED32
+    TYPE_BOOL: Final[int] = _constants.TYPE_BOOL
+    TYPE_STRING: Final[int] = _constants.TYPE_STRING
+    TYPE_GROUP: Final[int] = _constants.TYPE_GROUP
+    TYPE_MESSAGE: Final[int] = _constants.TYPE_MESSAGE
+    TYPE_BYTES: Final[int] = _constants.TYPE_BYTES
+    TYPE_UINT32: Final[int] = _constants.TYPE_UINT32
+    TYPE_ENUM: Final[int] = _constants.TYPE_ENUM
+    TYPE_SFIXED32: Final[int] = _constants.TYPE_SFIXED32
+    TYPE_SFIXED64: Final[int] = _constants.TYPE_SFIXED64
+    TYPE_SINT32: Final[int] = _constants.TYPE_SINT32
+    TYPE_SINT64: Final[int] = _constants.TYPE_SINT64
 
     CPPTYPE_INT32 = 1
     CPPTYPE_INT64 = 2

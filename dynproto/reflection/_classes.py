@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dynproto._engine import ENGINE
 from dynproto.descriptor import Descriptor
 from dynproto.reflection._core.layout import Layout, building_lock, container_classes, layout_of
-from dynproto.reflection._core.receivers import check_receivers
 from dynproto.reflection._core.store import finish_class, make_accessor
 from dynproto.reflection._core.unknown_fields import UnknownFields
 from dynproto.reflection._fields.assigning import assign
@@ -23,6 +22,9 @@ container_classes.update(map=Map, messages=RepeatedMessages, scalars=RepeatedSca
 MutableSequence.register(Repeated)
 MutableMapping.register(Map)
 if ENGINE == "pure":
+    # It imports `inspect`, which is slow.
+    from dynproto.reflection._core.receivers import check_receivers
+
     check_receivers(Message, Map, Repeated, RepeatedMessages, RepeatedScalars)
 
 

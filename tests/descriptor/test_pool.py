@@ -1,4 +1,3 @@
-import attrs
 import pytest
 from google.protobuf import descriptor_database, descriptor_pb2, descriptor_pool
 
@@ -94,7 +93,7 @@ def test_services():
 
 
 def test_descriptors_are_frozen():
-    with pytest.raises(attrs.exceptions.FrozenInstanceError):
+    with pytest.raises(AttributeError, match="a FieldDescriptor cannot be changed"):
         default_pool.FindFieldByName("onnx.NodeProto.name").number = 9
 
 

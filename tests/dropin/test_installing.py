@@ -179,8 +179,8 @@ def test_without_exec_or_sigpipe():
 
 
 def test_run_does_not_wait_for_the_parser():
-    imported = python("-X", "importtime", *RUN[1:], "true").stderr
-    assert ("dynproto.dropin" in imported, "click" in imported) == (True, False)
+    imported = python("-v", *RUN[1:], "true").stderr
+    assert ("import 'dynproto.dropin" in imported, "import 'click" in imported) == (True, False)
 
 
 def test_a_command_that_cannot_start(tmp_path):
