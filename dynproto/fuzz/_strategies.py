@@ -20,6 +20,7 @@ from dynproto.fuzz._generation.path_values import Target, existing_spots
 from dynproto.fuzz._generation.places import Place
 from dynproto.fuzz._generation.plan import Plan
 from dynproto.fuzz._mutation.edits import Editor
+from dynproto.fuzz._mutation.mutator import Mutator
 from dynproto.fuzz._random_schemas.files import random_pool
 
 _Message = TypeVar("_Message")
@@ -83,7 +84,9 @@ class _Messages:
         self._plan = plan = Plan(message_type)
         self._bounds = Bounds(plan, max_depth)
         self._constraints = Constraints(plan, rules)
-        self._breaks = rules == "break"
+        if self._constraints.are_in_force:
+            # A rule that cannot be met is named now. Hypothesis would only say that it gave up.
+            Mutator(message_type, max_depth=max_depth, rules=rules).generate()
         self._seeds = plan.types.seed_bytes(seeds)
         for path, strategy in overrides.items():
             if not isinstance(strategy, st.SearchStrategy):
@@ -107,7 +110,7 @@ class _Messages:
         if self._constraints.are_in_force:
             # Mending tries many values, which are too many to draw.
             mender = RandomChoices(int.from_bytes(choices.draw(SALTS)))
-            assume(self._constraints.apply(root, mender) or not self._breaks)
+            assume(self._constraints.apply(root, mender))
         self._override(root, choices)
         data = self._bounds.enforce(serialize(root.message), MAX_MESSAGE_SIZE, choices)
         return self._plan.types.user_class.FromString(data)

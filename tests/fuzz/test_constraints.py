@@ -1,5 +1,8 @@
 """protovalidate's rules, with its own library as the judge."""
 
+import json
+import sys
+
 import protovalidate
 import pytest
 from google.protobuf import descriptor_pool
@@ -7,10 +10,19 @@ from hypothesis import given
 
 import dynproto
 from dynproto import fuzz
+from dynproto.tools import _validating
 from tests.support.oracle import google_class
 
 FORMATS = """email hostname ip ipv4 ipv6 uri uri_ref address uuid tuuid ulid host_and_port
     ip_with_prefixlen ipv6_with_prefixlen ipv4_prefix ip_prefix protobuf_fqn protobuf_dot_fqn"""
+PATTERNS = [
+    r"^\s+$",
+    r"^[\w-.]+$",
+    r"^(?i)abc$",
+    r"\p{M}",
+    r"^\p{Greek}{2}\Q.*\E[^\x00-\x{10000}]$",
+    r"^(?P<name>[]a]|(?i:[^a-y\W])){2,}?\b\x41{$",
+]
 FIELDS = [
     ("int32", "int32: {gt: 1000, lte: 1003, not_in: [1002]}"),
     ("uint64", "uint64: {lt: 5, gt: 1000000}"),
@@ -24,6 +36,17 @@ FIELDS = [
     ("string", "string: {well_known_regex: KNOWN_REGEX_HTTP_HEADER_NAME}"),
     ("string", "ignore: IGNORE_IF_ZERO_VALUE, string: {len: 30}"),
     *(("string", f"string: {{{name}: true}}") for name in FORMATS.split()),
+    *(("string", f"string: {{pattern: {json.dumps(each)}}}") for each in PATTERNS),
+    ("string", "string: {max_len: 100000}"),
+    (
+        "repeated int32",
+        "repeated: {min_items: 20, unique: true, items: {int32: {gte: 1, lte: 20}}}",
+    ),
+    ("int32", 'cel_expression: "this % 1000 == 377"'),
+    ("int32", 'cel_expression: "100 / this == 20"'),
+    ("string", "cel_expression: \"this.startsWith('sku-') && size(this) == 12\""),
+    ("string", "cel_expression: \"this.matches('^[A-Z]{3}[0-9]{4}$')\", string: {prefix: 'A'}"),
+    ("repeated Part", 'cel_expression: "size(this) == 3 && this.all(p, p.count > 9)"'),
     ("bytes", "bytes: {ip: true}"),
     ("optional int32", "required: true"),
     (
@@ -44,6 +67,15 @@ SOURCE = f"""
     enum Size {{ NONE = 0; SMALL = 1; }}
     message Part {{ int32 count = 1 [(buf.validate.field).int32.gt = 0]; }}
     message Free {{ int32 count = 1; }}
+    message Span {{
+      option (buf.validate.message).cel = {{
+        id: "span.adds_up", expression: "this.start + this.length == this.end && this.length > 5"
+      }};
+      int32 start = 1;
+      int32 length = 2;
+      int32 end = 3;
+      map<string, Span> parts = 4;
+    }}
     message Choices {{
       option (buf.validate.message).oneof = {{fields: ["name", "part"], required: true}};
       string name = 1 [(buf.validate.field).string.min_len = 20];
@@ -60,6 +92,7 @@ for file in POOL.files:
     THEIRS.AddSerializedFile(file.serialized_pb)
 TYPES = [
     "Choices",
+    "Span",
     *(pytest.param(f"M{index}", id=rules) for index, (_, rules) in enumerate(FIELDS)),
 ]
 
@@ -91,3 +124,38 @@ def test_rules_can_be_ignored():
 def test_there_must_be_a_rule_to_break():
     with pytest.raises(ValueError, match="Free has no protovalidate rule to break"):
         fuzz.Mutator(POOL.message_class("Free"), rules="break")
+
+
+def class_with(rules):
+    source = f"""syntax = "proto3"; import "buf/validate/validate.proto";
+        message Jar {{ string label = 1 [(buf.validate.field) = {{{rules}}}]; }}"""
+    return dynproto.load({"jar.proto": source}).message_class("Jar")
+
+
+@pytest.mark.parametrize(
+    ("rules", "options", "complaint"),
+    [
+        ('string: {pattern: "a(?=b)"}', {}, r"RE2 cannot read the pattern of Jar.label .*\(\?="),
+        ("string: {min_len: 3, max_len: 2}", {}, "meets this rule: Jar.label .*min_len: 3"),
+        ('cel: {id: "never", expression: "this < \'\'"}', {}, r"label: .*\[never\]"),
+        ('cel_expression: "this >"', {}, "a rule in Jar is faulty"),
+        ("string: {min_len: 50}", {"max_size": 20}, "max_size of 20 .*min_len: 50"),
+        ("string: {max_len: 50}", {"max_size": 20, "rules": "break"}, "breaks .*max_len: 50"),
+    ],
+)
+def test_a_rule_that_cannot_be_met_is_named(rules, options, complaint):
+    with pytest.raises(fuzz.RuleError, match=complaint):
+        fuzz.Mutator(class_with(rules), **options).generate()
+
+
+def test_cel_without_protovalidate_is_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "protovalidate", None)
+    with pytest.raises(ModuleNotFoundError, match=r"size.this. > 2.*pip install protovalidate"):
+        fuzz.Mutator(class_with('cel_expression: "size(this) > 2"'))
+    assert len(fuzz.Mutator(class_with("string: {len: 7}")).generate().label) == 7
+
+
+def test_violations_have_our_paths():
+    span = POOL.message_class("Span")(length=6, end=6, parts={'a"b': {}})
+    (violation,) = _validating.violations(span)
+    assert (violation.path, violation.rule) == (r'parts["a\"b"]', "span.adds_up")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import copysign
 from typing import Any
 
-from dynproto import FieldDescriptor
+from dynproto import FieldDescriptor, text_format
 from dynproto.fuzz._constraints.values import plain, stored, value_rules
 from dynproto.fuzz._generation.builder import Builder
 from dynproto.fuzz._generation.choices import Choices
@@ -13,7 +13,7 @@ from dynproto.fuzz._generation.plan import Member
 
 _IF_ZERO, _ALWAYS = 1, 3
 _TRIES = 80
-_MOST_ELEMENTS = 10_000
+_MOST_ELEMENTS = 1 << 17
 
 
 def _is_populated(place: Place, member: Member) -> bool:
@@ -21,6 +21,10 @@ def _is_populated(place: Place, member: Member) -> bool:
         return bool(place.message.HasField(member.field))
     value = place.message.GetField(member.field)
     return bool(value) or (type(value) is float and copysign(1, value) < 0)
+
+
+def describe(field: FieldDescriptor, options: Any) -> str:
+    return f"{field.full_name} ({text_format.MessageToString(options, as_one_line=True)})"
 
 
 class _Item:
@@ -46,11 +50,18 @@ class _Item:
         return (value for value in made if not self.broken(value))
 
 
+def _unused(item: _Item, taken: set[Any], choices: Choices) -> Any:
+    """Return a sound value that is not yet `taken`, and take it. Return None if none is found."""
+    value = next((each for each in item.sound_values(choices) if each not in taken), None)
+    taken.add(value)
+    return value
+
+
 class FieldRules:
     def __init__(self, member: Member, options: Any, *, skips_zero: bool) -> None:
         """`options` is a `buf.validate.FieldRules`. `skips_zero` is the default of its `ignore`."""
         field = member.field
-        self.member = member
+        self.member, self._options = member, options
         self.is_ignored = options.ignore == _ALWAYS
         self.is_required = options.required and not self.is_ignored
         says = options.ignore == _IF_ZERO if options.HasField("ignore") else skips_zero
@@ -73,8 +84,11 @@ class FieldRules:
         demands = self.is_required and not field.is_required
         self.can_be_broken = not self.is_ignored and any((demands, *limits, *items))
 
+    def __str__(self) -> str:
+        return describe(self.member.field, self._options)
+
     def _read_counts(self, rules: Any, noun: str) -> None:
-        self._least = min(rules.GetField(f"min_{noun}"), _MOST_ELEMENTS)
+        self._least = rules.GetField(f"min_{noun}")
         self._most = rules.GetField(f"max_{noun}") if rules.HasField(f"max_{noun}") else None
 
     def _spots(self, place: Place) -> list[Spot]:
@@ -105,7 +119,7 @@ class FieldRules:
         return [spot for spot, value in scalars if firsts.setdefault(value, spot) is not spot]
 
     def mend(self, place: Place, builder: Builder, *, populate: bool = False) -> None:
-        for _ in range(_TRIES // 4):
+        for _ in range(_TRIES // 4 if self._least < _MOST_ELEMENTS else 0):
             is_wanting = (populate or self.is_required) and not _is_populated(place, self.member)
             if not (is_wanting or self.broken(place)) or self.member.height > place.room:
                 return
@@ -135,14 +149,20 @@ class FieldRules:
         spots = self._spots(place)
         for spot in reversed(spots[count:]):
             spot.delete()
+        taken = {spot.key for spot in spots[:count]} if self._keys else set()
+        if self._is_unique and self.member.shape is None:
+            taken = {spot.get() for spot in spots[:count]}
         for _ in range(count - len(spots)):
-            key = next(self._keys.sound_values(builder.choices), None) if self._keys else None
+            key = _unused(self._keys, taken, builder.choices) if self._keys else None
             spot = (
                 builder.new_spot(place, self.member)
                 if key is None
                 else Spot(place, self.member, key)
             )
-            value = next(self._item.sound_values(builder.choices), None)
+            if self._is_unique and self.member.shape is None:
+                value = _unused(self._item, taken, builder.choices)
+            else:
+                value = next(self._item.sound_values(builder.choices), None)
             builder.renew(spot) if value is None else spot.set(value)
 
     def disturb(self, place: Place, builder: Builder) -> None:
@@ -179,6 +199,10 @@ class GroupRule:
 
     def __init__(self, fields: Sequence[FieldRules], *, is_required: bool) -> None:
         self._fields, self._is_required = fields, is_required
+
+    def __str__(self) -> str:
+        names = ", ".join(each.member.field.full_name for each in self._fields)
+        return f"the oneof of {names}"
 
     def _populated(self, place: Place) -> list[FieldRules]:
         return [each for each in self._fields if _is_populated(place, each.member)]

@@ -29,7 +29,7 @@ class Format(NamedTuple):
 
 @cache
 def _sampler(pattern: str) -> Sampler:
-    return Sampler(re.compile(pattern, re.ASCII))
+    return Sampler(pattern)
 
 
 def _matches(pattern: str, text: str) -> object:

@@ -1,107 +1,117 @@
-"""Regular expressions in RE2's syntax: testing text against one, and making text that matches."""
+"""Regular expressions: RE2 says what matches, and a sampler offers text that is likely to."""
 
 import re
-import warnings
-from re import _parser  # type: ignore[attr-defined]
+import sys
+from array import array
+from functools import cache
+from importlib import import_module
+from itertools import islice
 from string import printable
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from dynproto.fuzz._generation.choices import Choices
 
-# Python lacks these classes. Each stands for a part of the real one, so what matches is right.
-_CLASSES = {
-    **dict.fromkeys(("[:alpha:]", r"\p{L}", r"\pL"), "A-Za-z"),
-    **dict.fromkeys(("[:upper:]", r"\p{Lu}"), "A-Z"),
-    **dict.fromkeys(("[:lower:]", r"\p{Ll}"), "a-z"),
-    **dict.fromkeys(("[:digit:]", r"\p{N}", r"\pN", r"\p{Nd}"), "0-9"),
-    "[:alnum:]": "0-9A-Za-z",
-    "[:ascii:]": r"\x00-\x7f",
-    "[:blank:]": r" \t",
-    "[:cntrl:]": r"\x00-\x1f\x7f",
-    "[:graph:]": "!-~",
-    "[:print:]": " -~",
-    "[:punct:]": r"!-/:-@\[-`{-~",
-    "[:space:]": r"\s",
-    "[:word:]": r"\w",
-    "[:xdigit:]": "0-9A-Fa-f",
-}
-_TOKEN = re.compile(r"\[:\w+:\]|\\p\{\w+\}|\\p\w|\\x\{\w+\}|\\.|\(\?<(?=\w)|.", re.DOTALL)
-_CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
-_ALPHABET = printable + "é"
+# Only the grouping is read here. What each class, escape or letter means is asked of RE2.
+_TOKEN = re.compile(
+    r"""(?P<quoted>\\Q.*?(?:\\E|\Z))
+      | (?P<flags>\(\?[imsU-]*\))
+      | (?P<open>\((?:\?[imsU-]*:|\?P?<\w+>)?)
+      | (?P<count>(?:[*+?]|\{\d+(?:,\d*)?\})\??)
+      | (?P<position>[$^]|\\[AzbB])
+      | \[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]
+      | \\[pPx]\{[^}]*\} | \\[pP]. | \\x.. | \\[0-7]{1,3} | \\. | .""",
+    re.VERBOSE | re.DOTALL,
+)
+_COUNTS = {"*": (0, sys.maxsize), "+": (1, sys.maxsize), "?": (0, 1)}
+_MOST_MEMBERS = 128
 
 
-def compile_pattern(pattern: str) -> re.Pattern[str] | None:
-    """Return None for what Python cannot read."""
-    parts, in_class = [], False
-    for token in _TOKEN.findall(pattern):
-        if token in _CLASSES:
-            token = _CLASSES[token] if in_class else f"[{_CLASSES[token]}]"
-        elif token.startswith(r"\x{"):
-            token = rf"\U{token[3:-1]:0>8}"
-        elif token == r"\z" or (token == "$" and not in_class and "(?m" not in pattern):
-            token = r"\Z"  # Python's $ lets a newline follow.
-        elif token == "(?<":
-            token = "(?P<"
-        elif token in "[]":
-            in_class = token == "["
-        parts.append(token)
+class _Piece(NamedTuple):
+    """`body` is the characters to pick from, or the branches of a group."""
+
+    body: "str | _Branches"
+    least: int = 1
+    most: int = 1
+
+
+_Branches: TypeAlias = list[list[_Piece]]
+
+
+@cache
+def compile_pattern(pattern: str) -> Any:
+    """Return RE2's pattern, which takes UTF-8. Raise ValueError if it has none."""
+    re2 = import_module("re2")
+    options = re2.Options()
+    options.log_errors = False
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile("".join(parts), re.ASCII)
-    except (re.error, OverflowError):
-        return None
+        return re2.compile(pattern.encode(), options)
+    except re2.error as error:
+        raise ValueError(error.args[0].decode(errors="replace")) from None
+
+
+@cache
+def _all_characters() -> bytes:
+    numbers = array("I", [*range(0xD800), *range(0xE000, sys.maxunicode + 1)])
+    return numbers.tobytes().decode(f"utf-32-{sys.byteorder[0]}e").encode()
+
+
+@cache
+def _members(one_character: str) -> str:
+    """Return characters that it matches: everyday ones, if there are any."""
+    pattern = compile_pattern(one_character)
+    found = pattern.findall((printable + "é").encode()) or [
+        match[0] for match in islice(pattern.finditer(_all_characters()), _MOST_MEMBERS)
+    ]
+    return b"".join(found).decode(errors="ignore")
 
 
 class Sampler:
-    def __init__(self, pattern: re.Pattern[str]) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            self._tree = _parser.parse(pattern.pattern, pattern.flags)
+    """Takes a pattern that RE2 has accepted. It passes over positions, so check what it gives."""
+
+    def __init__(self, pattern: str) -> None:
+        self._branches: _Branches = [[]]
+        # The groups that are open, each with the flags in force there.
+        groups = [(self._branches, "")]
+        for token in _TOKEN.finditer(pattern):
+            (branches, flags), text = groups[-1], token[0]
+            pieces = branches[-1]
+            match token.lastgroup or text:
+                case "quoted":
+                    pieces += map(_Piece, text[2:].removesuffix(r"\E"))
+                case "flags":
+                    groups[-1] = branches, flags + text
+                case "open":
+                    pieces.append(_Piece(inner := [[]]))
+                    groups.append((inner, flags + f"{text[:-1]})" * text.endswith(":")))
+                case ")":
+                    groups.pop()
+                case "|":
+                    branches.append([])
+                case "count":
+                    pieces[-1] = _Piece([[pieces[-1]]], *_counts(text))
+                case "position":
+                    pieces.append(_Piece(""))
+                case _:
+                    pieces.append(_Piece(_members(flags.replace("(?)", "") + text)))
 
     def sample(self, choices: Choices, stretch: int) -> str:
         """A repetition with no upper bound is taken up to `stretch` more times than it must be."""
-        text, waiting = [], list(reversed(self._tree))
+        text: list[str] = []
+        waiting = [_Piece(self._branches)]
         while waiting:
-            code, argument = waiting.pop()
-            match str(code):
-                case "LITERAL":
-                    text.append(chr(argument))
-                case "ANY":
-                    text.append(choices.pick(_ALPHABET[:95]))
-                case "NOT_LITERAL":
-                    text.append(choices.pick(_ALPHABET.replace(chr(argument), "")))
-                case "IN":
-                    text.append(_member(argument, choices))
-                case "BRANCH":
-                    waiting += reversed(choices.pick(argument[1]))
-                case "SUBPATTERN":
-                    waiting += reversed(argument[-1])
-                case "MAX_REPEAT" | "MIN_REPEAT":
-                    least, most, body = argument
-                    # Repetitions inside repetitions would multiply.
-                    spare = min(most - least, max(0, stretch - len(text) // 4))
-                    waiting += list(reversed(body)) * (least + choices.below(spare + 1))
+            body, least, most = waiting.pop()
+            if isinstance(body, str):
+                text += choices.pick(body) if body else ""
+                continue
+            # Repetitions inside repetitions would multiply.
+            spare = min(most - least, max(0, stretch - len(text) // 4))
+            for _ in range(least + choices.below(spare + 1)):
+                waiting += reversed(choices.pick(body))
         return "".join(text)
 
 
-def _member(items: list[tuple[Any, Any]], choices: Choices) -> str:
-    if str(items[0][0]) == "NEGATE":
-        others = [each for each in _ALPHABET if not any(_has(item, each) for item in items[1:])]
-        return choices.pick(others or "\u4e00")
-    code, argument = item = choices.pick(items)
-    if str(code) == "LITERAL":
-        return chr(argument)
-    if str(code) == "RANGE":
-        number = argument[0] + choices.below(argument[1] - argument[0] + 1)
-        return chr(argument[0] if 0xD800 <= number < 0xE000 else number)
-    return choices.pick([each for each in _ALPHABET if _has(item, each)])
-
-
-def _has(item: tuple[Any, Any], character: str) -> bool:
-    code, argument = item
-    if str(code) == "LITERAL":
-        return bool(argument == ord(character))
-    if str(code) == "RANGE":
-        return bool(argument[0] <= ord(character) <= argument[1])
-    name = str(argument)
-    is_member = re.match(_CATEGORIES[name.rpartition("_")[2]], character, re.ASCII) is not None
-    return is_member != ("NOT" in name)
+def _counts(text: str) -> tuple[int, int]:
+    if text[0] in _COUNTS:
+        return _COUNTS[text[0]]
+    least, comma, most = text.strip("{}?").partition(",")
+    return int(least), int(most or sys.maxsize) if comma else int(least)

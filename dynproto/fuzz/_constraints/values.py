@@ -21,7 +21,8 @@ _LOWER = {"gt": operator.gt, "gte": operator.ge}
 _UPPER = {"lt": operator.lt, "lte": operator.le}
 _LENGTHS = {"len": operator.eq, "min_len": operator.ge, "max_len": operator.le}
 _SIZES = {"len_bytes": operator.eq, "min_bytes": operator.ge, "max_bytes": operator.le}
-_LONGEST_MADE = 1 << 16
+_LONGEST_MADE = 1 << 24
+_LONGEST_STRETCH = 1 << 12
 
 
 def plain(value: Any) -> Any:
@@ -195,9 +196,9 @@ class _Strings(ValueRules):
         ):
             if name in rules:
                 self._checks.append(holds)
-        if "pattern" in rules and (pattern := compile_pattern(rules["pattern"])):
-            self._checks.append(lambda value: (t := _text(value)) is not None and pattern.search(t))
-            self._makers.append(partial(self._matching, Sampler(pattern)))
+        if "pattern" in rules:
+            self._checks.append(partial(_matches, compile_pattern(rules["pattern"])))
+            self._makers.append(partial(self._matching, Sampler(rules["pattern"])))
         self._add_format()
 
     def _add_format(self) -> None:
@@ -213,7 +214,7 @@ class _Strings(ValueRules):
             self._makers.append(known.sample)
 
     def _matching(self, sampler: Sampler, choices: Choices) -> str:
-        return sampler.sample(choices, min(choices.pick([3, 10, *self._lengths]), _LONGEST_MADE))
+        return sampler.sample(choices, min(choices.pick([3, 10, *self._lengths]), _LONGEST_STRETCH))
 
     def _made(self, choices: Choices) -> Any:
         value: Any
@@ -248,11 +249,11 @@ def _is_among(length: int, lengths: tuple[int, ...]) -> bool:
     return length in lengths
 
 
-def _text(value: str | bytes) -> str | None:
+def _matches(pattern: Any, value: str | bytes) -> object:
     try:
-        return value if isinstance(value, str) else value.decode()
+        return pattern.search((value if isinstance(value, str) else value.decode()).encode())
     except UnicodeDecodeError:
-        return None
+        return False
 
 
 def value_rules(options: Any, field: FieldDescriptor) -> ValueRules | None:

@@ -101,7 +101,9 @@ class Engine:
         self.plan = Plan(message_type)
         self.bounds = Bounds(self.plan, max_depth, max_size)
         self.size_limit = max_size
-        self._constraints = Constraints(self.plan, rules)
+        self.constraints = Constraints(self.plan, rules)
+        # What stands in for a message that could not be made to fit the rules.
+        self._latest: bytes | None = None
         self._choices = choices
         self.editor = Editor(self.plan, choices)
         self._repair = None if repair is None else Repair(self.bounds, repair)
@@ -132,17 +134,21 @@ class Engine:
     def _attempt(
         self, edit: Callable[[Place], None], data: bytes, avoid: tuple[bytes, ...]
     ) -> bytes:
-        bounds, limit = self.bounds, self.size_limit
+        bounds, limit, constraints = self.bounds, self.size_limit, self.constraints
         size_before_repair = limit
+        result = None
         for attempt in range(_ATTEMPTS):
             root = bounds.root(data)
             edit(root)
-            if not self._constraints.apply(root, self._choices) and attempt < _ATTEMPTS - 1:
+            if not constraints.apply(root, self._choices):
                 continue
-            result = self.plan.types.bytes_of(root.message)
-            if len(result) > limit >= len(data) and avoid and attempt < _ATTEMPTS_BEFORE_CUTTING:
+            whole = self.plan.types.bytes_of(root.message)
+            if len(whole) > limit >= len(data) and avoid and attempt < _ATTEMPTS_BEFORE_CUTTING:
                 continue
-            result = bounds.enforce(result, size_before_repair, self._choices)
+            cut = bounds.enforce(whole, size_before_repair, self._choices)
+            if cut != whole and not constraints.hold(root := bounds.root(cut)):
+                continue
+            result = cut
             if self._repair is not None:
                 repaired = self._repair(result)
                 if len(repaired) > limit:
@@ -152,7 +158,10 @@ class Engine:
                     continue
             if result not in avoid:
                 break
-        return result
+        self._latest = self._latest if result is None else result
+        if self._latest is None:
+            raise constraints.failure(root, limit)
+        return self._latest
 
     def _edit(self, root: Place) -> None:
         if self.dictionaries and self._choices.chance(_DICTIONARY_SHARE):
