@@ -48,7 +48,7 @@ def main(sources: list[str]) -> None:
                 continue  # Its rules are wrong on purpose.
             except protovalidate.EvaluationError:
                 counts = [-1]
-            except fuzz.RuleError as error:
+            except tools.RuleError as error:
                 print(rules, error, file=sys.stderr)
                 refused += 1
                 continue

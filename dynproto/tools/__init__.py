@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from dynproto.tools._types import find_type as find_type
     from dynproto.tools._types import message_types as message_types
     from dynproto.tools._types import outermost_type as outermost_type
+    from dynproto.tools._validating import RuleError as RuleError
     from dynproto.tools._walk import walk as walk
 
 offer(
@@ -58,6 +59,7 @@ offer(
         "_sizes": "Element SizeNode largest size_tree sizes",
         "_to_python": "to_python",
         "_types": "find_type message_types outermost_type",
+        "_validating": "RuleError",
         "_walk": "walk",
     },
 )

@@ -9,7 +9,7 @@ from google.protobuf import descriptor_pool
 from hypothesis import given
 
 import dynproto
-from dynproto import fuzz
+from dynproto import fuzz, tools
 from dynproto.tools import _validating
 from tests.support.oracle import google_class
 
@@ -74,7 +74,7 @@ SOURCE = f"""
       int32 start = 1;
       int32 length = 2;
       int32 end = 3;
-      map<string, Span> parts = 4;
+      map<string, Part> parts = 4;
     }}
     message Choices {{
       option (buf.validate.message).oneof = {{fields: ["name", "part"], required: true}};
@@ -144,7 +144,7 @@ def class_with(rules):
     ],
 )
 def test_a_rule_that_cannot_be_met_is_named(rules, options, complaint):
-    with pytest.raises(fuzz.RuleError, match=complaint):
+    with pytest.raises(tools.RuleError, match=complaint):
         fuzz.Mutator(class_with(rules), **options).generate()
 
 
@@ -158,4 +158,4 @@ def test_cel_without_protovalidate_is_refused(monkeypatch):
 def test_violations_have_our_paths():
     span = POOL.message_class("Span")(length=6, end=6, parts={'a"b': {}})
     (violation,) = _validating.violations(span)
-    assert (violation.path, violation.rule) == (r'parts["a\"b"]', "span.adds_up")
+    assert (violation.path, violation.rule) == (r'parts["a\"b"].count', "int32.gt")

@@ -138,8 +138,11 @@ class FieldRules:
         spots = self._spots(place)
         if self._keys is not None:
             wrong = [spot for spot in spots if self._keys.broken(spot.key)]
+        elif self._is_unique:
+            repeats = set(self._repeats(spots))
+            wrong = [s for s in spots if s in repeats or self._item.broken(self._value(s))]
         else:
-            wrong = self._repeats(spots) if self._is_unique else []
+            wrong = []
         for spot in reversed(wrong):
             spot.delete()
         wanted = len(spots) if self._most is None else min(len(spots), self._most)

@@ -18,7 +18,7 @@ _Rule: TypeAlias = FieldRules | GroupRule
 
 _TRIES = 25
 # For each rule in CEL that is broken.
-_GUESSES = 60
+_GUESSES = 150
 _MOST_MESSAGES = 100_000
 _LOWER_LIMITS = ("len", "len_bytes", "min_len", "min_bytes", "min_items", "min_pairs")
 _UPPER_LIMITS = ("max_len", "max_bytes", "max_items", "max_pairs")
@@ -78,8 +78,13 @@ class Constraints:
         if not self.are_in_force:
             return True
         builder = Builder(self._plan, choices)
-        if not self._mend(root, builder) or not self._satisfy_expressions(root, builder):
+        if not self._mend(root, builder):
             return False
+        # Children come first and are judged alone, so that a guess costs little.
+        for place in reversed(list(self._places(root))) if self._expressions else ():
+            is_judged = place is root or self._of(place.shape).expressions
+            if is_judged and not self._satisfy_expressions(place, builder):
+                return False
         return self._break_one(root, builder) if self._breaks else True
 
     def hold(self, root: Place) -> bool:
