@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dynproto.tools._diff.comparing import diff as diff
     from dynproto.tools._diff.long_values import Mismatch as Mismatch
     from dynproto.tools._diff.long_values import mismatch as mismatch
+    from dynproto.tools._diff.versions import as_one_version as as_one_version
     from dynproto.tools._editing import append as append
     from dynproto.tools._editing import delete as delete
     from dynproto.tools._editing import update as update
@@ -48,6 +49,7 @@ offer(
         "_declared_types": "declared_type",
         "_diff.comparing": "Difference diff",
         "_diff.long_values": "Mismatch mismatch",
+        "_diff.versions": "as_one_version",
         "_editing": "append delete update",
         "_identify.ranking": "Candidate Choice choose_type identify",
         "_losses": "Losses",

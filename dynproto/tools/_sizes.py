@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from attrs import Factory, define
 
 from dynproto import Descriptor, DynamicMessage
+from dynproto.records import Record
 from dynproto.tools._measuring import Tally, measure
 from dynproto.tools._messages import require_descriptor, require_message, serialize
 from dynproto.tools._paths import join
@@ -52,14 +53,35 @@ def sizes(message: DynamicMessage) -> dict[str, int]:
 
 
 def size_tree(
-    message_type: type[DynamicMessage] | Descriptor, payloads: Iterable[bytes]
+    message_type: type[DynamicMessage] | Descriptor | None, payloads: Iterable[bytes | Record]
 ) -> SizeNode:
-    """Add up serialized messages of one type, exactly as they are encoded."""
-    descriptor = require_descriptor(message_type)
-    top = Tally(descriptor.full_name, descriptor)
-    for data in payloads:
-        measure(top, data if type(data) is bytes else memoryview(data).tobytes())
-    root = SizeNode(top.name, total=top.total)
+    """Add up serialized messages, exactly as they are encoded.
+
+    A `Record` that has a type of its own is measured by that, and needs no `message_type`. The
+    versions of a type are added together, and several types are the branches of one tree.
+    """
+    usual = None if message_type is None else require_descriptor(message_type)
+    tallies: dict[Descriptor, Tally] = {}
+    for payload in payloads:
+        descriptor = (payload.descriptor if isinstance(payload, Record) else None) or usual
+        data = payload.data if isinstance(payload, Record) else payload
+        if descriptor is None:
+            raise TypeError("a payload has no type of its own, so message_type is needed")
+        if descriptor not in tallies:
+            tallies[descriptor] = Tally(descriptor.full_name, descriptor)
+        measure(tallies[descriptor], data if type(data) is bytes else memoryview(data).tobytes())
+    types: dict[str, SizeNode] = {}
+    for top in tallies.values():
+        _add(top, types.setdefault(f"({top.name})", SizeNode(top.name)))
+    if len(types) < 2:
+        return next(iter(types.values()), SizeNode(usual.full_name if usual else ""))
+    for name, branch in types.items():
+        branch.name = name
+    return SizeNode("all types", total=sum(each.total for each in types.values()), children=types)
+
+
+def _add(top: Tally, root: SizeNode) -> None:
+    root.total += top.total
     pending = [(top, root)]
     while pending:
         tally, parent = pending.pop()
@@ -70,7 +92,6 @@ def size_tree(
             node.total += child.total
             if child.children:
                 pending.append((child, node))
-    return root
 
 
 def set_out(tally: Tally) -> Iterable[Tally]:

@@ -47,7 +47,7 @@ def placed(
             f"{reason} (it is hidden, for debug_redact)", *tokens.locate(tokens.start)
         )
     place = f"in {scalar.field.descriptor.full_name}: " if scalar else ""
-    reason = fault.reason if isinstance(fault, DecodeError) else fault
+    reason = fault.reason if isinstance(fault, DecodeError) else str(fault)
     hint = fault.hint if isinstance(fault, _Advised | DecodeError) else ""
     return ParseError(f"{place}{reason}", *tokens.locate(tokens.start), hint=hint)
 

@@ -10,6 +10,7 @@ from dynproto import Descriptor, DynamicMessage, FieldDescriptor
 from dynproto._support.recursion import Nested, flatten
 from dynproto.tools._diff.alignment import gaps, match_equal, match_similar
 from dynproto.tools._diff.fingerprints import Fingerprinter, Rough, Rules, features, same_scalar
+from dynproto.tools._diff.versions import as_one_version
 from dynproto.tools._messages import open_any, require_message, unknown_fields
 from dynproto.tools._paths import (
     EVERY,
@@ -53,6 +54,9 @@ def diff(
     Lists are aligned, so an insertion is one difference. `ignore` holds paths to leave out.
     `keys` maps the path of a list of messages to the field that identifies an element; such a
     list's order does not count. Floats at most `tolerance` apart are equal.
+
+    Two versions of the type are read as one, the left if that misreads nothing. If each misreads
+    the other, the whole message is one difference, with an empty path.
     """
     require_message(left)
     require_message(right)
@@ -62,8 +66,10 @@ def diff(
     if right.DESCRIPTOR.full_name != descriptor.full_name:
         raise TypeError(f"cannot compare {descriptor.full_name} with {right.DESCRIPTOR.full_name}")
     if right.DESCRIPTOR is not descriptor:
-        right, foreign = type(left)(), right
-        right.CopyFrom(foreign)
+        if (pair := as_one_version(right, left)) is None:
+            return [Difference("", "changed", left, right)]
+        right, left = pair
+        descriptor = left.DESCRIPTOR
     ignored = [ignore] if isinstance(ignore, str) else ignore
     rules = Rules(
         Matcher([(resolve_path(descriptor, path), True) for path in ignored], left),

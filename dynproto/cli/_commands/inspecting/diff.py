@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from dynproto import Descriptor, DynamicMessage, FieldDescriptor, records, tools
-from dynproto._support.limits import DEPTH_CEILING
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor, tools
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display
 from dynproto.cli._input import ByType, Input, open_input
@@ -151,7 +150,7 @@ def _lines(
         if old and new and old[1].topic and new[1].topic and old[1].topic != new[1].topic:
             topics = Difference(f"{place}.(topic)", "changed", old[1].topic, new[1].topic)
             yield _line(topics, None, display)
-        pair = old and new and _as_one_type(old[0], new[0])
+        pair = old and new and tools.as_one_version(old[0], new[0])
         if not pair:
             if old:
                 yield _line(Difference(place, "removed", old[0], None), None, display)
@@ -164,41 +163,6 @@ def _lines(
                 each._replace(path=f"{place}.{each.path}") if is_stream else each, field, display
             )
     comparer.finish()
-
-
-def _as_one_type(
-    left: DynamicMessage, right: DynamicMessage
-) -> tuple[DynamicMessage, DynamicMessage] | None:
-    """Read both as a version of their type that misreads neither. None if they share no such."""
-    if left.DESCRIPTOR is right.DESCRIPTOR:
-        return left, right
-    if left.DESCRIPTOR.full_name != right.DESCRIPTOR.full_name:
-        return None
-    if (moved := _as_version_of(left, right)) is not None:
-        return moved, right
-    if (moved := _as_version_of(right, left)) is not None:
-        return left, moved
-    # The same values may be encoded differently, as by int32 and sint32.
-    return (
-        (left, left)
-        if tools.to_python(left) == tools.to_python(right) and not _has_unknown(left, right)
-        else None
-    )
-
-
-def _as_version_of(message: DynamicMessage, model: DynamicMessage) -> DynamicMessage | None:
-    data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
-    if records.misread_field(data, message.DESCRIPTOR, model.DESCRIPTOR):
-        return None
-    moved: DynamicMessage = type(model).FromString(data, max_recursion_depth=DEPTH_CEILING)
-    return moved
-
-
-def _has_unknown(*messages: DynamicMessage) -> bool:
-    losses = tools.Losses()
-    for message in messages:
-        losses.add(message, "")
-    return bool(losses.unknown)
 
 
 def _tombstone_lines(old: Input, new: Input) -> Iterator[str]:

@@ -2,13 +2,12 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
 import click
 
-from dynproto import Descriptor, DynamicMessage, tools
+from dynproto import DynamicMessage, tools
 from dynproto._support.recursion import Nested, flatten
 from dynproto.cli._display import Display
 from dynproto.cli._input import Input, open_input
@@ -61,7 +60,7 @@ def command(
         wanted = largest or (_ELEMENTS_SHOWN if out.is_terminal else 0)
         elements: list[Element] = []
         with working("Measuring", source.fraction_read if source.is_stream else None):
-            root = _tree(descriptor, _binary(parsed, source, elements, wanted))
+            root = tools.size_tree(descriptor, _binary(parsed, source, elements, wanted))
         elements = [each._replace(path=spelt(each.path)) for each in elements]
         if out.is_terminal:
             if not largest:
@@ -83,28 +82,6 @@ def command(
             out.write_text(
                 "".join(f"{size}\t{spelt(path)}\n" for path, size in root.own_sizes().items())
             )
-
-
-def _tree(first: Descriptor, found: Iterator[Record]) -> SizeNode:
-    """Measure each record by its own type. Several types are the branches of one tree."""
-    types = SizeNode("all types")
-    for descriptor, run in groupby(found, lambda record: record.descriptor or first):
-        tree = tools.size_tree(descriptor, (record.data for record in run))
-        types.total += tree.total
-        _add(types, f"({descriptor.full_name})", tree)
-    if len(types.children) > 1:
-        for name, child in types.children.items():
-            child.name = name
-        return types
-    return next(iter(types.children.values()), None) or tools.size_tree(first, ())
-
-
-def _add(parent: SizeNode, key: Any, tree: SizeNode) -> None:
-    pending = [(parent, key, tree)]
-    for holder, name, node in pending:
-        if (kept := holder.children.setdefault(name, node)) is not node:
-            kept.total += node.total
-            pending += [(kept, *each) for each in node.children.items()]
 
 
 def _binary(
