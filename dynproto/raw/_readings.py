@@ -38,7 +38,7 @@ class Reading(NamedTuple):
 
 
 class RawField(NamedTuple):
-    """`likeliest` holds all of the record's content; `others` are the other ways to take it."""
+    """One record. `likeliest` holds all of its content; `others` are the other ways to take it."""
 
     number: int
     likeliest: Reading

@@ -34,7 +34,9 @@ class _BreakTuple(NamedTuple):
 
 
 class Break(_BreakTuple):
-    """`path` uses the old names. `payload` is a whole message of the type where `path` starts.
+    """A way in which two versions of a schema read data differently.
+
+    `path` uses the old names. `payload` is a whole message of the type where `path` starts.
 
     Beside the tuple's three: the `rule`; the `file` and `line` in the new schema, 0 if it has no
     source; and for a break in JSON, the payload as the old schema writes it, in `json`.

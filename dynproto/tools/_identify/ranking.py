@@ -31,7 +31,7 @@ _SURE = 0.995
 
 
 class Candidate(NamedTuple):
-    """`score` estimates the chance that the payload has this type, from 0 to 1."""
+    """A type that a payload may have. `score` estimates the chance of that, from 0 to 1."""
 
     descriptor: Descriptor
     score: float
