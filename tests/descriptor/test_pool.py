@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 import pytest
 from google.protobuf import descriptor_database, descriptor_pb2, descriptor_pool
 
@@ -5,7 +7,6 @@ import dynproto
 from dynproto import DescriptorPool, SchemaError, default_pool
 from embedded_descriptors import FILES
 from tests.support import kitchen
-from tests.support.corpus import SHARED, needs_shared
 from tests.support.oracle import both_pools, compile_with_protoc
 
 FIELD_FACTS = [
@@ -33,11 +34,22 @@ def files_of(sources):
     return list(file_set.file)
 
 
-@needs_shared
 def test_the_embedded_descriptors_are_byte_for_byte():
-    expected = {path.read_bytes() for path in (SHARED / "schemas").rglob("*.binpb")}
-    assert len(expected) == 10
-    assert expected <= {file.serialized_pb for file in default_pool.files}
+    """The digests are of the originals, which embedded_descriptors/ORIGINS.md names."""
+    expected = {
+        "caffe2/proto/caffe2.proto": "22ec57a9394c8c6a",
+        "caffe2/proto/torch.proto": "ee94722d5c228b2a",
+        "onnx.proto": "8fa925ed92488c0e",
+        "tensorflow/core/framework/allocation_description.proto": "218dacffce70a43a",
+        "tensorflow/core/framework/tensor_description.proto": "56b5c55b3a293087",
+        "tensorflow/core/framework/tensor_shape.proto": "26507e61010313c7",
+        "tensorflow/core/framework/types.proto": "062df46869966062",
+        "tensorflow/core/protobuf/device_properties.proto": "21f7633239bec2c6",
+        "tensorflow/lite/toco/model_flags.proto": "51d8c32e439eda7f",
+        "tensorflow/lite/toco/types.proto": "d7e3b90e0af65231",
+    }
+    files = map(default_pool.FindFileByName, expected)
+    assert {file.name: sha256(file.serialized_pb).hexdigest()[:16] for file in files} == expected
 
 
 def test_the_embedded_descriptors_pass_validation():

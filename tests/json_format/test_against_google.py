@@ -158,11 +158,13 @@ def test_well_known_types_are_replaced_and_not_merged():
 def test_corpus_files_as_people_save_them(entry):
     Ours, Theirs = entry.classes()
     text = entry.path.read_text("utf-8")
-    theirs = google_json.Parse(text, Theirs())
+    pool = Theirs.DESCRIPTOR.file.pool
+    theirs = google_json.Parse(text, Theirs(), descriptor_pool=pool)
     saved = "\ufeff" + text.strip().replace("\n", "\r\n")
     for source in (text, saved, saved.encode()):
         assert same_bytes(Parse(source, Ours()), theirs)
-    assert MessageToJson(Parse(text, Ours())) == google_json.MessageToJson(theirs)
+    expected = google_json.MessageToJson(theirs, descriptor_pool=pool)
+    assert MessageToJson(Parse(text, Ours())) == expected
 
 
 @pytest.mark.parametrize("entry", corpus.entries("binary"))

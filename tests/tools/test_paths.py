@@ -235,11 +235,7 @@ def test_diff_ignores_by_any_path(User, crowd, ignored, left):
 
 @pytest.mark.parametrize(
     "entry",
-    [
-        each
-        for each in corpus.entries("binary")
-        if (each.id or ".model").endswith((".onnx", ".model"))
-    ],
+    [each for each in corpus.entries("binary") if each.id.endswith((".onnx", ".model"))],
 )
 def test_filters_on_real_files_agree_with_googles_messages(entry):
     ours, theirs = (each.FromString(entry.path.read_bytes()) for each in entry.classes())

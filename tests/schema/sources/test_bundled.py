@@ -13,7 +13,7 @@ from embedded_descriptors import bundled
 from tests.cli.running import run
 from tests.schema.samples import write
 from tests.schema.sources.helpers import names, proto, type_of
-from tests.support.corpus import SHARED, needs_shared
+from tests.support import corpus
 
 TYPES = {
     "onnx": ["onnx.ModelProto"],
@@ -91,19 +91,19 @@ def test_a_current_model_loses_nothing():
     assert run("encode", "-", "-t", "ModelProto", stdin=text.data).data == model.SerializeToString()
 
 
-@needs_shared
 @pytest.mark.parametrize(
-    ("file", "name"),
+    "entry",
     [
-        ("pprof/large.cpu.pb", "perftools.profiles.Profile"),
-        ("tf-savedmodel/half_plus_two_tf2_cpu.pb", "tensorflow.SavedModel"),
-        ("onnx/light_squeezenet.onnx", "onnx.ModelProto"),
+        each
+        for each in corpus.entries("binary")
+        if each.id.startswith(("samples/", "pprof/"))
+        or each.id.endswith(("half_plus_two_tf2_cpu.pb", "light_squeezenet.onnx"))
     ],
 )
-def test_real_files_need_no_options(file, name):
-    result = run("decode", SHARED / "corpus" / file)
+def test_whole_files_need_no_options(entry):
+    result = run("decode", entry.path)
     assert result.status == 0
-    assert f" as {name}: " in result.remarks
+    assert f" as {entry.type}: " in result.remarks
 
 
 def test_they_are_read_only_when_asked_for():

@@ -87,7 +87,7 @@ def test_closed_enums_groups_and_message_sets(pool, before, edit, after):
 
 
 @pytest.mark.parametrize(
-    "entry", [each for each in corpus.entries("binary") if "large" not in (each.id or "")]
+    "entry", [each for each in corpus.entries("binary") if "large" not in each.id]
 )
 def test_one_letter_of_a_real_file_is_one_byte(entry):
     Ours, Theirs = entry.classes()

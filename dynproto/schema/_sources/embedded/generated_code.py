@@ -53,9 +53,10 @@ _MARKERS = (
     b"rawDesc",
     b"serialized_pb",
 )
+_CSHARP_CALLS = rb"global::System\.Convert\.FromBase64String|Concat"
 _INTRODUCTION = re.compile(
-    rb"""(?:%s)\w*+(?:[\s\d=(){\[\]+:|.]|\xc2\xa0|""|byte|_?b|string|//[^\n]*+)*+\Z"""
-    % b"|".join(map(re.escape, _MARKERS))
+    rb"""(?:%s)\w*+(?:[\s\d=(){\[\]+:|.]|\xc2\xa0|""|byte|_?b|string|%s|//[^\n]*+)*+\Z"""
+    % (b"|".join(map(re.escape, _MARKERS)), _CSHARP_CALLS)
 )
 _INTRODUCTION_REACH = 200
 _BRACKET = re.compile(rb"[(){]")
