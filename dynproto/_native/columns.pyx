@@ -11,6 +11,8 @@ from dynproto.reflection._core.layout import layout_of
 
 include "6_cursor/columns/stores.pxi"
 include "6_cursor/columns/filling.pxi"
+include "6_cursor/columns/scan_sink.pxi"
+include "2_scan/short_way.pxi"
 include "6_cursor/columns/handing_over.pxi"
 include "6_cursor/columns/building.pxi"
 include "7_writer/rows.pxi"

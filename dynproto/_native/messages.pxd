@@ -155,10 +155,8 @@ cdef class MessageStore(Node):
 
 cpdef MessageStore new_message(Layout layout)
 cpdef ContainerStore new_container(Field field)
-cdef const uint8_t* scan_span(
-    Table* table, Span* span, int depth_limit, uint64_t** marks
-) except <const uint8_t*>RAISED nogil
 
+include "2_scan/scan_types.pxi"
 include "6_cursor/cursor.pxi"
 include "7_writer/appending.pxi"
 

@@ -26,6 +26,7 @@ include "2_scan/tables.pxi"
 include "2_scan/packed.pxi"
 include "2_scan/flaws.pxi"
 include "2_scan/scan.pxi"
+include "2_scan/short_way.pxi"
 
 include "3_nodes/scalars.pxi"
 include "3_nodes/prefetch.pxi"

@@ -34,10 +34,10 @@ cdef inline object scan_and_mark(
     cdef Flawed flawed = None
     try:
         if likely(span.size < LEAST_WITHOUT_GIL):
-            fault[0] = scan_span(table, span, depth_limit, place)
+            fault[0] = scan_span(table, span, depth_limit, place, NO_SINK)
         else:
             with nogil:
-                fault[0] = scan_span(table, span, depth_limit, place)
+                fault[0] = scan_span(table, span, depth_limit, place, NO_SINK)
         if unlikely(marks != NULL) and fault[0] == NULL:
             flawed = Flawed.__new__(Flawed)
             flawed.data, flawed.base = <bytes>bytes_of(span), span.start

@@ -1,18 +1,5 @@
 # Checking the varints and packed numbers that the scan meets.
 
-cdef enum Verdict:
-    INVALID
-    VALID
-    AS_WRITTEN  # valid, and just as the encoder would write it
-
-
-cdef inline bint is_as_written(
-    Rule* rule, uint64_t raw, const uint8_t* start, const uint8_t* end
-) noexcept nogil:
-    """Say whether a varint is in its type's range, and spelt as the encoder spells it."""
-    return raw + rule.bias <= rule.most and is_shortest(start, end)
-
-
 cdef inline uint64_t nonzero_bytes(uint64_t word) noexcept nogil:
     return (((word & ~HIGH_BITS) + ~HIGH_BITS) | word) & HIGH_BITS
 

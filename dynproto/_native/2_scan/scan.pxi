@@ -1,48 +1,32 @@
-# The one pass that validates untrusted bytes. It needs no GIL, and no read passes `end` by more
-# than the one byte that always follows, if only the NUL that ends a bytes object.
-#
-# A function that returns NULL has either set `scan.fault` or raised.
+# The scan's long way, which takes any record. short_way.pxi is its loop.
 
 cdef enum:
     # A map's keys are compared in pairs up to this many, and then through a hash table.
     MOST_KEYS_PAIRED = 16
     # Keys that were made to collide are taken for repeated, which only loses a fact.
     MOST_PROBES = 200
-    # Deeper levels take the long way, which checks the stack.
-    DEEPEST_UNCHECKED = 16
 
 
-cdef struct Scan:
-    int32_t epoch
-    unsigned facts
-    size_t flaw_count
-    int least_room
-    int checked_room  # from here down, the stack is checked
-    int short_way_floor  # the greater of the two
-    const uint8_t* fault  # the innermost faulty record
-    Span* span
-    uint64_t** marks  # NULL unless flaws are marked; it holds NULL until the first
+# Parsing only validates, so its sink takes nothing.
+ctypedef char Sink
+cdef enum:
+    NO_SINK
 
 
-# What has been read of one message.
-cdef struct Level:
-    uint64_t seen  # since the last record that was out of place
-    uint64_t earlier
-    uint32_t next_number  # the least that may follow, among the fields that share a bit
+cdef inline int take_value(Sink sink, uint32_t tag, Rule* rule, const Value* value) noexcept nogil:
+    return 0
 
 
-cdef const uint8_t* scan_span(
-    Table* table, Span* span, int depth_limit, uint64_t** marks
-) except <const uint8_t*>RAISED nogil:
-    """Return the first faulty record. If there is none, fill in the span's facts and height."""
-    cdef Scan scan = Scan(
-        epoch=span.epoch, facts=ALL_FACTS, flaw_count=0, least_room=depth_limit,
-        checked_room=depth_limit - DEEPEST_UNCHECKED, short_way_floor=depth_limit, fault=NULL,
-        span=span, marks=marks,
-    )
-    if scan_message(&scan, table, span.start, span.start + span.size, depth_limit) != NULL:
-        span.facts, span.height = scan.facts, depth_limit - scan.least_room
-    return scan.fault
+cdef inline int take_records(Sink sink, Scan* scan, const Value* records) noexcept nogil:
+    return 0
+
+
+cdef inline void enter_child(Sink sink, uint32_t tag, Rule* rule, Sink* inner) noexcept nogil:
+    inner[0] = sink
+
+
+cdef inline int leave_child(Sink sink, Sink inner, const Value* child) noexcept nogil:
+    return 0
 
 
 cdef void flaw(Scan* scan, const uint8_t* p) noexcept nogil:
@@ -56,17 +40,6 @@ cdef void flaw(Scan* scan, const uint8_t* p) noexcept nogil:
             scan.marks = NULL
     if scan.marks != NULL and offset < scan.span.size:
         scan.marks[0][offset // 64] |= <uint64_t>1 << offset % 64
-
-
-cdef inline void finish_level(
-    Scan* scan, Table* table, uint64_t seen, uint64_t earlier, const uint8_t* end
-) noexcept nogil:
-    if unlikely(earlier != 0):
-        check_distinct(scan, table, seen, earlier)
-    if unlikely((seen | earlier) & table.checked != table.expected):
-        scan.facts &= table.facts_otherwise
-        if not table.facts_otherwise & CANONICAL:
-            flaw(scan, end - 1)
 
 
 cdef void check_distinct(Scan* scan, Table* table, uint64_t seen, uint64_t earlier) noexcept nogil:
@@ -83,15 +56,6 @@ cdef void check_distinct(Scan* scan, Table* table, uint64_t seen, uint64_t earli
 
 cdef int out_of_stack_to_read() except -1 with gil:
     raise DecodeError(OUT_OF_STACK)
-
-
-cdef inline int descend(Scan* scan, int room) except -1 nogil:
-    if unlikely(room < scan.short_way_floor):
-        if room < scan.checked_room and is_stack_low():
-            out_of_stack_to_read()
-        scan.least_room = min(scan.least_room, room)
-        scan.short_way_floor = max(scan.least_room, scan.checked_room)
-    return 0
 
 
 cdef const uint8_t* fail(Scan* scan, const uint8_t* record) noexcept nogil:
@@ -111,86 +75,6 @@ cdef inline const uint8_t* scan_prefix(
     if p != NULL and byte_before(p) == 0:
         flaw(scan, p - 1)
     return p
-
-
-cdef const uint8_t* scan_message(
-    Scan* scan, Table* table, const uint8_t* p, const uint8_t* end, int room
-) except? NULL nogil:
-    """Read up to `end`. `room` is how many levels may follow.
-
-    The loop itself takes only records that are valid and canonical. The rest go to `scan_record`.
-    """
-    cdef Level level = Level(0, 0, 0)
-    cdef uint64_t seen = 0
-    cdef const uint8_t* after
-    cdef uint32_t tag, byte
-    cdef Rule* rule
-    cdef Table* child
-    while p < end:
-        tag, byte, after = p[0], p[1], p + 2
-        if unlikely(tag >= 0x80):
-            tag = tag - 0x80 + (byte << 7)
-            if byte == 0 or tag >= 8 * table.dense_count or after > end:
-                tag = 0
-            else:
-                byte = after[0]
-                after += 1
-        rule = table.by_tag[tag]
-        if likely(byte - rule.low < rule.range):
-            if rule.action == AS_MESSAGE:
-                child = <Table*>acquire_pointer(&rule.child)
-                if likely(
-                    after + byte <= end
-                    and not seen & rule.forbidden
-                    and room > scan.short_way_floor
-                    and acquire_number(&child.epoch) >= scan.epoch
-                ):
-                    seen |= rule.bit
-                    p = scan_message(scan, child, after, after + byte, room - 1)
-                    if unlikely(p == NULL):
-                        return NULL
-                    continue
-                after = NULL
-            elif rule.action == AS_BYTES:
-                after += byte
-            elif rule.action > AS_CLOSED_ENUM:
-                after = pass_other(rule, after, byte, end)
-        elif rule.action == AS_VARINT:
-            after = pass_varint(rule, after - 1, end)
-        else:
-            after = NULL
-        if likely(after != NULL and after <= end and not seen & rule.forbidden):
-            seen |= rule.bit
-            p = after
-            continue
-        level.seen = seen
-        p = scan_record(scan, table, &level, p, end, room)
-        if unlikely(p == NULL):
-            return NULL
-        seen = level.seen
-    finish_level(scan, table, seen, level.earlier, end)
-    return end
-
-
-cdef inline const uint8_t* pass_other(
-    Rule* rule, const uint8_t* p, uint32_t byte, const uint8_t* end
-) noexcept nogil:
-    """Given what follows a record's first byte of length or value, return its end, or NULL."""
-    if rule.action == AS_FIXED32:
-        return p + 3
-    if rule.action == AS_FIXED64:
-        return p + 7
-    if p + byte > end:
-        return NULL
-    if rule.action == AS_UTF8:
-        return p + byte if is_ascii(p, p + byte) or is_utf8(p, p + byte) else NULL
-    return p + byte if check_packed(rule, p, p + byte) == AS_WRITTEN else NULL
-
-
-cdef inline const uint8_t* pass_varint(Rule* rule, const uint8_t* p, const uint8_t* end) noexcept nogil:
-    cdef uint64_t raw = 0
-    cdef const uint8_t* after = read_varint_checked(p, end, MAX_VARINT_BYTES, &raw)
-    return after if after != NULL and raw and is_as_written(rule, raw, p, after) else NULL
 
 
 cdef const uint8_t* scan_group(
@@ -304,7 +188,7 @@ cdef inline const uint8_t* scan_child(
     if unlikely(not room):
         return NULL
     descend(scan, room - 1)
-    return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1)
+    return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1, NO_SINK)
 
 
 cdef const uint8_t* scan_entries(

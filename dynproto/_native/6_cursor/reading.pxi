@@ -23,7 +23,7 @@ cdef object read_payload(Layout layout, Reading* reading, Value* value, int limi
     """
     cdef Span span = Span(reading.buffer, value.start, value.raw, epoch_of(layout), 0, 0)
     cdef Table* table = table_of(layout)
-    if scan_span(table, &span, limit, NULL) != NULL:
+    if scan_span(table, &span, limit, NULL, NO_SINK) != NULL:
         return None
     if is_exact and not span.facts & (CANONICAL | KNOWN):
         payloads = import_module("dynproto.reflection.well_known._any_payloads")

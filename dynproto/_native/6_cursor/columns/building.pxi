@@ -21,13 +21,18 @@ def build(
         raise TypeError("expected a descriptor, and as many ends as starts")
     if not 0 <= depth_limit <= DEPTH_CEILING or not 0 < ticks_per_second <= BILLION:
         raise ValueError("a limit or unit is out of range")
-    cdef Builder builder = Builder.__new__(Builder)
-    builder.work.ticks_per_second = ticks_per_second
-    builder.start(layout_of(descriptor), data, starts, ends, depth_limit)
-    builder.plan(root)
-    with nogil:
-        builder.read()
-    return builder.result(allocate)
+    cdef Builder builder
+    cdef bint is_filled, is_careful
+    # Starting over is rare, and spares taking back a record that has been partly stored.
+    for is_careful in (False, True):
+        builder = Builder.__new__(Builder)
+        builder.work.ticks_per_second = ticks_per_second
+        builder.start(layout_of(descriptor), data, starts, ends, depth_limit)
+        builder.plan(root)
+        with nogil:
+            is_filled = builder.read_carefully() if is_careful else builder.read_at_once()
+        if is_filled:
+            return builder.result(allocate)
 
 
 @cython.final
@@ -85,7 +90,7 @@ cdef class Builder:
         if is_stack_low():
             raise DecodeError(OUT_OF_STACK)
         cdef Store* store = &self.stores[self.planned]
-        store.index = self.planned
+        store.index, store.work = self.planned, &self.work
         self.planned += 1
         store.kind, store.takes_all = column.kind, column.takes_all
         store.is_nullable = column.is_nullable
@@ -94,10 +99,14 @@ cdef class Builder:
     cdef int plan_struct(self, Store* store, column) except -1:
         store.child_count = store.table.count + store.table.extension_count
         store.children = <Store**>zeroed(store.child_count * sizeof(Store*))
+        store.by_number = <Store**>zeroed(store.table.dense_count * sizeof(Store*))
+        store.tag_count = 0 if store.table.is_message_set else 8 * store.table.dense_count
         for child in column.children:
             rule = find_rule(store.table, child.source.number, INT32_MAX)
             require(rule.number and <uint32_t>rule.slot < store.child_count)
             store.children[rule.slot] = self.plan_field(child, rule)
+            if rule.number < store.table.dense_count:
+                store.by_number[rule.number] = store.children[rule.slot]
         return self.plan_unknown(store, column)
 
     cdef int plan_unknown(self, Store* store, column) except -1:
@@ -141,7 +150,28 @@ cdef class Builder:
         self.plan_unknown(store, column)
         return store
 
-    cdef int read(self) except -1 nogil:
+    cdef bint read_at_once(self) except -1 nogil:
+        """Fill while scanning. Return False at a record that is faulty or not DISTINCT."""
+        cdef size_t index
+        cdef Span span
+        self.work.readable_end = self.base + self.size
+        for index in range(self.record_count):
+            self.work.fault = IS_SOUND
+            start_row(self.stores, index)
+            if not self.scan_one(index, &span, Sink(self.stores, index)):
+                return False
+            if not span.facts & DISTINCT:
+                return False
+            self.is_canonical &= span.facts & CANONICAL != 0
+            self.verdicts[index] = self.work.fault
+        return finish(self.stores, self.record_count) == 0
+
+    cdef inline bint scan_one(self, size_t index, Span* span, Sink sink) except -1 nogil:
+        cdef int64_t start = self.starts[index], size = self.ends[index] - start
+        span[0] = Span(<PyObject*>self.data, self.base + start, size, self.work.reading.epoch, 0, 0)
+        return size <= INT32_MAX and not scan_span(self.table, span, self.depth_limit, NULL, sink)
+
+    cdef bint read_carefully(self) except -1 nogil:
         cdef Span spans[SCANNED_AT_ONCE]
         cdef size_t first = 0, count, index
         cdef Value value
@@ -159,23 +189,17 @@ cdef class Builder:
                     add_value(&self.work, self.stores, first + index, &value)
                     self.verdicts[first + index] = self.work.fault
             first += count
-        return finish(self.stores, self.record_count)
+        return finish(self.stores, self.record_count) == 0
 
     cdef bint scan(self, Span* spans, size_t first, size_t count) except -1 nogil:
         """Leave a faulty record's span with no buffer. Say whether the others are DISTINCT."""
         cdef unsigned facts = ALL_FACTS
-        cdef int64_t start, size
         cdef size_t index
         for index in range(count):
-            start, size = self.starts[first + index], self.ends[first + index]
-            size -= start
-            spans[index] = Span(
-                <PyObject*>self.data, self.base + start, size, self.work.reading.epoch, 0, 0
-            )
-            if size > INT32_MAX or scan_span(self.table, &spans[index], self.depth_limit, NULL):
-                spans[index].buffer = NULL
-            else:
+            if self.scan_one(first + index, &spans[index], NO_SINK):
                 facts &= spans[index].facts
+            else:
+                spans[index].buffer = NULL
         return facts & DISTINCT != 0
 
     cdef int encode_anew(self, Span* spans, size_t count) except -1 with gil:

@@ -4,14 +4,6 @@ cdef enum:
     BILLION = 1_000_000_000
 
 
-cdef struct Filling:
-    Reading reading
-    const uint8_t* readable_end  # of the bytes that hold the record
-    int32_t fault  # the first column that cannot hold its value, or IS_SOUND
-    int64_t ticks_per_second
-    bint has_rounded
-
-
 cdef int add_fields(
     Filling* work, const Store* owner, size_t row, const Value* message
 ) except -1 nogil:
@@ -22,14 +14,12 @@ cdef int add_fields(
     cdef size_t place
     open_cursor(&cursor, &work.reading, owner.table, message)
     while (rule := cursor.rule) != NULL:
-        store = owner.children[rule.slot] if <uint32_t>rule.slot < owner.child_count else NULL
+        store = child_for(owner, cursor.record.tag, rule)
         if store == NULL:
             advance(&cursor)
             continue
         place = row
         if unlikely(rule.is_container):
-            if store.length <= row:
-                start_row(store, row)
             if rule.actions[cursor.record.tag & 7] == AS_PACKED:
                 add_packed(store, row, rule, cursor.record.payload, cursor.record.end)
                 advance(&cursor)
@@ -53,9 +43,9 @@ cdef inline int add_value(
     Filling* work, Store* store, size_t row, const Value* value
 ) except -1 nogil:
     cdef Value message  # Only this needs an address.
-    start_row(store, row)
     if likely(store.kind == SCALAR_COLUMN):
-        return put_scalar(work, store, row, value)
+        return put_scalar(work, store, row, store.rule, value)
+    start_row(store, row)
     message = value[0]
     if store.kind == STRUCT_COLUMN:
         return add_fields(work, store, row, &message)
@@ -63,23 +53,35 @@ cdef inline int add_value(
 
 
 cdef inline int put_scalar(
-    Filling* work, Store* store, size_t row, const Value* value
+    Filling* work, Store* store, size_t row, const Rule* rule, const Value* value
 ) except -1 nogil:
     if store.width:
-        put_bits(store, row, value.raw)
-        return 0
-    if unlikely(store.checks_text) and not is_ascii(value.start, value.end):
-        if not is_utf8(value.start, value.end):
-            note_fault(work, store)
-            return 0
-    if unlikely(value.raw > SLACK or work.readable_end - value.start < SLACK):
-        return put_bytes(store, row, value.start, value.raw)
-    if unlikely(store.size + value.raw >= store.room):
-        make_room(store, value.raw)
-    memcpy(store.values + store.size, value.start, SLACK)
-    store.size += value.raw
-    store.offsets[row + 1] = store.size
+        return put_bits(store, row, rule, value.raw)
+    cdef size_t size = store.size
+    if unlikely(
+        store.checks_text and not is_ascii(value.start, value.end)
+        or value.raw > SLACK
+        or work.readable_end - value.start < SLACK
+        or size + value.raw >= store.room
+        or row >= store.capacity
+    ):
+        return put_any_text(work, store, row, value.start, value.end)
+    cdef uint8_t* is_set = store.is_set
+    cdef int32_t* offsets = store.offsets
+    memcpy(store.values + size, value.start, SLACK)
+    offsets[row], offsets[row + 1] = size, size + value.raw
+    store.size, store.length, is_set[row] = size + value.raw, row + 1, True
     return 0
+
+
+cdef int put_any_text(
+    Filling* work, Store* store, size_t row, const uint8_t* start, const uint8_t* end
+) except -1 nogil:
+    start_row(store, row)
+    if store.checks_text and not is_utf8(start, end):
+        note_fault(work, store)
+        return 0
+    return put_bytes(store, row, start, end - start)
 
 
 cdef int add_packed(
@@ -90,8 +92,7 @@ cdef int add_packed(
     cdef size_t place
     while at < end:
         at, place = read_number(at, rule.wire_type, &raw), add_item(store, row)
-        start_row(items, place)
-        put_bits(items, place, raw)
+        put_bits(items, place, rule, raw)
     return 0
 
 
@@ -110,7 +111,7 @@ cdef int add_other_message(
     if store.kind == EMPTY_COLUMN:
         store.values[row] = True
     elif store.kind == WRAPPER_COLUMN:
-        put_scalar(work, store, row, pair)
+        put_scalar(work, store, row, store.rule, pair)
     else:
         put_ticks(work, store, row, <int64_t>pair[0].raw, <int32_t>pair[1].raw)
     return 0 if unknown == NULL else add_unknown(work, store, row, unknown, message.end)

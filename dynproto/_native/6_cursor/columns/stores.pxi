@@ -14,6 +14,14 @@ cdef enum:
     FIRST_ROOM = 4096
 
 
+cdef struct Filling:
+    Reading reading
+    const uint8_t* readable_end  # of the bytes that hold the record
+    int32_t fault  # the first column that cannot hold its value, or IS_SOUND
+    int64_t ticks_per_second
+    bint has_rounded
+
+
 cdef struct Store:
     size_t length, capacity  # in rows; none from `length` on is set
     uint8_t* is_set
@@ -22,7 +30,8 @@ cdef struct Store:
     size_t size  # the last offset: bytes of `values`, or rows of the children
     size_t room  # in bytes, of values that have offsets
     Store** children  # by the slots of their fields, with NULL for those not wanted
-    uint32_t child_count
+    Store** by_number  # the same, for the low tags, which so need not wait for their rules
+    uint32_t child_count, tag_count
     int kind
     int32_t index
     size_t width  # 0 unless the values have a fixed one
@@ -31,6 +40,7 @@ cdef struct Store:
     const Rule* rule  # of one value
     Table* table  # of a message
     Store* unknown
+    Filling* work
     size_t expected  # rows, if that is known
 
 
@@ -39,6 +49,7 @@ cdef void release(Store* store) noexcept nogil:
     free(store.offsets)
     free(store.values)
     free(store.children)
+    free(store.by_number)
 
 
 cdef int too_large() except -1 with gil:
@@ -75,32 +86,45 @@ cdef int make_row(Store* store, size_t row) except -1 nogil:
 
 
 cdef inline int start_row(Store* store, size_t row) except -1 nogil:
-    """A row is whole, and empty, from here on: `take_back` may follow at any moment."""
     if unlikely(row >= store.capacity):
         make_row(store, row)
-    store.length = row + 1
-    store.is_set[row] = True
     if store.has_offsets:
         store.offsets[row] = store.offsets[row + 1] = store.size
+    store.length = row + 1
+    store.is_set[row] = True
     return 0
 
 
-cdef inline size_t add_item(Store* store, size_t row) noexcept nogil:
+cdef inline Store* child_for(const Store* owner, uint32_t tag, const Rule* rule) noexcept nogil:
+    if likely(tag < owner.tag_count):
+        return owner.by_number[tag >> 3]
+    return owner.children[rule.slot] if <uint32_t>rule.slot < owner.child_count else NULL
+
+
+cdef inline Py_ssize_t add_item(Store* store, size_t row) except -1 nogil:
     """Return the children's row for one more item. Starting that row checks the count."""
+    if store.length <= row:
+        start_row(store, row)
     store.size += 1
     store.offsets[row + 1] = store.size
     return store.size - 1
 
 
-cdef inline void put_bits(Store* store, size_t row, uint64_t raw) noexcept nogil:
-    if unlikely(store.rule.is_zigzag):
-        raw = bits_of(store.rule, raw)
+cdef inline int put_bits(Store* store, size_t row, const Rule* rule, uint64_t raw) except -1 nogil:
+    """Start a row and set it. All is read before anything is written, so no load has to wait."""
+    if unlikely(row >= store.capacity):
+        make_row(store, row)
+    cdef uint8_t* is_set = store.is_set
+    if unlikely(rule.is_zigzag):
+        raw = bits_of(rule, raw)
     if store.width == 8:
         (<uint64_t*>store.values)[row] = raw
     elif store.width == 4:
         (<uint32_t*>store.values)[row] = <uint32_t>raw
     else:
         store.values[row] = raw != 0
+    store.length, is_set[row] = row + 1, True
+    return 0
 
 
 cdef int make_room(Store* store, size_t size) except -1 nogil:
