@@ -1,6 +1,5 @@
 """The examples in the README and the docs work as they are written."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -10,7 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -40,16 +40,6 @@ def test_console_examples(page):
         command, _, expected = session.partition("\n")
         shown = subprocess.check_output(["bash", "-c", f"{define}; {command}"], text=True)
         assert shown == expected
-
-
-@pytest.mark.type_checker
-def test_strict_mypy_accepts_the_readme():
-    Path("readme.py").write_text("\n".join(blocks(PAGES[0], "python")), encoding="utf-8")
-    # An editable install hides the package from mypy, behind an import hook.
-    environment = os.environ | {"MYPYPATH": str(ROOT)}
-    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "readme.py"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

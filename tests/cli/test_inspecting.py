@@ -7,7 +7,7 @@ import pytest
 
 import dynproto
 from dynproto.cli import main
-from tests.cli.running import MODEL, on_terminal, run
+from tests.cli.running import MODEL, call, on_terminal, run
 
 Model = dynproto.default_pool.message_class("onnx.ModelProto")
 
@@ -29,7 +29,7 @@ def test_help_has_an_example(name):
     ],
 )
 def test_get(arguments, lines):
-    done = run("get", arguments[0], MODEL, *arguments[1:])
+    done = call("get", arguments[0], MODEL, *arguments[1:])
     assert (done.status, done.text.splitlines()) == (0, lines)
 
 

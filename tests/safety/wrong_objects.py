@@ -51,6 +51,7 @@ class Objects:
         json_format.Parse(json_format.MessageToJson(plain), cls())
         text_format.Parse(text_format.MessageToString(plain), cls())
         tools.to_python(plain)
+        str(plain)  # Otherwise each fork would import what prints it.
         layout = cls._layout_
         ours = [message, message.leaf, message.r, message.n, message.m, message.k, cls, layout]
         ours += [

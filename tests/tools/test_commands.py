@@ -7,7 +7,7 @@ import click
 import pytest
 
 import dynproto
-from tests.cli.running import MODEL, on_terminal, run
+from tests.cli.running import MODEL, call, on_terminal, run
 from tests.support.wire import delimited, raw_varint, varint
 
 Model = dynproto.default_pool.message_class("onnx.ModelProto")
@@ -18,14 +18,14 @@ UNTYPED = varint(900, 7) + b"".join(
 
 
 def test_get_several_paths_and_files():
-    done = run("get", "graph.node[:2].name", "graph.node[:2].input", MODEL, "--to", "json")
+    done = call("get", "graph.node[:2].name", "graph.node[:2].input", MODEL, "--to", "json")
     assert json.loads(done.text.splitlines()[1]) == {
         "name": "shift",
         "input": ["projected", "bias"],
     }
-    done = run("get", '..[?op_type == "Add"].name', MODEL, MODEL, "--with-path")
+    done = call("get", '..[?op_type == "Add"].name', MODEL, MODEL, "--with-path")
     assert done.text == f"{MODEL}\tgraph.node[1].name\tshift\n" * 2
-    assert run("get", "graph.node.input", MODEL, "--count").text == "5\n"
+    assert call("get", "graph.node.input", MODEL, "--count").text == "5\n"
 
 
 def test_set_in_place_changes_only_its_value(tmp_path):
@@ -47,7 +47,7 @@ def test_set_in_place_changes_only_its_value(tmp_path):
 def test_a_failed_edit_leaves_the_file_alone(tmp_path, arguments, remark):
     path = tmp_path / "model.onnx"
     path.write_bytes(DATA)
-    done = run(*arguments, path, "-i")
+    done = call(*arguments, path, "-i")
     assert (done.status, remark in done.remarks) == (2, True)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [DATA]
 
@@ -71,11 +71,11 @@ def test_a_required_field_is_not_deleted_unasked():
 def test_with_no_schema(tmp_path):
     left, right = tmp_path / "left", tmp_path / "right"
     left.write_bytes(UNTYPED)
-    assert run("get", "901[1]", left).text == '1: "yam"\n2: 5\n'
-    assert run("set", '901[?@.1 == "yam"].2', "6", left, "-o", right).status == 0
+    assert call("get", "901[1]", left).text == '1: "yam"\n2: 5\n'
+    assert call("set", '901[?@.1 == "yam"].2', "6", left, "-o", right).status == 0
     assert right.read_bytes() == UNTYPED[:-1] + b"\x06"
-    assert run("diff", left, right)[:2] == (1, b"~ 901[1].2: 5 -> 6\n")
-    assert run("sizes", left).text.splitlines()[0] == "10\t901[*].1"
+    assert call("diff", left, right)[:2] == (1, b"~ 901[1].2: 5 -> 6\n")
+    assert call("sizes", left).text.splitlines()[0] == "10\t901[*].1"
 
 
 def test_an_inferred_file_is_a_schema(tmp_path):

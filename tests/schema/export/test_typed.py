@@ -14,6 +14,7 @@ import dynproto
 from dynproto import fuzz
 from dynproto.schema import export
 from tests.schema.export.schemas import MISTAKES, RIGHT, SOURCES, WRONG_HEAD
+from tests.test_docs import README, blocks
 
 CHECKOUT = str(Path(dynproto.__file__).parents[1])
 PYRIGHT = os.environ.get("DYNPROTO_TEST_PYRIGHT") or shutil.which("pyright")
@@ -61,9 +62,13 @@ def test_the_right_program_runs_on_every_version(project):
 
 
 @pytest.mark.type_checker
-def test_mypy_catches_each_mistake_and_nothing_else(project):
+def test_mypy_catches_each_mistake_and_nothing_else_here_or_in_the_readme(project, tmp_path):
+    """One run serves for both, since most of its time goes on reading dynproto."""
+    readme = tmp_path / "readme.py"
+    readme.write_text("\n".join(blocks(README, "python")), encoding="utf-8")
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "-O", "json"]
-    lines = run(project, *command, ".", "--exclude", r"(messages|version_\d+)/.*\.py$").stdout
+    command += ["--exclude", r"(messages|version_\d+)/.*\.py$"]
+    lines = run(project, *command, ".", readme).stdout
     found = [json.loads(line) for line in lines.splitlines()]
     assert {(each["file"], each["line"]) for each in found} == EXPECTED, lines
 

@@ -10,7 +10,7 @@ import dynproto
 from dynproto import SchemaError, tools
 from dynproto.cli._options import find_type, load_pool
 from embedded_descriptors import bundled
-from tests.cli.running import run
+from tests.cli.running import call, run
 from tests.schema.samples import write
 from tests.schema.sources.helpers import names, proto, type_of
 from tests.support import corpus
@@ -101,7 +101,7 @@ def test_a_current_model_loses_nothing():
     ],
 )
 def test_whole_files_need_no_options(entry):
-    result = run("decode", entry.path)
+    result = call("decode", entry.path)
     assert result.status == 0
     assert f" as {entry.type}: " in result.remarks
 
