@@ -1,4 +1,4 @@
-"""Whatever parses is printed by the native code as it is by levels, in every format."""
+"""Whatever parses is printed by the native code as it is from its values, in every format."""
 
 from collections.abc import Iterator
 from random import Random

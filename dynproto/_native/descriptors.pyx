@@ -1,6 +1,6 @@
-"""Reading, linking and validating descriptors, compiled from the Python that the pure engine runs."""
+"""Reading, linking and validating descriptors, compiled from the pure engine's Python."""
 
-cimport cython
+cimport cython  # no-cython-lint: the included modules are given its decorators
 
 include "descriptor/_serialized/records.py"
 

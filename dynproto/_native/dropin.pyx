@@ -1,6 +1,6 @@
 """The drop-in's containers, and the twins of dropin/_backend/naming.py and presence.py."""
 
-cimport cython
+cimport cython  # no-cython-lint: the included modules are given its decorators
 
 from dynproto.dropin._google import UPB
 

@@ -99,5 +99,7 @@ cpdef object scan_level(
 )
 
 
-@cython.locals(seen=set, previous=Py_ssize_t, owner=Py_ssize_t, reader=CheckedReader, start=Py_ssize_t)
+@cython.locals(
+    seen=set, previous=Py_ssize_t, owner=Py_ssize_t, reader=CheckedReader, start=Py_ssize_t
+)
 cpdef bint has_distinct_keys(bytes data, object starts, object ends, object owners) except -1

@@ -28,6 +28,10 @@ def test_json_text_and_str(generated):
     assert sum(line.startswith("json back (True") for line in lines) > 150
 
 
+def test_deterministic_bytes(generated):
+    assert len(assert_same_on_both("deterministic", generated)) > 50
+
+
 @pytest.mark.parametrize("written_by_dynproto", [False, True])
 def test_pickles_load_on_the_other_backend(generated, tmp_path, written_by_dynproto):
     arguments = ("pickles", generated, tmp_path / "messages.pickle")

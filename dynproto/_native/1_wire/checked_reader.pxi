@@ -29,7 +29,9 @@ cdef class CheckedReader:
         self.position = self.payload_end = self.payload + size
         return True
 
-    cdef inline const uint8_t* varint(self, const uint8_t* p, const uint8_t* end, int most) noexcept:
+    cdef inline const uint8_t* varint(
+        self, const uint8_t* p, const uint8_t* end, int most
+    ) noexcept:
         if likely(p < end and p[0] < 0x80):
             self.value = p[0]
             return p + 1

@@ -11,7 +11,7 @@ from libc.stdlib cimport calloc, free, malloc, qsort, realloc
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset
 
 
-# What a `nogil` function returns on an exception, if NULL is a usual result. After an `except? NULL`
+# What a `nogil` function returns on an exception, if NULL is a usual result. After `except? NULL`
 # the caller would take the GIL to look.
 cdef enum:
     RAISED = 1

@@ -296,7 +296,9 @@ cdef const uint8_t* scan_unknown(
     return p + raw if p != NULL and raw <= <uint64_t>(end - p) else NULL
 
 
-cdef const uint8_t* scan_item(Scan* scan, Table* table, const uint8_t* p, int room) except? NULL nogil:
+cdef const uint8_t* scan_item(
+    Scan* scan, Table* table, const uint8_t* p, int room
+) except? NULL nogil:
     """Check the payload of a MessageSet item that is known to be a well-formed group."""
     cdef Record item, payload
     cdef Rule* rule = find_rule(table, read_item(p, &payload), scan.epoch)

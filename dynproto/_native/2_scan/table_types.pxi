@@ -100,7 +100,9 @@ cdef inline Rule* find_rule(const Table* table, uint32_t number, int32_t epoch) 
     return search_rules(table, number, epoch)
 
 
-cdef inline int32_t place_among(const int32_t* numbers, int32_t count, int32_t number) noexcept nogil:
+cdef inline int32_t place_among(
+    const int32_t* numbers, int32_t count, int32_t number
+) noexcept nogil:
     """Return a number's index among ascending ones, or -1. Most enums count up without gaps."""
     cdef uint32_t guess = <uint32_t>number - <uint32_t>numbers[0]
     cdef int32_t low = 0, high = count, middle

@@ -91,7 +91,9 @@ cdef inline int32_t count_below(const Table* table, uint32_t number) noexcept no
     return low
 
 
-cdef inline Rule** extension_place(ExtensionRules* among, uint32_t number, Rule** found) noexcept nogil:
+cdef inline Rule** extension_place(
+    ExtensionRules* among, uint32_t number, Rule** found
+) noexcept nogil:
     cdef uint32_t index = (number * GOLDEN) >> 32
     while True:
         found[0] = <Rule*>acquire_pointer(among.rules + (index & among.mask))

@@ -144,7 +144,9 @@ cdef inline uint64_t holds_unusual(uint64_t word) noexcept nogil:
     return outside | holds_byte(word, c'"') | holds_byte(word, c"\\")
 
 
-cdef inline bint copy_if_plain(char* at, const uint8_t* text, size_t size, uint8_t quote) noexcept nogil:
+cdef inline bint copy_if_plain(
+    char* at, const uint8_t* text, size_t size, uint8_t quote
+) noexcept nogil:
     """Copy a text, and say whether it has nothing unusual, and no `quote` either."""
     cdef uint64_t word = 0, found = 0
     cdef uint32_t low = 0, high = 0

@@ -80,7 +80,9 @@ cdef inline int write_real(Writer out, const Rule* rule, double number) except -
     return write_bits(out, rule, bits)
 
 
-cdef inline int write_string(Writer out, const Rule* rule, const void* start, size_t size) except -1:
+cdef inline int write_string(
+    Writer out, const Rule* rule, const void* start, size_t size
+) except -1:
     cdef uint8_t* at
     out.wrote_zero = not size
     if size >= rule.least or out.keeps_zero:

@@ -70,7 +70,7 @@ cdef inline bint read_numeral(const uint8_t* start, Numeral* numeral) noexcept:
             return False
         if at - part > EXACT_EXPONENT_DIGITS:
             numeral.digit_count, exponent = EXACT_INTEGER_DIGITS + 1, 0
-        numeral.power += -<Py_ssize_t>exponent if byte_before(part) == c"-" else <Py_ssize_t>exponent
+        numeral.power += <Py_ssize_t>exponent * (-1 if byte_before(part) == c"-" else 1)
     numeral.end = at
     return True
 

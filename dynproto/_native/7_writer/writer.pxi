@@ -115,7 +115,8 @@ cdef class Writer:
             raise IndexError("no record is open")
         cdef Opened* record = innermost(self)
         self.depth, self.opened.size = self.depth - 1, self.opened.size - sizeof(Opened)
-        self.at, self.owed, self.late.size = self.start + record.start, record.owed, record.late_size
+        self.at = self.start + record.start
+        self.owed, self.late.size = record.owed, record.late_size
         return 0
 
     cdef int grow(self, size_t size) except -1:

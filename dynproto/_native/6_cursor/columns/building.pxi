@@ -72,7 +72,8 @@ cdef class Builder:
         for index in range(self.record_count):
             if not 0 <= self.starts[index] <= self.ends[index] <= size:
                 raise ValueError("a record lies outside its batch")
-        self.size, self.is_canonical, self.work.reading.epoch = size, True, len(layout.pool_extensions)
+        self.size, self.is_canonical = size, True
+        self.work.reading.epoch = len(layout.pool_extensions)
         self.table = table_of(layout)
         return 0
 
@@ -121,7 +122,8 @@ cdef class Builder:
             return self.plan_value(column, rule)
         cdef bint is_map = rule.action == AS_ENTRY
         cdef Store* store = self.new_store(column)
-        store.kind, store.has_offsets, store.child_count = MAP_COLUMN if is_map else LIST_COLUMN, True, 1 + is_map
+        store.kind = MAP_COLUMN if is_map else LIST_COLUMN
+        store.has_offsets, store.child_count = True, 1 + is_map
         store.children = <Store**>zeroed(2 * sizeof(Store*))
         for index in range(store.child_count):
             part = rule.child.rules + index if is_map else rule
@@ -132,7 +134,7 @@ cdef class Builder:
         cdef Store* store = self.new_store(column)
         cdef int kind = store.kind
         require((kind == SCALAR_COLUMN) == (rule.form != MESSAGE))
-        require(SCALAR_COLUMN <= kind < UNKNOWN_COLUMN and kind != LIST_COLUMN and kind != MAP_COLUMN)
+        require(SCALAR_COLUMN <= kind < UNKNOWN_COLUMN and kind not in (LIST_COLUMN, MAP_COLUMN))
         if kind != SCALAR_COLUMN:
             store.table = table_of((<Field>rule.field).child)
         if kind == STRUCT_COLUMN:
@@ -143,8 +145,10 @@ cdef class Builder:
             require(rule.number and rule.form != MESSAGE and not rule.is_container)
         if kind == TIMESTAMP_COLUMN or kind == DURATION_COLUMN or kind == EMPTY_COLUMN:
             store.width = 1 if kind == EMPTY_COLUMN else 8
+        elif rule.form in (INT64, UINT64, DOUBLE):
+            store.width = 8
         elif rule.form < STRING:
-            store.width = 1 if rule.form == BOOL else 8 if rule.form in (INT64, UINT64, DOUBLE) else 4
+            store.width = 1 if rule.form == BOOL else 4
         store.rule, store.has_offsets = rule, not store.width
         store.checks_text = rule.form == STRING and rule.action != AS_UTF8
         self.plan_unknown(store, column)
@@ -182,7 +186,8 @@ cdef class Builder:
             for index in range(count):
                 if spans[index].buffer != NULL:
                     value = Value(0, spans[index].start, spans[index].start + spans[index].size)
-                    self.work.fault, self.work.reading.is_known = IS_SOUND, spans[index].facts & KNOWN
+                    self.work.fault = IS_SOUND
+                    self.work.reading.is_known = spans[index].facts & KNOWN
                     self.work.readable_end = <uint8_t*>PyBytes_AS_STRING(spans[index].buffer)
                     self.work.readable_end += Py_SIZE(spans[index].buffer)
                     self.is_canonical &= spans[index].facts & CANONICAL != 0

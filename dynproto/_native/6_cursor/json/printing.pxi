@@ -90,7 +90,8 @@ cdef inline int print_field(Printing* call, Sink* sink, Cursor* cursor, int room
     cdef bint is_map = rule.action == AS_ENTRY
     cdef Value key, value
     if rule.is_container:
-        outer, item = begin(sink, c"{" if is_map else c"["), rule.child.rules + 1 if is_map else rule
+        outer = begin(sink, c"{" if is_map else c"[")
+        item = rule.child.rules + 1 if is_map else rule
     while True:
         if is_map:
             next_entry(cursor, &key, &value)
@@ -100,7 +101,8 @@ cdef inline int print_field(Printing* call, Sink* sink, Cursor* cursor, int room
             if rule.is_container:
                 next_item(sink)
         if item.form == MESSAGE:
-            print_message(call, sink, child_table(item, call.reading.epoch), &value, room - 1, False)
+            child = child_table(item, call.reading.epoch)
+            print_message(call, sink, child, &value, room - 1, False)
         else:
             print_scalar(call, sink, item, &value)
         if not rule.is_container:

@@ -27,7 +27,9 @@ cdef void fill_tables() noexcept:
 fill_tables()
 
 
-cdef int escape(Buffer* out, const uint8_t* text, const uint8_t* end, bint ensure_ascii) except -1 nogil:
+cdef int escape(
+    Buffer* out, const uint8_t* text, const uint8_t* end, bint ensure_ascii
+) except -1 nogil:
     """Write the content of a string. Return 1 if it is not valid UTF-8."""
     cdef const uint8_t* stop
     cdef uint8_t byte

@@ -69,6 +69,7 @@ cdef void sort_by_digits(Ranked* items, Ranked* spare, size_t count) noexcept no
 cdef void sort_strings(Ranked* items, size_t count, bint descends) noexcept nogil:
     """Either way, a string comes before its continuations."""
     cdef size_t shared = items[0].key_size, first = 0, index, size, place
+    cdef uint64_t byte
     # Keys often start alike, so they are ranked by what follows that.
     for index in range(1, count):
         size, shared = min(shared, items[index].key_size), 0
@@ -79,7 +80,8 @@ cdef void sort_strings(Ranked* items, size_t count, bint descends) noexcept nogi
         items[index].key_size -= shared
         items[index].rank = 0
         for place in range(min(items[index].key_size, <size_t>8)):
-            items[index].rank |= <uint64_t>(items[index].key[place] ^ 255 * descends) << 56 - 8 * place
+            byte = <uint64_t>(items[index].key[place] ^ 255 * descends)
+            items[index].rank |= byte << 56 - 8 * place
     sort_by_rank(items, count)
     for index in range(1, count + 1):
         if index == count or items[index].rank != items[first].rank:

@@ -75,7 +75,9 @@ cdef inline const TextLabel* label_of(Printing* call, Rule* rule) except NULL no
     return label
 
 
-cdef int print_message(Printing* call, Table* table, const Value* message, int depth) except -1 nogil:
+cdef int print_message(
+    Printing* call, Table* table, const Value* message, int depth
+) except -1 nogil:
     cdef const uint8_t* unknown
     if unlikely(depth > call.limit):
         return stop(call)
@@ -284,7 +286,8 @@ cdef int print_other_string(
         at = escape(&call.out, at, at + min(end - at, PIECE // 4), end, kept)
     call.out.at = put(put(reserve(&call.out, 2), '"', 1), &call.line_end, 1)
     if is_cut:
-        cut(call, length - STRING_START, <const char*>"characters" if is_text else <const char*>"bytes")
+        unit = <const char*>"characters" if is_text else <const char*>"bytes"
+        cut(call, length - STRING_START, unit)
     return 0
 
 
@@ -301,7 +304,9 @@ cdef int print_short_list(Printing* call, Cursor* cursor, const TextLabel* label
     return 0
 
 
-cdef int print_map(Printing* call, Cursor* cursor, const TextLabel* label, int depth) except -1 nogil:
+cdef int print_map(
+    Printing* call, Cursor* cursor, const TextLabel* label, int depth
+) except -1 nogil:
     cdef Ranked few[8]
     cdef Ranked* entries = few
     cdef Rule* parts = cursor.rule.child.rules

@@ -1,6 +1,8 @@
 # The lines that Python words: for an Any, unknown fields, and what is left out.
 
-cdef bint expand_any(Printing* call, Table* table, const Value* message, int depth) except -1 with gil:
+cdef bint expand_any(
+    Printing* call, Table* table, const Value* message, int depth
+) except -1 with gil:
     cdef Style style = <Style>call.style
     cdef Reading outside = call.reading
     cdef bint sorted_maps = call.sorts_maps

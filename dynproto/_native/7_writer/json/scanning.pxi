@@ -24,7 +24,9 @@ cdef inline bint passes_word(JsonSource source, const char* word, Py_ssize_t siz
     return True
 
 
-cdef inline int open_text(JsonSource source, JsonPlace place, uint8_t opener, uint8_t closer) except -1:
+cdef inline int open_text(
+    JsonSource source, JsonPlace place, uint8_t opener, uint8_t closer
+) except -1:
     if source.at[0] != opener:
         raise ValueError
     source.at += 1

@@ -183,7 +183,8 @@ cdef inline bint write_usual_value(object value, JsonField member, Writer out) e
     if type(value) is str:
         if PyUnicode_IS_ASCII(<PyObject*>value):
             return write_quoted(
-                out, member, <const uint8_t*>PyUnicode_DATA(<PyObject*>value), PyUnicode_GET_LENGTH(<PyObject*>value)
+                out, member, <const uint8_t*>PyUnicode_DATA(<PyObject*>value),
+                PyUnicode_GET_LENGTH(<PyObject*>value)
             )
         try:
             data = PyUnicode_AsUTF8String(value)

@@ -117,7 +117,9 @@ cdef class Tokens:
                 return False
         else:
             end = name_end(start)
-            if entry.field.is_bool and (spells(start, end, "true", 4) or spells(start, end, "false", 5)):
+            if entry.field.is_bool and (
+                spells(start, end, "true", 4) or spells(start, end, "false", 5)
+            ):
                 write_bits(out, entry.field.rule, start[0] == c"t")
             elif not entry.field.is_enum:
                 return False
@@ -244,7 +246,9 @@ cdef inline bint write_usual_string(Tokens tokens, TextField entry, Writer out) 
     return True
 
 
-cdef bint write_escaped(Writer out, TextField entry, const uint8_t* at, const uint8_t* close) except -1:
+cdef bint write_escaped(
+    Writer out, TextField entry, const uint8_t* at, const uint8_t* close
+) except -1:
     out.open(entry.field)
     cdef uint8_t* first = room_for(out, close - at)
     cdef uint8_t* to = first
