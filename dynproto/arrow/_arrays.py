@@ -1,41 +1,126 @@
-"""Makes Arrow's arrays of the buffers that were built, and picks a batch's columns from them."""
+"""Makes Arrow's arrays of the buffers that were built, and follows paths through them."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dynproto import Error, GetMessageClass, json_format
+from dynproto import Error, FieldDescriptor, GetMessageClass, json_format
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow import _unknown
-from dynproto.arrow._columns import (
-    ERROR_COLUMN,
-    UNKNOWN_COLUMN,
-    Buffers,
-    Column,
-    Kind,
-    column_name,
-    packed_bits,
-)
-from dynproto.arrow._schema import Plan, Route
+from dynproto.arrow._columns import Buffers, Column, Kind, column_name
+from dynproto.arrow._options import Options
+from dynproto.arrow._plan import Hop, Plan
 from dynproto.records import check_carried
+from dynproto.tools import EVERY
 
-# From a row of some column to its record.
-_Locate = Callable[[int], int]
+_SCALAR_TYPES = {
+    FieldDescriptor.CPPTYPE_INT32: pa.int32(),
+    FieldDescriptor.CPPTYPE_INT64: pa.int64(),
+    FieldDescriptor.CPPTYPE_UINT32: pa.uint32(),
+    FieldDescriptor.CPPTYPE_UINT64: pa.uint64(),
+    FieldDescriptor.CPPTYPE_FLOAT: pa.float32(),
+    FieldDescriptor.CPPTYPE_DOUBLE: pa.float64(),
+    FieldDescriptor.CPPTYPE_BOOL: pa.bool_(),
+    FieldDescriptor.CPPTYPE_ENUM: pa.int32(),
+    FieldDescriptor.CPPTYPE_STRING: pa.string(),
+}
+# They are what Spark makes of Parquet's unsigned numbers.
+_SIGNED = {pa.uint32(): pa.int64(), pa.uint64(): pa.decimal128(20, 0)}
+_INT32, _INT64, _BINARY = pa.int32(), pa.int64(), pa.binary()
+_from_buffers = pa.Array.from_buffers
 
 
-class _Names:
+class Types:
+    """Those of a column: as it is built, and in the result. A map has also that of its entries."""
+
+    def __init__(self, column: Column, below: "list[Types]", options: Options) -> None:
+        kind, inner = column.kind, [each.final for each in below]
+        self.enum = column.source.enum_type if kind is Kind.SCALAR and column.source else None
+        self.enum = None if options.enums == "numbers" else self.enum
+        if kind is Kind.STRUCT:
+            self.built = pa.struct(zip((each.name for each in column.children), inner, strict=True))
+        elif kind is Kind.MAP:
+            self.built = pa.map_(*inner)
+            self.entries = self.built.field(0).type
+        else:
+            self.built = pa.list_(*inner) if inner else _leaf_type(column, options.unit)
+        self.final = pa.string() if kind is Kind.JSON else self.built
+        if self.enum:
+            is_plain = options.portable or options.enums == "strings"
+            self.final = pa.string() if is_plain else pa.dictionary(_INT32, pa.string())
+        elif options.portable and not inner:
+            self.final = _SIGNED.get(self.built, self.final)
+        self.has_values = kind not in (Kind.STRUCT, Kind.LIST, Kind.MAP)
+        self.has_offsets = self.built.num_buffers == 3
+        self.is_final = self.final is self.built and kind is not Kind.SERIALIZED
+
+
+def types_of(plan: Plan) -> list[Types]:
+    """Return them in the order of the plan's columns."""
+    found: dict[Column, Types] = {}
+    for column in reversed(plan.columns):
+        found[column] = Types(column, [found[each] for each in column.children], plan.options)
+    return [found[column] for column in plan.columns]
+
+
+def _leaf_type(column: Column, time_unit: str) -> pa.DataType:
+    source = column.scalar
+    if source is not None and source.type != FieldDescriptor.TYPE_BYTES:
+        return _SCALAR_TYPES[source.cpp_type]
+    if column.kind is Kind.TIMESTAMP:
+        return pa.timestamp(time_unit, "UTC")
+    if column.kind is Kind.DURATION:
+        return pa.duration(time_unit)
+    return pa.bool_() if column.kind is Kind.EMPTY else pa.binary()
+
+
+def has_type(kind: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
+    inner = (kind.field(place).type for place in range(kind.num_fields))
+    return test(kind) or any(has_type(each, test) for each in inner)
+
+
+def counting(count: int, first: int = 0) -> pa.Array:
+    return pc.cumulative_sum(pa.repeat(1, count), start=first - 1)
+
+
+def to_arrow(numbers: "array[int]") -> pa.Array:
+    return pa.Array.from_buffers(_INT64, len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def from_arrow(numbers: pa.Array) -> "array[int]":
+    result = array("q")
+    result.frombytes(numbers.buffers()[1].slice(8 * numbers.offset, 8 * len(numbers)))
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _declared(enum: Any) -> tuple[pa.Array, pa.Array, bool]:
+    numbers = list(dict.fromkeys(value.number for value in enum.values))
+    names = [enum.values_by_number[number].name for number in numbers]
+    return (
+        pa.array(numbers, pa.int32()),
+        pa.array(names, pa.string()),
+        numbers == [*range(len(names))],
+    )
+
+
+class EnumNames:
     """An enum's dictionary. It only grows, as Arrow's files require of one batch after another."""
 
     def __init__(self, enum: Any) -> None:
-        members = enum.values_by_number
-        numbers = list(dict.fromkeys(value.number for value in enum.values))
-        self._numbers = pa.array(numbers, pa.int32())
-        self._names = pa.array([members[number].name for number in numbers], pa.string())
+        self._numbers, self._names, self._are_places = _declared(enum)
 
     def encode(self, numbers: pa.Array) -> pa.Array:
+        if self._are_places:
+            try:
+                return pa.DictionaryArray.from_arrays(numbers, self._names)
+            except pa.ArrowIndexError:
+                self._are_places = False
         places = pc.index_in(numbers, self._numbers)
         if places.null_count > numbers.null_count:
             new = numbers.filter(places.is_null()).drop_null().unique()
@@ -46,72 +131,81 @@ class _Names:
 
 
 class Assembler:
-    """It takes the batches of one stream, in order."""
+    """The arrays of one batch. Records that prove bad are added to `reasons`."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._names: dict[Column, _Names] = {}
-        self._gathered = [each for each in plan.root.walk() if each.kind is Kind.UNKNOWN]
-        is_whole = plan.carries_unknown or plan.picks is None
-        self._whole = set(plan.row.walk()) if is_whole else set()
-
-    def records(self, buffers: Buffers, is_canonical: bool, reasons: dict[int, str]) -> pa.Array:
-        """Return a struct for each record. Those that prove bad are added to `reasons`."""
-        self._buffers, self._is_canonical, self._reasons = buffers, is_canonical, reasons
+    def __init__(
+        self,
+        plan: Plan,
+        types: list[Types],
+        buffers: Buffers,
+        is_canonical: bool,
+        reasons: dict[int, str],
+        enums: dict[Column, EnumNames],
+    ) -> None:
+        self._plan, self._options, self._types, self._buffers = plan, plan.options, types, buffers
+        self._is_canonical, self._reasons, self._enums = is_canonical, reasons, enums
         self._found = _unknown.Found(buffers)
-        filled = [each for each in self._gathered if len(buffers[each.index][3])]
-        self._has_records = bool(filled)
-        self.has_unknown = any(each.takes_all for each in filled)
-        return self._array(self._plan.root, int)
+        filled = [each for each in plan.of_unknown if len(buffers[each.index][3])]
+        self.has_unknown = bool(filled) and any(each.takes_all for each in filled)
+        self._checked = set(plan.columns if filled else ())
+        if filled and plan.is_row_whole:
+            self._checked -= set(plan.row.walk())
 
-    def _array(self, column: Column, locate: _Locate) -> pa.Array:
-        array = self._known(column, locate)
-        if self._has_records and column not in self._whole:
+    def fields(self) -> dict[str, pa.Array]:
+        """Return the arrays of the records' own fields."""
+        root = self._plan.root
+        self._check(root)
+        return {child.name: self._array(child) for child in root.children}
+
+    def unknown_cells(self) -> pa.Array:
+        row = self._plan.row
+        if self.has_unknown:
+            return self._found.cells(row)
+        return pa.nulls(self._buffers[row.index][0], _BINARY)
+
+    def _check(self, column: Column) -> None:
+        if column in self._checked:
             for row, reason in self._found.misread(column, self._plan.descriptor):
-                self._reasons.setdefault(locate(row), reason)
-        if column is not self._plan.row or not self._plan.carries_unknown:
-            return array
-        parts = {column.name: array}
-        if column.kind is Kind.STRUCT:
-            parts = {child.name: array.field(child.name) for child in column.children}
-        parts[UNKNOWN_COLUMN] = (
-            self._found.cells(column) if self.has_unknown else pa.nulls(len(array), pa.binary())
-        )
-        return pa.StructArray.from_arrays(list(parts.values()), list(parts))
+                self._reasons.setdefault(self._record_of(column, row), reason)
 
-    def _known(self, column: Column, locate: _Locate) -> pa.Array:
+    def _array(self, column: Column) -> pa.Array:
+        if self._checked:
+            self._check(column)
         length, validity, offsets, values = self._buffers[column.index]
-        kind = column.kind
-        if kind is Kind.STRUCT:
-            children = [self._array(child, locate) for child in column.children]
-            names = [child.name for child in column.children]
-            data_type = pa.struct(zip(names, (child.type for child in children), strict=True))
-            return pa.Array.from_buffers(data_type, length, [validity], children=children)
-        if kind in (Kind.LIST, Kind.MAP):
-            bounds = memoryview(offsets).cast("i")
-            parts = [
-                self._array(child, lambda row: locate(bisect_right(bounds, row) - 1))
-                for child in column.children
-            ]
-            if kind is Kind.MAP:
-                self._found.keys[column] = parts[0]
-            starts = pa.Array.from_buffers(pa.int32(), length + 1, [None, offsets])
-            return (pa.MapArray if kind is Kind.MAP else pa.ListArray).from_arrays(starts, *parts)
-        data_type = self._plan.stored_type(column)
-        content = [offsets, values] if data_type.num_buffers == 3 else [values]
-        array = pa.Array.from_buffers(data_type, length, [validity, *content])
-        return self._finished(column, array, locate)
+        types = self._types[column.index]
+        if types.has_values:
+            content = [validity, offsets, values] if types.has_offsets else [validity, values]
+            found = _from_buffers(types.built, length, content)
+            return found if types.is_final else self._final(column, types, found)
+        children = list(map(self._array, column.children))
+        if column.kind is Kind.STRUCT:
+            return _from_buffers(types.final, length, [validity], -1, 0, children)
+        if column.kind is Kind.MAP:
+            keys = self._found.keys[column] = children[0]
+            children = [_from_buffers(types.entries, len(keys), [None], 0, 0, children)]
+        return _from_buffers(types.final, length, [None, offsets], 0, 0, children)
 
-    def _finished(self, column: Column, array: pa.Array, locate: _Locate) -> pa.Array:
+    def _final(self, column: Column, types: Types, built: pa.Array) -> pa.Array:
+        if column.kind in (Kind.JSON, Kind.SERIALIZED):
+            return self._reprinted(column, built)
+        if types.enum is None:
+            return built.cast(types.final)
+        if column not in self._enums:
+            self._enums[column] = EnumNames(types.enum)
+        names = self._enums[column].encode(built)
+        return names if isinstance(types.final, pa.DictionaryType) else names.dictionary_decode()
+
+    def _record_of(self, column: Column, row: int) -> int:
+        for above in self._plan.lists_above[column]:
+            row = bisect_right(memoryview(self._buffers[above.index][2]).cast("i"), row) - 1
+        return row
+
+    def _reprinted(self, column: Column, payloads: pa.Array) -> pa.Array:
         source: Any = column.source
-        if column.kind is Kind.SCALAR and source.enum_type and self._plan.has_enum_names:
-            if column not in self._names:
-                self._names[column] = _Names(source.enum_type)
-            return self._names[column].encode(array)
         is_json = column.kind is Kind.JSON
-        if not is_json and (column.kind is not Kind.SERIALIZED or self._is_canonical):
-            return array
-        parse, values = GetMessageClass(source.message_type).FromString, array.to_pylist()
+        if not is_json and self._is_canonical:
+            return payloads
+        parse, values = GetMessageClass(source.message_type).FromString, payloads.to_pylist()
         deep = {"max_recursion_depth": DEPTH_CEILING}
         for row, data in enumerate(values):
             try:
@@ -121,88 +215,94 @@ class Assembler:
                         message, indent=None, max_recursion_depth=DEPTH_CEILING
                     )
                     check_carried(message, "json", values[row])
-                    if self._plan.unknown != "drop":
+                    if self._options.unknown != "drop":
                         self.has_unknown |= self._found.take_from(message, column, row)
                 elif data is not None:
                     values[row] = parse(data, **deep).SerializePartialToString(**deep)
             except Error as error:
                 values[row] = None
-                self._reasons.setdefault(locate(row), f"{source.full_name}: {error}")
+                reason = f"{source.full_name}: {error}"
+                self._reasons.setdefault(self._record_of(column, row), reason)
         return pa.array(values, pa.string() if is_json else pa.binary())
 
-    def batch(self, records: pa.Array, nulls: dict[int, str | None]) -> pa.RecordBatch:
-        """Return the rows. Each record in `nulls` is one null row, with its error if it has one."""
-        plan, count = self._plan, len(records)
-        if nulls:
-            is_set = pa.py_buffer(packed_bits(bytes(at not in nulls for at in range(count))))
-            fields = [records.field(place) for place in range(records.type.num_fields)]
-            records = pa.Array.from_buffers(records.type, count, [is_set], children=fields)
-        levels, owners = _levels(records, plan.rows)
-        columns = self._picked(levels, owners)
-        errors = pa.nulls(len(levels[-1]), pa.string())
-        if nulls:
-            errors = pa.array([nulls.get(record) for record in range(count)], pa.string())
-        if nulls and plan.rows:
-            of_rows = pa.concat_arrays([owners[0], pa.array(list(nulls), pa.int64())])
-            order = pc.sort_indices(of_rows)
-            places = pc.if_else(pc.less(order, len(owners[0])), order, None)
-            columns = {name: array.take(places) for name, array in columns.items()}
-            errors = errors.take(of_rows.take(order))
-        if plan.keeps_errors:
-            columns[ERROR_COLUMN] = errors
-        if not columns:
-            return pa.RecordBatch.from_struct_array(pa.array([{}] * len(errors), pa.struct([])))
-        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
 
-    def _picked(self, levels: list[pa.Array], owners: list[Any]) -> dict[str, pa.Array]:
-        rows, picks = self._plan.rows, self._plan.picks
-        if picks is None and not pa.types.is_struct(levels[-1].type):
-            assert rows
-            return {column_name(rows[-1]): levels[-1]}
-        if picks is None:
-            names = [field.name for field in levels[-1].type]
-            return dict(zip(names, levels[-1].flatten(), strict=True))
-        columns = {}
-        for name, route in picks.items():
-            shared = 0
-            while shared < min(len(route), len(rows)) and route[shared] is rows[shared]:
-                shared += 1
-            array = _project(levels[shared], route[shared:])
-            if name == UNKNOWN_COLUMN:
-                array = pc.struct_field(array, [array.type.num_fields - 1])
-            columns[name] = array if owners[shared] is None else array.take(owners[shared])
-        return columns
-
-
-def _levels(records: pa.Array, rows: Route) -> tuple[list[pa.Array], list[Any]]:
-    """Return the messages at each step to the rows, and for each step every row's place among them.
+class Levels:
+    """The messages at each step to the rows, and in `owners` every row's place among them.
 
     None stands for the places 0, 1, 2 and so on.
     """
-    levels: list[pa.Array] = [records]
-    owners: list[Any] = [None]
-    for source in rows:
-        array = _project(levels[-1], (source,))
-        if source.is_repeated:
-            # A null list, of a bad record, still has its elements.
-            bounds = pa.ListArray.from_arrays(array.offsets, array.values)
-            parents = pc.list_parent_indices(bounds)
-            if array.null_count:
-                parents = parents.filter(array.is_valid().take(parents))
-            owners = [parents if each is None else each.take(parents) for each in owners]
-            array = array.flatten()
-        levels.append(array)
-        owners.append(None)
-    return levels, owners
+
+    def __init__(self, fields: dict[str, pa.Array], plan: Plan) -> None:
+        self._plan = plan
+        self._levels: list[Any] = [fields]
+        self.owners: list[Any] = [None]
+        # Hundreds of columns may come from one map, and share all the work but the last step.
+        self._known: dict[object, Any] = {}
+        for source in plan.rows:
+            found = _field(self._levels[-1], column_name(source))
+            if source.is_repeated:
+                parents = pc.list_parent_indices(found)
+                self.owners = [
+                    parents if each is None else each.take(parents) for each in self.owners
+                ]
+                found = found.values
+            self._levels.append(found)
+            self.owners.append(None)
+
+    def spread(self, level: int, values: pa.Array) -> pa.Array:
+        """Give each row the value of its message at a level."""
+        return values if self.owners[level] is None else values.take(self.owners[level])
+
+    def follow(self, level: int, hops: tuple[Hop, ...]) -> pa.Array:
+        if not level and len(hops) == 1 and hops[0].key is None:
+            return self._levels[0][hops[0].name]
+        return self._follow(self._levels[level], (level,), hops)
+
+    def _follow(self, start: Any, trail: tuple[Any, ...], hops: tuple[Hop, ...]) -> pa.Array:
+        """Lists on the way stay lists. `trail` names the place of `start`."""
+        if not hops:
+            return start
+        (name, key), rest = hops[0], hops[1:]
+        trail = (*trail, name)
+        found = self._known.get(trail)
+        if found is None:
+            found = self._known[trail] = _field(start, name)
+        if key is None and not rest:
+            return found
+        if not isinstance(found, pa.ListArray):
+            return self._follow(found, trail, rest)
+        inner = self._follow(found.values if key is None else found.items, trail, rest)
+        if key is None or key is EVERY:
+            mask = found.is_null() if found.null_count else None
+            return pa.ListArray.from_arrays(found.offsets, inner, mask=mask)
+        if (trail, None) not in self._known:
+            self._known[trail, None] = _Entries(found)
+        return inner.take(self._known[trail, None].places_of(key))
 
 
-def _project(array: pa.Array, route: Route) -> pa.Array:
-    """Follow a route through structs, and through lists, which stay lists."""
-    if not route:
-        return array
-    if pa.types.is_list(array.type):
-        mask = array.is_null() if array.null_count else None
-        return pa.ListArray.from_arrays(array.offsets, _project(array.values, route), mask=mask)
-    return _project(
-        pc.struct_field(array, [array.type.get_field_index(column_name(route[0]))]), route[1:]
-    )
+class _Entries:
+    """The entries of a column of maps, sorted by key."""
+
+    def __init__(self, maps: pa.Array) -> None:
+        keys = maps.keys.dictionary_encode()
+        self._count = len(maps)
+        self._owners = pc.list_parent_indices(pa.ListArray.from_arrays(maps.offsets, maps.keys))
+        self._codes = keys.dictionary
+        self._order = pc.sort_indices(keys.indices)
+        self._ends = pc.cumulative_sum(keys.indices.value_counts().field("counts"))
+
+    def places_of(self, key: Any) -> pa.Array:
+        """Return for each map the place of its entry with this key, or null."""
+        code = self._codes.index(pa.scalar(key, self._codes.type)).as_py()
+        if code < 0:
+            return pa.nulls(self._count, _INT64)
+        places = self._order[self._ends[code - 1].as_py() if code else 0 : self._ends[code].as_py()]
+        if len(places) == self._count:
+            return places
+        return places.take(pc.index_in(counting(self._count), self._owners.take(places)))
+
+
+def _field(holder: Any, name: str) -> pa.Array:
+    if isinstance(holder, dict):
+        return holder[name]
+    return pc.struct_field(holder, [holder.type.get_field_index(name)])

@@ -1,15 +1,18 @@
 """The tree of columns for a message type. It knows nothing of pyarrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from itertools import count
 from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor
 from dynproto._support.unknown import UNKNOWN_KEY
 
 UNKNOWN_COLUMN, ERROR_COLUMN = UNKNOWN_KEY, "(error)"
+# What can be known of a record beside its message. Its column is named in parentheses.
+META = ("file", "number", "topic", "log_time", "publish_time", "sequence")
+# The metadata of a column that comes from the names of folders.
+PARTITION_MARK = {b"dynproto.partition": b"true"}
 TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 MOST_COLUMNS = 100_000
 # A message is up to three levels in Arrow's file format, which reads 64.
@@ -52,13 +55,14 @@ class Column:
     name: str
     kind: Kind
     source: FieldDescriptor | None
-    index: int
     is_nullable: bool
     children: "list[Column]" = field(default_factory=list)
     # Where a message's own unknown fields are gathered. It is no column of the result.
     unknown: "Column | None" = None
     # If not, an UNKNOWN column may go without the records whose numbers the type does not declare.
     takes_all: bool = True
+    index: int = 0
+    _sealed: "list[Column] | None" = field(default=None, repr=False)
 
     @property
     def scalar(self) -> FieldDescriptor | None:
@@ -67,12 +71,32 @@ class Column:
             return self.source.message_type.fields_by_number[1]
         return self.source if self.kind is Kind.SCALAR else None
 
-    def walk(self) -> "Iterator[Column]":
-        yield self
+    def walk(self) -> "list[Column]":
+        """Return it and all the columns below it, each before its own."""
+        if self._sealed:
+            return self._sealed
+        below = [each for child in self.children for each in child.walk()]
+        return [self, *below, self.unknown] if self.unknown else [self, *below]
+
+    def seal(self) -> "list[Column]":
+        """Number the columns of a tree that will not change again, and return them."""
+        self._sealed = self.walk()
+        for place, column in enumerate(self._sealed):
+            column.index = place
+        return self._sealed
+
+    def prune(self, wanted: "Wanted") -> None:
+        """Drop the columns below it that are not wanted. The others stay as they are."""
+        if wanted.is_whole:
+            return
+        if self.kind is not Kind.STRUCT:
+            for child in self.children[-1:]:
+                child.prune(wanted)
+            return
+        inside = wanted.inside
+        self.children = [child for child in self.children if child.source in inside]
         for child in self.children:
-            yield from child.walk()
-        if self.unknown:
-            yield self.unknown
+            child.prune(inside[child.source])  # type: ignore[index]
 
 
 @dataclass
@@ -81,6 +105,12 @@ class Wanted:
 
     is_whole: bool = False
     inside: "dict[FieldDescriptor, Wanted]" = field(default_factory=dict)
+
+    def follow(self, route: Iterable[FieldDescriptor]) -> "Wanted":
+        wanted = self
+        for source in route:
+            wanted = wanted.inside.setdefault(source, Wanted())
+        return wanted
 
 
 def packed_bits(flags: bytes | bytearray) -> bytes:
@@ -93,6 +123,17 @@ def column_name(source: FieldDescriptor) -> str:
     return f"({source.full_name})" if source.is_extension else source.name
 
 
+def is_read_whole(source: FieldDescriptor) -> bool:
+    """Tell whether its messages are one value each, as a time is, unless a path goes inside."""
+    held = (source.map_value or source).message_type
+    return held is not None and _WELL_KNOWN.get(held.well_known_name) is not Kind.STRUCT
+
+
+def shows_null_rows(fields: Iterable[FieldDescriptor]) -> bool:
+    """Tell whether one of them is null only where the whole row is."""
+    return not all(each.has_presence for each in fields)
+
+
 class Planner:
     """Unknown fields are gathered if `sees_unknown`, and all of them if `takes_all`."""
 
@@ -100,7 +141,6 @@ class Planner:
         self._unroll = unroll
         self._sees_unknown = sees_unknown
         self._takes_all = takes_all
-        self._indices = count()
         self.count = 0
 
     def root(self, descriptor: Descriptor, wanted: Wanted) -> Column:
@@ -110,11 +150,11 @@ class Planner:
         self.count += 1
         if self.count > MOST_COLUMNS:
             raise ValueError(f"the type has over {MOST_COLUMNS:,} columns; pick some with columns=")
-        return Column(name, kind, source, next(self._indices), nullable)
+        return Column(name, kind, source, nullable)
 
     def _with_unknown(self, column: Column, wanted: Wanted) -> Column:
         if self._sees_unknown:
-            column.unknown = Column(UNKNOWN_COLUMN, Kind.UNKNOWN, None, next(self._indices), False)
+            column.unknown = Column(UNKNOWN_COLUMN, Kind.UNKNOWN, None, False)
             column.unknown.takes_all = self._takes_all and wanted.is_whole
         return column
 

@@ -20,6 +20,8 @@ from dynproto.reflection._core.cursor import read_level
 from dynproto.wire import LENGTH_DELIMITED, VARINT, encode_tag, encode_varint, read_records
 
 TREE_MARK = b"\0"
+# The cell of a null payload, where the other columns would pass for an empty message.
+NO_MESSAGE = TREE_MARK
 _SCHEMA = """
     syntax = "proto3";
     message Level {

@@ -9,9 +9,12 @@ if TYPE_CHECKING:
     from dynproto.records._functions import batches as batches
     from dynproto.records._functions import read as read
     from dynproto.records._functions import write as write
+    from dynproto.records._listing import File as File
+    from dynproto.records._listing import find_files as find_files
     from dynproto.records._pieces import FRAMINGS as FRAMINGS
     from dynproto.records._pieces import Batch as Batch
     from dynproto.records._pieces import Format as Format
+    from dynproto.records._pieces import Place as Place
     from dynproto.records._pieces import Record as Record
     from dynproto.records._readable import JsonDialect as JsonDialect
     from dynproto.records._readable import OddNanError as OddNanError
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from dynproto.records._recognizing import recognize as recognize
     from dynproto.records._splicing import Splicer as Splicer
     from dynproto.records._versions import misread_field as misread_field
+    from dynproto.records._versions import reads_alike as reads_alike
     from dynproto.records._writer import Writer as Writer
 
 offer(
@@ -32,12 +36,13 @@ offer(
         "_errors": "RecordError RecordWarning",
         "_framings.lines": "heading",
         "_functions": "batches read write",
-        "_pieces": "FRAMINGS Batch Format Record",
+        "_listing": "File find_files",
+        "_pieces": "FRAMINGS Batch Format Place Record",
         "_readable": "JsonDialect OddNanError check_carried json_dialect",
         "_reader": "Reader",
         "_recognizing": "Recognized form_by_name framing_by_name recognize",
         "_splicing": "Splicer",
-        "_versions": "misread_field",
+        "_versions": "misread_field reads_alike",
         "_writer": "Writer",
     },
 )

@@ -1,5 +1,7 @@
 """What is raised and warned of a stream."""
 
+from typing import Any
+
 from dynproto import DecodeError
 from dynproto._support.limits import MAX_MESSAGE_SIZE
 
@@ -11,6 +13,8 @@ class RecordError(DecodeError):
     decompression. In JSON and text, `line` and `column` count from 1. `data` is what there is of
     the record. `likely_framing` names another framing that the stream seems to have. With
     `is_ambiguous`, the stream can be read in two ways, and `guess=True` would take the likelier.
+    `file` is the name of the file, if it has one, and `format` how it is stored, if that is known.
+    `is_absent` says that the file is sound, but lacks a topic or the type that was picked.
     """
 
     __module__ = "dynproto.records"
@@ -34,11 +38,14 @@ class RecordError(DecodeError):
         self.data = data
         self.likely_framing: str | None = None
         self.is_ambiguous = False
+        self.is_absent = False
+        self.file = ""
+        self.format: Any = None
 
     def __str__(self) -> str:
         place = [f"record {self.number}"] * bool(self.number)
         place += [f"line {self.line}"] * bool(self.line)
-        text = ": ".join(filter(None, (", ".join(place), super().__str__())))
+        text = ": ".join(filter(None, (self.file, ", ".join(place), super().__str__())))
         return f"{text}; try framing={self.likely_framing!r}" if self.likely_framing else text
 
 
@@ -47,14 +54,14 @@ class RecordWarning(UserWarning):
 
     __module__ = "dynproto.records"
 
-    def __init__(self, reason: str, likely_framing: str | None = None) -> None:
-        super().__init__(reason, likely_framing)
-        self.reason = reason
+    def __init__(self, reason: str, likely_framing: str | None = None, file: str = "") -> None:
+        super().__init__(reason, likely_framing, file)
+        self.reason, self.file = reason, file
         self.likely_framing = likely_framing
 
     def __str__(self) -> str:
         advice = f"; try framing={self.likely_framing!r}" if self.likely_framing else ""
-        return self.reason + advice
+        return ": ".join(filter(None, (self.file, self.reason))) + advice
 
 
 class DamageError(Exception):

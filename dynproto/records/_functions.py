@@ -10,23 +10,23 @@ from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE
 from dynproto._support.unknown import OnReading, OnWriting
 from dynproto.records._pieces import (
+    AUTO,
     FRAMINGS,
     SINGLE,
     WRITTEN,
     Batch,
     Format,
-    Unstated,
     check_choice,
     check_message_class,
 )
 from dynproto.records._reader import Readable, Reader
-from dynproto.records._recognizing import form_by_name, framing_by_name
+from dynproto.records._recognizing import framing_by_name
 from dynproto.records._source import check_stream
 from dynproto.records._writer import Writable, Writer
 
 _Message = TypeVar("_Message", bound=DynamicMessage)
 _Source = str | os.PathLike[str] | Readable
-_VARINT = Unstated("varint")
+_PAYLOADS_AT_ONCE = 1024
 
 
 @overload
@@ -60,7 +60,7 @@ def read(
 def read(
     message_class: type[DynamicMessage] | None,
     source: _Source,
-    framing: str = _VARINT,
+    framing: str = AUTO,
     *,
     compression: str | None = "auto",
     topics: Collection[str] | None = None,
@@ -97,7 +97,7 @@ def read(
 
 def batches(
     source: _Source,
-    framing: str = _VARINT,
+    framing: str = AUTO,
     *,
     message_class: type[DynamicMessage] | None = None,
     size: int = 1 << 20,
@@ -131,14 +131,13 @@ def _opener(
     message_class: type[DynamicMessage] | None, source: _Source, framing: str
 ) -> Callable[..., Reader]:
     """Check the arguments now, and leave the file alone until the first record is asked for."""
-    check_choice("framing", framing, (*FRAMINGS, SINGLE))
+    check_choice("framing", framing, (AUTO, *FRAMINGS, SINGLE))
     if message_class is not None:
         check_message_class(message_class)
     if not isinstance(source, str | os.PathLike):
         check_stream(source, "read")
-    elif isinstance(framing, Unstated):
-        framing = form_by_name(os.fspath(source)) or framing
-    return bind(Reader, source, framing, form="binary", message_class=message_class)
+    form = None if framing == AUTO else "binary"
+    return bind(Reader, source, framing, form=form, message_class=message_class)
 
 
 def _opened(
@@ -151,7 +150,7 @@ def _opened(
 def write(
     destination: str | os.PathLike[str] | Writable,
     messages: Iterable[DynamicMessage | bytes],
-    framing: str = _VARINT,
+    framing: str = AUTO,
     *,
     compression: str | None = "auto",
     frame_compression: str | None = None,
@@ -170,8 +169,8 @@ def write(
     `trailers` are for gRPC, and `array` and `indent` for JSON. The rest are those of a Writer.
     """
     name = os.fspath(destination) if isinstance(destination, str | os.PathLike) else ""
-    if isinstance(framing, Unstated):
-        framing = framing_by_name(name) or str(framing)
+    if framing == AUTO:
+        framing = framing_by_name(name) or "varint"
     check_choice("framing", framing, FRAMINGS)
     if isinstance(messages, DynamicMessage | bytes | bytearray | str):
         raise TypeError("expected an iterable of messages; for one, pass [message]")
@@ -199,6 +198,14 @@ def write(
         plain_nans=plain_nans,
         max_recursion_depth=max_recursion_depth,
     ) as writer:
-        for message in messages:
+        for message in _of_column(messages) if hasattr(messages, "to_pylist") else messages:
             writer.write(message)
     return writer.count
+
+
+def _of_column(column: Any) -> Iterator[bytes]:
+    """Yield the payloads of an Arrow array, such as `arrow.encode` returns."""
+    if column.null_count:
+        raise ValueError("a null payload is no message; drop_null() leaves those out")
+    for start in range(0, len(column), _PAYLOADS_AT_ONCE):
+        yield from column[start : start + _PAYLOADS_AT_ONCE].to_pylist()

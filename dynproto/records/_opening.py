@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dynproto import wire
-from dynproto.records import _compression, _recognizing, _spellings
+from dynproto.records import _compression, _recognizing
 from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
-from dynproto.records._framings import grpc_frames, json_values, lines
+from dynproto.records._framings import grpc_frames, json_values, lines, spellings
 from dynproto.records._pieces import SINGLE, SPELLINGS, WRITTEN, Format, Unstated
 from dynproto.records._source import CHUNK_SIZE, Source
 
@@ -29,7 +29,14 @@ class Opening:
     """
 
     def __init__(
-        self, source: Source, framing: str | None, *, chunk_size: int, file: Any, guess: bool
+        self,
+        source: Source,
+        framing: str | None,
+        *,
+        chunk_size: int,
+        file: Any,
+        name: str,
+        guess: bool,
     ) -> None:
         self.source = source
         self._is_single = framing == SINGLE
@@ -37,7 +44,7 @@ class Opening:
         self.spelt_head = b""
         self._chunk_size = chunk_size
         self._file, self._size = file, _size_left(file)
-        self._may_guess = guess
+        self._name, self._may_guess = name, guess
 
     def head(self) -> bytes:
         return self.source.peek(1 if self.stored.framing else CHUNK_SIZE)[:CHUNK_SIZE]
@@ -97,7 +104,7 @@ class Opening:
     def _doubt(self, reason: str, other_framing: str) -> None:
         """Refuse what can be read in two ways, unless a guess was asked for."""
         if self._may_guess:
-            warnings.warn(RecordWarning(reason, other_framing), stacklevel=2)
+            warnings.warn(RecordWarning(reason, other_framing, self._name), stacklevel=2)
             return
         error = RecordError(reason)
         error.likely_framing, error.is_ambiguous = other_framing, True
@@ -114,7 +121,7 @@ class Opening:
             if _recognizing.JSON_STREAM_START.match(head) and not wire.CONTROL_BYTE.search(head):
                 return "json"
             return "text" if lines.count_headings(head) else "binary"
-        if _spellings.is_pasted(head) and not wire.CONTROL_BYTE.search(head):
+        if spellings.is_pasted(head) and not wire.CONTROL_BYTE.search(head):
             form = "hex"
         elif grpc_frames.SPELT_START.match(head) and self._is_spelt_grpc_web():
             return "base64"
@@ -129,7 +136,7 @@ class Opening:
         return form if parses(self.whole(), form) else "binary"
 
     def _is_spelt_grpc_web(self) -> bool:
-        content = Source(_spellings.base64_chunks(Source(iter([self.whole()]))))
+        content = Source(spellings.base64_chunks(Source(iter([self.whole()]))))
         return not self._is_single and _recognizing.is_grpc_web(content)
 
     def settle_written(self, form: str, *, may_be_arrays: bool) -> None:
@@ -167,7 +174,7 @@ class Opening:
             return
         is_grpc = spelling == "base64" and grpc_frames.SPELT_START.match(head)
         if not stored.framing and not (is_grpc and self._is_spelt_grpc_web()):
-            is_one = self._is_single or _spellings.is_pasted(head)
+            is_one = self._is_single or spellings.is_pasted(head)
             verdict = "one" if is_one else self._judge_lines(spelling)
             if verdict.startswith("likely"):
                 reason = "its lines could be a message each, or the parts of one"
@@ -177,10 +184,10 @@ class Opening:
                 stored.framing = spelling
                 return
         if spelling == "base64" and (stored.framing or is_grpc):
-            self._read_from(_spellings.base64_chunks(self.source))
+            self._read_from(spellings.base64_chunks(self.source))
         else:
             try:
-                data = _spellings.DECODERS[spelling](self.whole())
+                data = spellings.DECODERS[spelling](self.whole())
             except DamageError as damage:
                 raise RecordError(self.source.fault or str(damage)) from None
             if self.source.fault:
@@ -230,7 +237,7 @@ class Opening:
                 reason = f"it seems to be {_recognizing.DESCRIPTIONS[str(likely)]}"
                 # One such frame is also what a few empty messages before a full one look like.
                 if sum(map(bool, _recognizing.sample(head, str(likely))[0])) == 1:
-                    warnings.warn(RecordWarning(reason, likely), stacklevel=2)
+                    warnings.warn(RecordWarning(reason, likely, self._name), stacklevel=2)
                 else:
                     self._doubt(reason, str(likely))
 
@@ -239,7 +246,7 @@ class Opening:
         is_tiled = is_whole and used == len(head) and len(payloads) > 1 and all(payloads)
         if is_tiled and all(map(wire.is_well_formed, (*payloads, head))):
             self._doubt(f"it is one message, or {_recognizing.DESCRIPTIONS['varint']}", "varint")
-        spelling = _spellings.spelling_of(head) if is_whole and not is_binary else None
+        spelling = spellings.spelling_of(head) if is_whole and not is_binary else None
         if spelling and wire.is_well_formed(head) and _decodes(head, spelling):
             self._doubt(f"it is binary, but could also be {spelling}", spelling)
 
@@ -253,6 +260,6 @@ def _size_left(stream: Any) -> int:
 
 def _decodes(data: bytes, spelling: str) -> bool:
     try:
-        return wire.is_well_formed(_spellings.DECODERS[spelling](data))
+        return wire.is_well_formed(spellings.DECODERS[spelling](data))
     except DamageError:
         return False

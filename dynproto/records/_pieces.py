@@ -1,7 +1,7 @@
 """What a stream is split into, and the description of how it is stored."""
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -24,11 +24,13 @@ FRAMINGS = (
     "text",
     "mcap",
 )
+# A stream is `varint`, unless its name promises another framing or its content proves one.
+AUTO = "auto"
 # Said of a file that is one message, where it could be taken for a stream.
 SINGLE = "single"
 SPELLINGS = ("hex", "base64")
 WRITTEN = ("json", "text")
-_COST_OF_HOLDING = 32
+_COST_OF_HOLDING = 128
 
 
 class Unstated(str):
@@ -74,12 +76,20 @@ class Format:
     header: str = ""
 
 
+class Place(NamedTuple):
+    """Where a record's frame starts, with its number and, in a form that has lines, its line."""
+
+    offset: int = 0
+    number: int = 1
+    line: int = 1
+
+
 class Record(NamedTuple):
     """One message's bytes or text, and its place. `number` is 0 in a file of one message.
 
     `offset` is where its frame starts. `start` is where `data` does, or None if `data` is not in
     the stream as it stands. In MCAP, `descriptor` and `topic` are those of its channel, and the
-    times are in nanoseconds.
+    times are in nanoseconds. With a `fault`, it stands for what could not be read.
     """
 
     data: bytes
@@ -93,6 +103,11 @@ class Record(NamedTuple):
     log_time: int | None = None
     publish_time: int | None = None
     sequence: int | None = None
+    fault: RecordError | None = None
+
+    @staticmethod
+    def of_fault(error: RecordError) -> "Record":
+        return Record(b"", error.number, error.offset, line=error.line, fault=error)
 
     def error(self, cause: DecodeError) -> RecordError:
         """Place in the stream the error that parsing `data` raised."""
@@ -114,6 +129,7 @@ class Batch:
 
     Its frame starts at `offsets[i]` in the stream. Its number is `first + i`, unless there are
     `numbers`. `start` is where `data` does, as in a Record. The arrays hold 64-bit integers.
+    A batch that was gathered from `records` keeps them, for their lines, topics and faults.
     """
 
     data: bytes = field(repr=False)
@@ -123,6 +139,7 @@ class Batch:
     first: int
     start: int | None = None
     numbers: "array[int] | None" = field(default=None, repr=False)
+    records: Sequence[Record] | None = field(default=None, repr=False)
 
     @staticmethod
     def gather(records: Iterable[Record], size: int = 1 << 20) -> "Iterator[Batch]":
@@ -135,8 +152,23 @@ class Batch:
     def __iter__(self) -> Iterator[bytes]:
         return iter(slices(self.data, self.starts, self.ends))
 
+    def take(self, indexes: Sequence[int]) -> "Batch":
+        """Return some of the records, in the same buffer."""
+
+        def some(values: Sequence[int]) -> "array[int]":
+            if isinstance(indexes, range) and indexes.step == 1:
+                return array("q", values[indexes.start : indexes.stop])
+            return array("q", map(values.__getitem__, indexes))
+
+        numbers = some(self.numbers or range(self.first, self.first + len(self)))
+        records = self.records and [self.records[index] for index in indexes]
+        bounds = some(self.starts), some(self.ends), some(self.offsets)
+        return Batch(self.data, *bounds, self.first, self.start, numbers, records)
+
     def record(self, index: int) -> Record:
         data = self.data[self.starts[index] : self.ends[index]]
+        if self.records is not None:
+            return self.records[index]._replace(data=data, start=None)
         start = None if self.start is None else self.start + self.starts[index]
         number = self.first + index if self.numbers is None else self.numbers[index]
         return Record(data, number, self.offsets[index], start)
@@ -173,4 +205,4 @@ def _joined(records: list[Record]) -> Batch:
     data = b"".join(each.data for each in records)
     offsets = array("q", (each.offset for each in records))
     numbers = array("q", (each.number for each in records))
-    return Batch(data, bounds[:-1], bounds[1:], offsets, numbers[0], None, numbers)
+    return Batch(data, bounds[:-1], bounds[1:], offsets, numbers[0], None, numbers, records)

@@ -1,10 +1,11 @@
 """Reading a file or stream of any form and framing."""
 
 import os
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, partial
 from operator import length_hint
 from typing import Any, Protocol, Self
 
@@ -25,18 +26,21 @@ from dynproto.records._errors import RecordError
 from dynproto.records._framings import json_values, lines, mcap_files, prefixed
 from dynproto.records._opening import Opening
 from dynproto.records._pieces import (
+    AUTO,
     FRAMINGS,
     SINGLE,
     SPELLINGS,
     WRITTEN,
     Batch,
+    Place,
     Record,
+    Unstated,
     check_choice,
     check_message_class,
     gathered,
 )
 from dynproto.records._readable import json_dialect
-from dynproto.records._source import CHUNK_SIZE, Source, check_stream, chunks_of
+from dynproto.records._source import CHUNK_SIZE, Source, check_stream, chunks_of, first_bytes
 from dynproto.records._versions import misread_field
 
 
@@ -47,13 +51,16 @@ class Readable(Protocol):
 class Reader:
     """A file whose storage is worked out as far as it is not given, and then told by `format`.
 
-    With no `framing`, it is one message unless it proves to be a stream. A binary framing given
+    With no `framing`, it is one message unless it proves to be a stream, and with "auto" a
+    stream, as for `read`. A binary framing given
     for JSON or text only says that it is a stream. With no `form`, the name and the content decide;
     `expect` narrows that to "binary", or to "text" and JSON, and `message_class` settles what is
     ambiguous. What can still be read in two ways raises RecordError, unless `guess` asks for the
     likelier, with a RecordWarning. Of an MCAP file, `topics` and `type_name` pick channels.
     `unknown` is for the unknown fields that JSON and text carry, and `ignore_unknown` skips the
-    names that the type lacks.
+    names that the type lacks. Errors have the file's `name`, which by default is its path. If it
+    `goes_on`, iterating and `batches` give a Record with a `fault` for each error of a stream, and
+    read on wherever the next record's start is certain.
 
     It is read once. A path is closed with the Reader; a stream is left open.
     """
@@ -77,8 +84,10 @@ class Reader:
         max_record_size: int = MAX_MESSAGE_SIZE,
         chunk_size: int = CHUNK_SIZE,
         keeps_content: bool = False,
+        goes_on: bool = False,
+        name: str = "",
     ) -> None:
-        check_choice("framing", framing, (*FRAMINGS, SINGLE, None))
+        check_choice("framing", framing, (AUTO, *FRAMINGS, SINGLE, None))
         check_choice("form", form, ("binary", *WRITTEN, *SPELLINGS, None))
         check_choice("compression", compression, ("auto", *COMPRESSIONS, None))
         check_choice("expect", expect, ("binary", "text", None))
@@ -91,15 +100,26 @@ class Reader:
         self._depth, self._ignore_unknown = depth_limit(max_recursion_depth), ignore_unknown
         self._unknown = check_on_reading(unknown)
         self._class = message_class and check_message_class(message_class)
-        with ExitStack() as stack:
+        self._name, self._goes_on, self._has_nulls = name, goes_on, has_nulls
+        with ExitStack() as stack, self._naming():
             if isinstance(source, str | os.PathLike):
-                form = form or _recognizing.form_by_name(os.fspath(source))
+                self._name = name or os.fspath(source)
                 source = stack.enter_context(open(source, "rb"))
             check_stream(source, "read")
+            form = form or _recognizing.form_by_name(self._name)
+            if framing == AUTO:
+                framing, form = Unstated("varint") if form in (None, "binary") else form, "binary"
             self._file = Source(
                 chunks_of(source, chunk_size), min(max_record_size, MAX_MESSAGE_SIZE)
             )
-            opening = Opening(self._file, framing, chunk_size=chunk_size, file=source, guess=guess)
+            opening = Opening(
+                self._file,
+                framing,
+                chunk_size=chunk_size,
+                file=source,
+                name=self._name,
+                guess=guess,
+            )
             self.format = opening.stored
             self.format.compression = opening.decompress(compression)
             self._settle(opening, framing if framing in WRITTEN else form, expect)
@@ -107,7 +127,8 @@ class Reader:
                 raise RecordError("it is not MCAP, so it has no topics")
             self._head, self._spelt_head = opening.head(), opening.spelt_head
             self._content: deque[bytes] = opening.source.keep() if keeps_content else deque()
-            self._pieces = self._split(opening, has_nulls)
+            self._opening, self._stream, self._chunk_size = opening, source, chunk_size
+            self._pieces = self._split(Place())
             self._closing = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -123,6 +144,39 @@ class Reader:
     def position(self) -> int:
         """How many bytes of the file have been used, for showing progress."""
         return self._file.position
+
+    def places(self, size: int) -> Iterator[Place]:
+        """Read on, and yield a place for `seek` about every `size` bytes, as far as any damage.
+
+        There are none in a file that is compressed or spelt out, MCAP, text or a JSON array.
+        """
+        stored, due, is_after_blank = self.format, size, False
+        if stored.compression or stored.spelling or stored.framing in (None, "mcap", "text"):
+            return
+        with suppress(RecordError):
+            for piece in self._pieces:
+                if isinstance(piece, Batch):
+                    while (index := bisect_left(piece.offsets, due)) < len(piece):
+                        yield Place(piece.offsets[index], piece.first + index)
+                        due = piece.offsets[index] + size
+                    continue
+                if stored.array:
+                    return
+                # A blank line at the end of a part would pass for a mistake.
+                if piece.offset >= due and piece.column <= 1 and not is_after_blank:
+                    yield Place(piece.offset, piece.number, piece.line)
+                    due = piece.offset + size
+                is_after_blank = not piece.data
+
+    def seek(self, start: Place, stop: int | None = None) -> None:
+        """Read only from one of this file's `places` up to the offset of another."""
+        stream: Any = self._stream
+        stream.seek(start.offset)
+        chunks = chunks_of(stream, self._chunk_size)
+        chunks = chunks if stop is None else first_bytes(chunks, stop - start.offset)
+        self._file = self._opening.source = Source(chunks, self._file.limit)
+        self._file.position = start.offset
+        self._pieces = self._split(start)
 
     def __iter__(self) -> Iterator[Record]:
         for piece in self._pieces:
@@ -142,6 +196,8 @@ class Reader:
         An MCAP record needs no class, and is refused by one that would misread it. If its channel
         has no schema, it is an Empty whose fields are all unknown.
         """
+        if record.fault:
+            raise record.fault
         if message_class is not None:
             self._check_version(record, message_class)
         elif record.descriptor is not None:
@@ -156,7 +212,7 @@ class Reader:
             raise self.explain(record.error(error)) from None
         except (json_format.ParseError, text_format.ParseError) as error:
             placed = _written_error(record, error)
-            raise (self.explain(placed) if record.number == 1 else placed) from error
+            raise (self.explain(placed) if record.number == 1 else self._named(placed)) from error
 
     def messages(self, message_class: type[DynamicMessage] | None = None) -> Iterator[Any]:
         """Yield the messages. Of an MCAP file, a class picks those whose type has its name."""
@@ -184,10 +240,19 @@ class Reader:
         if self.format.form != "binary":
             if message_class is None:
                 raise TypeError(f"batches of {self.format.form} need a message class")
-            pieces = (self._as_binary(record, message_class) for record in self)
+            pieces = self._each(partial(self._as_binary, message_class=message_class))
         elif self.format.framing == "mcap" and message_class is not None:
-            pieces = (self._check_version(record, message_class) for record in self)
+            pieces = self._each(partial(self._check_version, message_class=message_class))
         return gathered(pieces, size)
+
+    def _each(self, change: Callable[[Record], Record]) -> Iterator[Record]:
+        for record in self:
+            try:
+                yield change(record)
+            except RecordError as error:
+                if not self._goes_on:
+                    raise
+                yield record._replace(data=b"", fault=error)
 
     def _as_binary(self, record: Record, message_class: type[DynamicMessage]) -> Record:
         message = self.parse(record, message_class)
@@ -204,7 +269,8 @@ class Reader:
         writer, reader = record.descriptor, message_class.DESCRIPTOR
         if writer and writer is not reader and (name := misread_field(record.data, writer, reader)):
             reason = f"the schema that wrote it declares {name} otherwise, so it would be misread"
-            raise RecordError(reason, record.offset, number=record.number, data=record.data)
+            error = RecordError(reason, record.offset, number=record.number, data=record.data)
+            raise self._named(error)
         return record
 
     def _parse(self, data: bytes, form: str, message_class: type[DynamicMessage]) -> Any:
@@ -241,36 +307,62 @@ class Reader:
             opening.unspell(form if form in SPELLINGS else str(self.format.framing))
         opening.settle_binary(is_stated=is_stated or form != "binary")
 
-    def _split(self, opening: Opening, has_nulls: bool) -> Iterator[Batch | Record]:
-        source, framing = opening.source, self.format.framing
+    def _split(self, start: Place) -> Iterator[Batch | Record]:
         try:
-            if framing is None:
-                data = opening.whole_message() if self.format.form == "binary" else opening.whole()
-                if source.fault:
-                    raise RecordError(source.fault, len(data), data=data)
-                source.skip(len(data))
-                line = int(self.format.form != "binary")
-                yield Record(data, 0, 0, 0, line, line)
-            elif framing == "json":
-                may_be_arrays = _may_be_array(self._class)
-                yield from json_values.split(source, self.format, may_be_arrays=may_be_arrays)
-            elif framing == "text":
-                yield from lines.split_text(source)
-            elif framing == "mcap":
-                yield from mcap_files.split(source, self._channels)
-            elif framing in SPELLINGS:
-                yield from lines.split_spelt(source, framing)
-            else:
-                yield from prefixed.split(source, framing, self.format, has_nulls=has_nulls)
+            for piece in self._framed(start):
+                if self._goes_on and isinstance(piece, Record) and piece.fault:
+                    self._named(piece.fault)
+                yield piece
         except RecordError as error:
-            raise (error if source.fault else self.explain(error)) from None
+            (self._named if self._opening.source.fault else self.explain)(error)
+            if not self._goes_on or error.is_absent:
+                raise error from None
+            yield Record.of_fault(error)
+
+    def _framed(self, start: Place) -> Iterator[Batch | Record]:
+        opening, stored, goes_on = self._opening, self.format, self._goes_on
+        source, framing = opening.source, stored.framing
+        if framing is None:
+            data = opening.whole_message() if stored.form == "binary" else opening.whole()
+            if source.fault:
+                raise RecordError(source.fault, len(data), data=data)
+            source.skip(len(data))
+            line = int(stored.form != "binary")
+            return iter([Record(data, 0, 0, 0, line, line)])
+        if framing == "json":
+            arrays = _may_be_array(self._class)
+            return json_values.split(source, stored, start, may_be_arrays=arrays, goes_on=goes_on)
+        if framing == "text":
+            return lines.split_text(source)
+        if framing == "mcap":
+            return mcap_files.split(source, self._channels)
+        if framing in SPELLINGS:
+            return lines.split_spelt(source, framing, start, name=self._name, goes_on=goes_on)
+        return prefixed.split(
+            source, framing, stored, number=start.number, has_nulls=self._has_nulls, goes_on=goes_on
+        )
 
     def explain(self, error: RecordError) -> RecordError:
-        """Give an error the framing that the stream seems to have instead, if any."""
-        if self.format.framing is not None:
-            likely = _recognizing.likely_alternative(self._head, self.format.framing)
-            error.likely_framing = error.likely_framing or likely
+        """Give an error its file, and the framing that the stream seems to have instead, if any."""
+        error.likely_framing = error.likely_framing or self._likely_framing
+        return self._named(error)
+
+    @cached_property
+    def _likely_framing(self) -> str | None:
+        framing = self.format.framing
+        return framing and _recognizing.likely_alternative(self._head, framing)
+
+    def _named(self, error: RecordError) -> RecordError:
+        error.file, error.format = self._name, self.format
         return error
+
+    @contextmanager
+    def _naming(self) -> Iterator[None]:
+        try:
+            yield
+        except RecordError as error:
+            error.file = self._name
+            raise
 
 
 def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:

@@ -13,8 +13,8 @@ from dynproto.records._compression import compression_of
 from dynproto.records._errors import DamageError
 from dynproto.records._framings import grpc_frames, mcap_files, prefixed
 from dynproto.records._framings.scanning import scan
+from dynproto.records._framings.spellings import DECODERS, START, spelling_of
 from dynproto.records._source import CHUNK_SIZE, Source
-from dynproto.records._spellings import DECODERS, START, spelling_of
 
 _FORMS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),

@@ -107,6 +107,14 @@ def chunks_of(stream: Any, size: int) -> Iterator[bytes]:
         yield bytes(chunk)
 
 
+def first_bytes(chunks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[:size]
+        if (size := size - len(chunk)) <= 0:
+            return
+    raise DamageError("truncated: the file is shorter than it was")
+
+
 def check_stream(stream: object, method: str) -> None:
     if not hasattr(stream, method) or isinstance(stream, io.TextIOBase):
         raise TypeError(

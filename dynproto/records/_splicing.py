@@ -14,8 +14,7 @@ from attrs import evolve
 from dynproto._support.compressions import compressor
 from dynproto._support.files import replacing
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.records import _spellings
-from dynproto.records._framings import grpc_frames, lines, prefixed
+from dynproto.records._framings import grpc_frames, lines, prefixed, spellings
 from dynproto.records._pieces import SPELLINGS, WRITTEN, Record
 from dynproto.records._reader import Reader
 from dynproto.records._source import CHUNK_SIZE, Source, writing_all
@@ -102,7 +101,7 @@ class Splicer:
             self._put(self._under_heading(record, data) if framing == "text" else data)
         elif framing in SPELLINGS:
             line = self._read_line()
-            whole = _with_header(_spellings.DECODERS[framing](line), record, data)
+            whole = _with_header(spellings.DECODERS[framing](line), record, data)
             self._put(_respelt(whole, framing, line, self._reader._spelt_head))
         else:
             self._put(self._reframed(framing, record, data))
@@ -190,7 +189,7 @@ def _respelt(data: bytes, spelling: str, model: bytes, sample: bytes) -> bytes:
         before, after = b"", before
     if spelling == "base64":
         body = _as_base64(data, body, sample)
-    elif not _spellings.is_pasted(model):
+    elif not spellings.is_pasted(model):
         body = _as_hex(data, body, sample)
     elif body.startswith(b"b"):
         body = repr(bytearray(data) if body.startswith(b"bytearray") else data).encode()

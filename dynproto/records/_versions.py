@@ -7,13 +7,21 @@ from typing import Any
 from dynproto import DecodeError, Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass
 from dynproto._support.limits import DEPTH_CEILING
 
+_WIDENINGS = {
+    (FieldDescriptor.TYPE_INT32, FieldDescriptor.TYPE_INT64),
+    (FieldDescriptor.TYPE_UINT32, FieldDescriptor.TYPE_INT64),
+    (FieldDescriptor.TYPE_UINT32, FieldDescriptor.TYPE_UINT64),
+    (FieldDescriptor.TYPE_SINT32, FieldDescriptor.TYPE_SINT64),
+    (FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_BYTES),
+}
+
 
 def misread_field(data: bytes, writer: Descriptor, reader: Descriptor) -> str | None:
     """Name a field whose value in `data` is another under `reader` than under `writer`, if any.
 
     A field that `reader` lacks is kept as an unknown one, and so is not misread.
     """
-    if _are_alike(writer, reader):
+    if reads_alike(writer, reader):
         return None
     pending: list[tuple[DynamicMessage | None, DynamicMessage | None]]
     pending = [(_parsed(writer, data), _parsed(reader, data))]
@@ -62,8 +70,8 @@ def _by_number(descriptor: Descriptor) -> dict[int, FieldDescriptor]:
 
 
 @lru_cache(maxsize=1024)
-def _are_alike(writer: Descriptor, reader: Descriptor) -> bool:
-    """Tell whether the fields that both have are declared alike, so that no data need be seen."""
+def reads_alike(writer: Descriptor, reader: Descriptor) -> bool:
+    """Tell whether the schemas alone show that `misread_field` would never name a field."""
     pending, seen = [(writer, reader)], {(writer, reader)}
     for pair in pending:
         shared = list(_shared(*pair))
@@ -73,11 +81,8 @@ def _are_alike(writer: Descriptor, reader: Descriptor) -> bool:
         if len(oneofs) != len({twin for _, twin in oneofs}):
             return False
         for ours, twin in shared:
-            if (ours.type, ours.is_repeated, ours.is_map) != (
-                twin.type,
-                twin.is_repeated,
-                twin.is_map,
-            ):
+            is_held = ours.type == twin.type or (ours.type, twin.type) in _WIDENINGS
+            if not is_held or (ours.is_repeated, ours.is_map) != (twin.is_repeated, twin.is_map):
                 return False
             if ours.message_type and twin.message_type:
                 inner = ours.message_type, twin.message_type

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 import dynproto
 from dynproto import arrow, records
-from dynproto.arrow import _decoding
+from dynproto.arrow import _runs, _tabulating
 from dynproto.wire import read_records
 from tests.arrow.twins import decoded_alike
 from tests.differential.damage import damage
@@ -91,11 +91,20 @@ def test_the_twins_agree_on_any_encoding(name, options):
         decoded_alike(cls, column, columns=columns, errors="null", **options)
 
 
-def test_an_enums_dictionary_only_grows():
-    chunks = pa.chunked_array([[job(level=9)], [job(level=-2), job(level=9), job(level=5)]])
-    column = arrow.decode(Job(), chunks, ["level"])["level"]
-    assert column.to_pylist() == ["9", "-2", "9", "HIGH"]
-    assert column.chunk(1).dictionary.to_pylist() == ["LOW", "HIGH", "9", "-2"]
+def test_an_undeclared_enum_value_in_a_later_batch(monkeypatch):
+    monkeypatch.setattr(_runs, "BATCH_BYTES", 1)
+    payloads = [job(level=level) for level in (9, -2, 9, 5)]
+
+    def reader():
+        found = (records.Record(each, 1, 0) for each in payloads)
+        return arrow.read(Job(), records.Batch.gather(found, 1), columns=["level"])
+
+    grown = [batch["level"].dictionary.to_pylist() for batch in reader()]
+    assert (grown[0], grown[-1]) == (["LOW", "HIGH", "9"], ["LOW", "HIGH", "9", "-2"])
+    assert pa.table(reader())["level"].to_pylist() == ["9", "-2", "9", "HIGH"]
+    for table in (arrow.decode(Job(), payloads, ["level"]), reader().read_all()):
+        counts = table.group_by("level").aggregate([([], "count_all")]).to_pydict()
+        assert dict(zip(*counts.values(), strict=True)) == {"9": 2, "-2": 1, "HIGH": 1}
     assert rows_of([job(level=9)], columns=["level"], enums="numbers") == [{"level": 9}]
 
 
@@ -178,7 +187,7 @@ def test_a_bad_record_loses_its_rows():
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_stream_keeps_its_order_in_bounded_batches(threads, monkeypatch):
-    monkeypatch.setattr(_decoding, "BATCH_CELLS", 200)
+    monkeypatch.setattr(_tabulating, "BATCH_CELLS", 400)
     stream = io.BytesIO()
     records.write(stream, (Job()(id=number) for number in range(1000)))
     reader = arrow.read(
@@ -192,7 +201,7 @@ def test_a_stream_keeps_its_order_in_bounded_batches(threads, monkeypatch):
 
 @pytest.mark.parametrize("kind", [pa.binary(), pa.large_binary(), pa.binary_view()])
 def test_any_binary_column(kind, monkeypatch):
-    monkeypatch.setattr(_decoding, "BATCH_BYTES", 5)
+    monkeypatch.setattr(_runs, "BATCH_BYTES", 5)
     column = pa.array([None if n % 4 == 0 else job(id=n) for n in range(12)], kind)[3:]
     assert arrow.decode(Job(), column)["id"].to_pylist() == [
         n if n % 4 else None for n in range(3, 12)
@@ -211,10 +220,12 @@ def test_a_class_of_googles_library():
     [
         ({"columns": ["levle"]}, KeyError, "did you mean 'level'"),
         ({"columns": "id"}, TypeError, "list of paths"),
-        ({"columns": ["stages[0]"]}, ValueError, "only names"),
-        ({"columns": ["named.key"]}, KeyError, "read whole"),
+        ({"columns": ["last.*"]}, ValueError, "one type"),
+        ({"columns": ["named.key"]}, KeyError, "Step has no field 'key'"),
+        ({"columns": {"*": "*", "id": "done"}}, ValueError, "two columns are named 'id'"),
+        ({"rows": "stages[0].steps"}, ValueError, "names"),
         ({"rows": "last"}, ValueError, "repeated message"),
-        ({"enums": "words"}, ValueError, "'names', 'numbers'"),
+        ({"enums": "words"}, ValueError, "'names', 'strings', 'numbers'"),
     ],
 )
 def test_wrong_options(options, error, complaint):

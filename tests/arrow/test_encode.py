@@ -3,11 +3,13 @@
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dynproto import arrow
+import dynproto
+from dynproto import arrow, records
 from tests.arrow import stored
 from tests.json_format.schemas import classes
 from tests.text_format.schemas import ours, theirs
@@ -171,3 +173,45 @@ def test_a_string_that_must_be_utf8():
 
 def test_a_class_of_googles():
     assert arrow.encode(theirs("t.New"), {"i32": [1, 0]}).to_pylist() == [b"\x08\x01", b""]
+
+
+def of_source(source):
+    return dynproto.load({"m.proto": source}).message_class("M")
+
+
+@pytest.mark.parametrize("label", ["", "optional"])
+def test_a_null_payload_stays_null(label):
+    M = of_source(f'syntax = "proto3"; message M {{ {label} int32 n = 1; M next = 2; }}')
+    payloads = [b"", None, b"\x08\x01"]
+    assert arrow.encode(M, arrow.decode(M, payloads)).to_pylist() == payloads
+    assert arrow.encode(M, {"n": [None, 1]}).to_pylist() == [b"", b"\x08\x01"]
+
+
+def test_columns_that_are_named_by_their_paths(tmp_path):
+    M = of_source("""syntax = "proto3"; message In { int32 n = 1; string s = 2; In in = 3; }
+        message M { In top = 1; repeated In all = 2; }""")
+    messages = [M(top={"n": 1, "in": {"s": "a"}}, all=[{"n": 2}, {"s": "b"}]), M()]
+    payloads = [each.SerializeToString() for each in messages]
+    table = arrow.decode(M, payloads, ["top.n", "$.top.in.s", "all[*].n", "all.s"])
+    records.write(tmp_path / "out", arrow.encode(M, table))
+    assert list(records.read(M, tmp_path / "out")) == messages
+    with pytest.raises(arrow.ColumnError, match=r"row 1.*all\.s.*another length"):
+        arrow.encode(M, {"all.n": [[1], [2]], "all.s": [["a"], []]})
+
+
+@pytest.mark.parametrize("options", [{}, {"portable": True}, {"time_unit": "ms"}])
+def test_a_duration_through_duckdbs_parquet(tmp_path, options):
+    M = of_source("""syntax = "proto3"; import "google/protobuf/duration.proto";
+        message M { string kind = 1; bool is_new = 2; repeated google.protobuf.Duration took = 3; }""")
+    message = M(kind="7", is_new=True, took=[{"seconds": 90_000, "nanos": 5_000_000}])
+    records.write(tmp_path / "in", [message])
+    data = arrow.scan(M, tmp_path / "in", **options)
+    arrow.write_file(data, tmp_path / "ours")
+    for number, source in enumerate([f"read_parquet('{tmp_path}/ours')", "data"]):
+        folder = tmp_path / str(number)
+        duckdb.sql(
+            f"copy (from {source}) to '{folder}' (format parquet, partition_by (kind, is_new))"
+        )
+        table, _ = arrow.read_file(folder)
+        payloads = arrow.encode(M, table, time_unit=options.get("time_unit", "ns"))
+        assert payloads.to_pylist() == [message.SerializeToString()]

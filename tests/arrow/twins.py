@@ -8,18 +8,18 @@ from unittest.mock import patch
 import pyarrow as pa
 
 from dynproto import arrow
-from dynproto.arrow import _decoding
+from dynproto.arrow import _converting
 
 
 @cache
 def _pure_build():
-    return runpy.run_path(Path(_decoding.__file__).with_name("_building.py"))["build"]
+    return runpy.run_path(Path(_converting.__file__).with_name("_building.py"))["build"]
 
 
 def decoded_alike(message_class, payloads, **options):
     table = arrow.decode(message_class, payloads, **options)
     table.validate(full=True)
-    with patch.object(_decoding, "build", _pure_build()):
+    with patch.object(_converting, "build", _pure_build()):
         expected = arrow.decode(message_class, payloads, **options)
     assert table.schema == arrow.schema(message_class, **options)
     assert _serialized(table) == _serialized(expected)

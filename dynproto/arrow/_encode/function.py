@@ -1,7 +1,8 @@
 """The public function."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -10,33 +11,40 @@ import pyarrow.compute as pc
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow import _unknown
-from dynproto.arrow._columns import ERROR_COLUMN, UNKNOWN_COLUMN
+from dynproto.arrow._arrays import has_type
+from dynproto.arrow._columns import (
+    ERROR_COLUMN,
+    TICKS_PER_SECOND,
+    UNKNOWN_COLUMN,
+    column_name,
+    shows_null_rows,
+)
 from dynproto.arrow._decoding import schema
-from dynproto.arrow._encode import values
+from dynproto.arrow._encode import naming, values
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.plan import Plan
 from dynproto.arrow._encode.rows import Column, write_rows
-from dynproto.arrow._schema import descriptor_of
+from dynproto.arrow._options import check_choice, descriptor_of
 
 _BATCH_ROWS = 1 << 16
 _PIECE_BYTES = 1 << 18
 _MOST_BINARY_BYTES = 2**31 - 2
-# What pandas adds.
-_INDEX = "__index_level_"
 
 
-def encode(message_class: Any, table: Any) -> Any:
+def encode(message_class: Any, table: Any, *, time_unit: str = "ns") -> Any:
     """Return a binary array with one serialized message for each row, or raise ColumnError.
 
     `table` is anything that `pyarrow.table` takes, with the columns of `schema` or some of them.
-    A row that stands for a bad record gives null. Past 2 GiB in all, the array is a large one.
+    A row that stands for a bad record or a null payload gives null. `time_unit` is that of plain
+    integers given for a Duration. Past 2 GiB in all, the array is a large one.
     """
+    check_choice("time_unit", time_unit, tuple(TICKS_PER_SECOND))
     descriptor = descriptor_of(message_class)
     table = _as_table(message_class, table)
     pieces, first_row = [pa.array([], pa.large_binary())], 0
     for whole in table.to_batches(_BATCH_ROWS):
         batch, trees = _without_trees(whole)
-        plan, root = _planned(descriptor, batch, first_row)
+        plan, root = _planned(partial(_plan, descriptor, time_unit), batch, first_row)
         start = first_row
         for piece in _pieces(root, len(batch)):
             if plan.has_unchecked_bytes:
@@ -47,9 +55,29 @@ def encode(message_class: Any, table: Any) -> Any:
     payloads = pa.concat_arrays(pieces)
     if payloads.buffers()[2].size <= _MOST_BINARY_BYTES:
         payloads = payloads.cast(pa.binary())
-    if ERROR_COLUMN in table.column_names and table[ERROR_COLUMN].null_count < len(table):
-        payloads = pc.if_else(table[ERROR_COLUMN].is_null().combine_chunks(), payloads, None)
+    for is_null in _null_rows(descriptor, table):
+        if pc.any(is_null).as_py():
+            payloads = pc.if_else(is_null.combine_chunks(), None, payloads)
     return payloads
+
+
+def _null_rows(descriptor: dynproto.Descriptor, table: Any) -> Iterator[Any]:
+    """Yield the ways in which a row stands for no message, each as a column of bools.
+
+    Where only some fields have columns, a row of nulls may be a message with none of them set.
+    """
+    names = table.column_names
+    if ERROR_COLUMN in names:
+        yield table[ERROR_COLUMN].is_valid()
+    fields = [each for each in descriptor.all_fields if column_name(each) in names]
+    is_whole = UNKNOWN_COLUMN in names or len(fields) == len(descriptor.all_fields)
+    if is_whole and shows_null_rows(fields):
+        columns = [column for _, column in naming.field_columns(descriptor, table)]
+        if all(column.null_count for column in columns):
+            yield reduce(pc.and_, [column.is_null() for column in columns])
+    elif UNKNOWN_COLUMN in names and table[UNKNOWN_COLUMN].null_count < len(table):
+        cells = table[UNKNOWN_COLUMN].cast(pa.large_binary())
+        yield pc.equal(cells, _unknown.NO_MESSAGE).fill_null(False)
 
 
 def _as_table(message_class: Any, table: Any) -> Any:
@@ -61,17 +89,16 @@ def _as_table(message_class: Any, table: Any) -> Any:
     if pandas is None or not isinstance(table, pandas.DataFrame):
         return pa.table(table)
     # pandas keeps a map as a list of pairs, from which Arrow cannot work out a type.
-    typed = {field.name: field.type for field in schema(message_class) if _has_map(field.type)}
+    typed = {
+        field.name: field.type
+        for field in schema(message_class)
+        if has_type(field.type, pa.types.is_map)
+    }
     columns = [
         pa.array(column, typed.get(name) if column.dtype == object else None)
         for name, column in table.items()
     ]
     return pa.table(columns, names=[str(name) for name in table.columns])
-
-
-def _has_map(kind: Any) -> bool:
-    parts = (kind.field(index).type for index in range(kind.num_fields))
-    return pa.types.is_map(kind) or any(map(_has_map, parts))
 
 
 def _without_trees(batch: Any) -> tuple[Any, list[bytes | None]]:
@@ -103,35 +130,32 @@ def _restored(
     return pa.array(payloads, pa.large_binary())
 
 
-def _plan(descriptor: dynproto.Descriptor, batch: Any) -> tuple[Plan, Column]:
-    plan = Plan()
-    columns = [
-        (name, array)
-        for name, array in zip(batch.schema.names, batch.columns, strict=True)
-        if name != ERROR_COLUMN and not name.startswith(_INDEX)
-    ]
-    return plan, plan.root(descriptor, columns, len(batch))
+def _plan(descriptor: dynproto.Descriptor, time_unit: str, batch: Any) -> tuple[Plan, Column]:
+    plan = Plan(time_unit)
+    return plan, plan.root(descriptor, naming.field_columns(descriptor, batch), len(batch))
 
 
-def _planned(descriptor: dynproto.Descriptor, batch: Any, first_row: int) -> tuple[Plan, Column]:
+def _planned(
+    plan: Callable[[Any], tuple[Plan, Column]], batch: Any, first_row: int
+) -> tuple[Plan, Column]:
     """Whole columns are checked at once, so the row at fault is found by halving."""
     try:
-        return _plan(descriptor, batch)
+        return plan(batch)
     except ColumnError as error:
         fault = error
     # A fault that needs no rows is one of names or types.
-    _plan(descriptor, batch.slice(0, 0))
+    plan(batch.slice(0, 0))
     start, end = 0, len(batch)
     while end - start > 1:
         middle = (start + end) // 2
         try:
-            _plan(descriptor, batch.slice(start, middle - start))
+            plan(batch.slice(start, middle - start))
         except ColumnError:
             end = middle
         else:
             start = middle
     try:
-        _plan(descriptor, batch.slice(start, 1))
+        plan(batch.slice(start, 1))
     except ColumnError as error:
         fault = error
     raise ColumnError(fault.reason, fault.column, first_row + start) from None

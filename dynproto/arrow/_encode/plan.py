@@ -12,7 +12,7 @@ from dynproto import json_format
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
 from dynproto._support.suggestions import did_you_mean
 from dynproto.arrow._columns import UNKNOWN_COLUMN
-from dynproto.arrow._encode import values
+from dynproto.arrow._encode import naming, values
 from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.rows import Column
 from dynproto.reflection._core.layout import Field, Layout, layout_of
@@ -23,7 +23,8 @@ _Named = list[tuple[str, Any]]
 
 
 class Plan:
-    def __init__(self) -> None:
+    def __init__(self, time_unit: str) -> None:
+        self._time_unit = time_unit
         # Whether bytes from the table go into the messages as they are.
         self.has_unchecked_bytes = False
         self._depth = 0
@@ -41,7 +42,7 @@ class Plan:
         by_name = _fields_by_name(layout)
         planned: dict[float, Column | None] = {}
         chosen: dict[Any, _Named] = defaultdict(list)
-        for name, array in columns:
+        for name, array in naming.nested(columns, by_name):
             field = by_name.get(name)
             try:
                 if field is None and name != UNKNOWN_COLUMN:
@@ -98,7 +99,7 @@ class Plan:
                 names = ["key", "value"]
             columns = list(zip(names, array.flatten(), strict=True))
         elif name in ("Timestamp", "Duration"):
-            columns = values.seconds_and_nanos(array, name)
+            columns = values.seconds_and_nanos(array, name, self._time_unit)
         elif name in _JSON_TYPES and values.is_text(array.type):
             return Column("serialized", field, count, present, _from_json(descriptor, array), ())
         elif name and name not in _JSON_TYPES and name.endswith("Value"):

@@ -1,7 +1,9 @@
 """Which Arrow types a field takes. Each function converts a whole array, or raises ColumnError."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from struct import Struct
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +16,7 @@ from dynproto.reflection._core.layout import Field
 
 _NANOS = 10**9
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": _NANOS}
+_PARQUET_INTERVAL = Struct("<III")
 _DIGITS = re.compile(r"-?[0-9]{1,10}")
 _LISTS = (
     types.is_list,
@@ -99,13 +102,19 @@ def _floats(array: Any) -> Any:
     return floats
 
 
-def seconds_and_nanos(array: Any, type_name: str) -> list[tuple[str, Any]]:
+def seconds_and_nanos(array: Any, type_name: str, time_unit: str) -> list[tuple[str, Any]]:
     """Return the two fields of a Timestamp or a Duration. A time with no zone is in UTC."""
     is_timestamp = type_name == "Timestamp"
     if is_timestamp and types.is_date(array.type):
         array = array.cast(pa.timestamp("ms"))
     if not is_timestamp and array.type == pa.month_day_nano_interval():
-        return _from_intervals(array)
+        return _from_intervals(array.to_pylist())
+    if not is_timestamp and array.type == pa.binary(_PARQUET_INTERVAL.size):
+        parts = (_PARQUET_INTERVAL.unpack(each or bytes(12)) for each in array.to_pylist())
+        return _from_intervals((months, days, millis * 10**6) for months, days, millis in parts)
+    if not is_timestamp and array.type == pa.int64():
+        # Parquet has no type for it, so this is what other programs read and write back.
+        array = array.cast(pa.duration(time_unit))
     if not (types.is_timestamp if is_timestamp else types.is_duration)(array.type):
         raise _expected(f"a {type_name.lower()}", array)
     per_second = _PER_SECOND[array.type.unit]
@@ -124,10 +133,10 @@ def seconds_and_nanos(array: Any, type_name: str) -> list[tuple[str, Any]]:
     return [("seconds", seconds), ("nanos", nanos)]
 
 
-def _from_intervals(array: Any) -> list[tuple[str, Any]]:
+def _from_intervals(intervals: Iterable[Any]) -> list[tuple[str, Any]]:
     """DuckDB hands durations back as these."""
     seconds, nanos = [], []
-    for months, days, rest in (each or (0, 0, 0) for each in array.to_pylist()):
+    for months, days, rest in (each or (0, 0, 0) for each in intervals):
         if months:
             raise ColumnError("an interval of months has no fixed length")
         total = days * 86_400 * _NANOS + rest

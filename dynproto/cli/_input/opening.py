@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
@@ -15,10 +15,11 @@ from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.compressions import compression_by_name
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._input.faults import DamageError, explain, framing_advice
+from dynproto.cli._input.replaying import Replay
 from dynproto.cli._input.type_sources import declared_type, identified_type, registered
 from dynproto.cli._output import Audience, check_name, note_input, open_output, report
 from dynproto.cli._reading import Reading
-from dynproto.records import Record, RecordError
+from dynproto.records import File, Record, RecordError
 
 _MESSAGES_SAMPLED = 8
 _BYTES_SAMPLED = 1 << 20
@@ -40,10 +41,11 @@ class Input:
         *,
         expect: str | None,
         is_edited: bool,
+        file: File | None,
     ) -> None:
-        self.name, self._reading = name, reading
-        self._size = os.fstat(stream.fileno()).st_size
+        self.name, self._reading, self._file, self._stream = name, reading, file, stream
         self.is_live = not stream.seekable()
+        self._size = (file.size if file else 0 if self.is_live else _size_of(stream)) or 0
         form = reading.form or records.form_by_name(name)
         form = "binary" if expect == "binary" and form in ("json", "text") else form
         # Without a schema of the user's, --type may only pick among the types that records name.
@@ -87,6 +89,13 @@ class Input:
 
     def fraction_read(self) -> float:
         return self.reader.position / self._size if self._size else 0.0
+
+    def from_the_start(self) -> Any:
+        """Return a source for another reader. It must have been opened to be read again."""
+        if not isinstance(self._stream, Replay):
+            return self._file
+        self._stream.rewind()
+        return self._stream
 
     def find_type(self) -> Descriptor | None:
         """Return the type that was named, or one that fits. None is only for binary input.
@@ -153,17 +162,6 @@ class Input:
             data = message.SerializePartialToString(max_recursion_depth=DEPTH_CEILING)
             record = record._replace(data=data, start=None)
         return record._replace(descriptor=message.DESCRIPTOR)
-
-    def batches(self, descriptor: Descriptor) -> Iterator[records.Batch]:
-        """Yield the messages as binary, many at a time. A Batch's errors need `explained`."""
-        with self._explaining(descriptor):
-            if self.form != "binary":
-                found = (self.binary(*each) for each in self.typed_records(descriptor))
-                yield from records.Batch.gather(found)
-            elif self._sample or self._fault:
-                yield from records.Batch.gather(self._all_records())
-            else:
-                yield from self.reader.batches()
 
     def explained(self, error: RecordError, descriptor: Descriptor | None) -> DamageError:
         return explain(error, self.name, self._reading, getattr(self, "format", None), descriptor)
@@ -240,6 +238,10 @@ class Input:
         yield from self._records
 
 
+def _size_of(stream: BinaryIO) -> int:
+    return os.fstat(stream.fileno()).st_size
+
+
 def _known_type(reading: Reading) -> Descriptor | None:
     """Return the type that --type names, leaving a mistake to be reported when it matters."""
     try:
@@ -248,14 +250,24 @@ def _known_type(reading: Reading) -> Descriptor | None:
         return None
 
 
+def input_files(paths: Sequence[str]) -> list[File | str | None]:
+    """List what the arguments stand for: files, folders, globs and URLs, or else stdin."""
+    if len(paths) > 1 and "-" in paths:
+        raise click.UsageError("- is stdin, and does not go with other files.")
+    if not paths or paths[0] == "-":
+        return [paths[0] if paths else None]
+    return list(records.find_files(map(_file_of, paths)))
+
+
 @contextmanager
 def open_input(
-    path: str | None,
+    path: File | str | None,
     reading: Reading,
     *,
     is_written: bool = False,
     is_binary: bool = False,
     is_edited: bool = False,
+    is_read_again: bool = False,
 ) -> Iterator[Input]:
     """Open a file, or stdin for None or "-". The options expect JSON or text, or neither."""
     is_stdin = path is None or path == "-"
@@ -263,14 +275,20 @@ def open_input(
         raise click.ClickException("stdin is closed; name a file")
     if path is None and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'FILE' (or '-' for stdin).")
-    name = "stdin" if is_stdin else _file_of(str(path))
+    file = path if isinstance(path, File) else None
+    name = "stdin" if is_stdin else file.name if file else _file_of(str(path))
     expect = "text" if is_written else "binary" if is_binary else None
     with (
-        open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream,
-        _remarks_on(name, reading),
+        file.open()
+        if file
+        else open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream,
+        remarks_on(name, reading),
     ):
-        note_input(stream.fileno())
-        source = Input(name, stream, reading, expect=expect, is_edited=is_edited)
+        if file is None or file.filesystem is None:
+            note_input(stream.fileno())
+        is_once = is_read_again and (file is None or file.size is None)
+        own: Any = Replay(stream, name) if is_once else stream
+        source = Input(name, own, reading, expect=expect, is_edited=is_edited, file=file)
         yield source
         source.report_trailers()
 
@@ -282,12 +300,14 @@ def _file_of(path: str) -> str:
 
 
 @contextmanager
-def _remarks_on(name: str, reading: Reading) -> Iterator[None]:
+def remarks_on(file: str | None, reading: Reading) -> Iterator[None]:
+    """Show warnings as remarks, or refuse a doubtful reading. With no `file`, each names its own."""
     with warnings.catch_warnings():
 
         def show(warning: Any, /, *details: Any, **more: Any) -> None:
             if not isinstance(warning, records.RecordWarning):
                 return report("warning", str(warning))
+            name = file or warning.file
             if not warning.likely_framing:
                 if reading.audience is Audience.KEEPER and not reading.guess:
                     raise click.ClickException(

@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from dynproto.records._errors import DamageError, RecordError, too_large
-from dynproto.records._pieces import Format, Record
+from dynproto.records._pieces import Format, Place, Record
 from dynproto.records._source import Source
 
 _STRING = rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
@@ -29,12 +29,12 @@ _TWO_OBJECTS = re.compile(rb"\}[\s\x1e]*+\{")
 class _Scanner:
     """A window on the source. It keeps the value being read, and the line that it is on."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, line: int = 1) -> None:
         self._source = source
         self.data = b""
         self.at = 0
-        self.line = 1
-        self._line_start = 0
+        self.line = line
+        self._line_start = source.position
 
     @property
     def offset(self) -> int:
@@ -83,6 +83,13 @@ class _Scanner:
                 return len(self.data)
         return match.end()
 
+    def line_end(self) -> int:
+        """Return where the line ends, with the start of the next one in the window."""
+        while not 0 <= (end := self.data.find(b"\n", self.at)) < len(self.data) - 1:
+            if not self.read_more():
+                return len(self.data)
+        return end
+
     def _deep_end(self) -> int:
         depth, seen, previous = 0, 0, b"["
         while True:
@@ -110,18 +117,27 @@ def _end_of(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
     return match.end() if match else start
 
 
-def split(source: Source, stored: Format, *, may_be_arrays: bool = False) -> Iterator[Record]:
-    """`may_be_arrays` is for a type whose own JSON is an array, which is then not a list."""
-    scanner, number = _Scanner(source), 1
+def split(
+    source: Source, stored: Format, start: Place, *, may_be_arrays: bool, goes_on: bool
+) -> Iterator[Record]:
+    """`may_be_arrays` is for a type whose own JSON is an array, which is then not a list.
+
+    If it `goes_on`, a broken one among JSON Lines is yielded as it is, for its parse to refuse.
+    """
+    scanner, number = _Scanner(source, start.line), start.number
+    has_lines = number > 1
     try:
         while mark := scanner.next_mark():
-            if mark == b"[" and not may_be_arrays:
+            if mark == b"[" and not may_be_arrays and not (goes_on and has_lines):
                 stored.array = True
                 values = _elements(scanner)
             else:
-                values = iter([scanner.value_end()])
+                values = iter(
+                    [_end_or_line(scanner, has_lines) if goes_on else scanner.value_end()]
+                )
             for end in values:
                 data, offset = scanner.data[scanner.at : end], scanner.offset
+                has_lines = goes_on and not stored.array and b"\n" not in data
                 if len(data) > source.limit:
                     raise DamageError(too_large(source.limit))
                 yield Record(data, number, offset, offset, scanner.line, scanner.column)
@@ -131,6 +147,22 @@ def split(source: Source, stored: Format, *, may_be_arrays: bool = False) -> Ite
         raise RecordError(
             str(damage), scanner.offset, number=number, line=scanner.line, column=scanner.column
         ) from None
+
+
+def _end_or_line(scanner: _Scanner, has_lines: bool) -> int:
+    try:
+        end = scanner.value_end()
+        if scanner.data[scanner.at] == ord("{") and scanner.data[end - 1] != ord("}"):
+            raise DamageError("the JSON object is closed by a bracket")
+    except DamageError:
+        end = scanner.line_end()
+        # Where values take several lines, the next line is the inside of one.
+        if has_lines or scanner.data[end + 1 : end + 2] in b"{":
+            return end
+        raise
+    if scanner.data[scanner.at] in b'{["' or scanner.data[end : end + 1] in b"\r\n":
+        return end
+    return scanner.line_end()  # The words of a stray line are no records of their own.
 
 
 def _elements(scanner: _Scanner) -> Iterator[int]:

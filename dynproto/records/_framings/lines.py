@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from dynproto._support.limits import MAX_MESSAGE_SIZE
 from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
-from dynproto.records._pieces import Record
+from dynproto.records._framings.spellings import DECODERS
+from dynproto.records._pieces import Place, Record
 from dynproto.records._source import Source
-from dynproto.records._spellings import DECODERS
 
 # Text format has no way to end a message, so a stream has this comment before each.
 _HEADING = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?# --- message \d+ ---[ \t]*(?![^\r\n])")
@@ -45,22 +45,30 @@ def _lines(source: Source) -> Iterator[bytes]:
     yield from b"".join(held).splitlines(keepends=True)
 
 
-def split_spelt(source: Source, spelling: str) -> Iterator[Record]:
+def split_spelt(
+    source: Source, spelling: str, start: Place, *, name: str, goes_on: bool
+) -> Iterator[Record]:
     """An empty line is an empty message, since that is how one is spelt."""
     decode = DECODERS[spelling]
-    number, offset, is_blank = 1, 0, False
+    number, offset, is_blank = start.number, start.offset, False
     try:
         for line in _lines(source):
-            data = decode(line)
-            if len(data) > source.limit:
-                raise DamageError(too_large(source.limit))
-            yield Record(data, number, offset, None, number)
-            number, offset, is_blank = number + 1, offset + len(line), not data
+            try:
+                record = Record(decode(line), number, offset, None, number)
+                if len(record.data) > source.limit:
+                    raise DamageError(too_large(source.limit))
+            except DamageError as bad:
+                if not goes_on:
+                    raise
+                record = Record.of_fault(RecordError(str(bad), offset, number=number, line=number))
+            yield record
+            number, offset = number + 1, offset + len(line)
+            is_blank = not (record.data or record.fault)
     except DamageError as damage:
         raise RecordError(str(damage), offset, number=number, line=number) from None
     if is_blank:
         reason = f"the last line, {number - 1}, is blank, which stands for an empty message"
-        warnings.warn(RecordWarning(reason), stacklevel=2)
+        warnings.warn(RecordWarning(reason, file=name), stacklevel=2)
 
 
 def split_text(source: Source) -> Iterator[Record]:

@@ -24,6 +24,10 @@ _MESSAGE_HEADER_SIZE = 22
 _USUAL_CHUNK = 1 << 24
 
 
+class _AbsentError(DamageError):
+    """What was picked is not in the file."""
+
+
 class _Exact:
     """The library trusts a declared length, and takes a short read for a whole one."""
 
@@ -107,18 +111,18 @@ class Channels:
         )
 
     def check_all_read(self) -> None:
-        known = sorted({channel.topic for channel in self._channels.values()})
-        if absent := sorted({*(self._topics or ())} - {*known}):
-            listed = ", ".join(known) or "none"
-            raise DamageError(f"the file has no topic {', '.join(absent)}; it has {listed}")
-        if self._other_types and not self._has_picked:
-            name, listed = str(self.type_name).lstrip("."), ", ".join(sorted(self._other_types))
-            raise DamageError(f"the file has no {name}; its types are {listed}")
         if self._unread:
             raise DamageError(
                 f"{self._unread.total()} of the messages are not protobuf, on "
                 f"{', '.join(self._unread)}; pick the topics or the type to read"
             )
+        known = sorted({channel.topic for channel in self._channels.values()})
+        if absent := sorted({*(self._topics or ())} - {*known}):
+            listed = ", ".join(known) or "none"
+            raise _AbsentError(f"the file has no topic {', '.join(absent)}; it has {listed}")
+        if self._other_types and not self._has_picked:
+            name, listed = str(self.type_name).lstrip("."), ", ".join(sorted(self._other_types))
+            raise _AbsentError(f"the file has no {name}; its types are {listed}")
 
 
 def split(source: Source, channels: Channels) -> Iterator[Record]:
@@ -140,7 +144,9 @@ def split(source: Source, channels: Channels) -> Iterator[Record]:
         number = 0
         channels.check_all_read()
     except DamageError as damage:
-        raise RecordError(str(damage), offset, number=number) from None
+        error = RecordError(str(damage), offset, number=number)
+        error.is_absent = isinstance(damage, _AbsentError)
+        raise error from None
 
 
 def _entries(stream: _Exact) -> Iterator[tuple[str, Any]]:

@@ -14,7 +14,8 @@ from dynproto.records._source import Source
 # The least that a header takes.
 HEADER_SIZES = {"varint": 1, "fixed32-be": 4, "fixed32-le": 4, "grpc": 5, "tfrecord": 12}
 LONGEST_VARINT = 10
-_MOST_IN_A_BATCH = 1 << 16
+# The scan makes room for so many records, and for more once a chunk proves to have them.
+_USUAL_COUNT = 1 << 16
 # kcat's length for a value that is null.
 _NULL = b"\xff\xff\xff\xff"
 
@@ -69,13 +70,25 @@ def read_length(source: Source, framing: str) -> tuple[int, int]:
 
 
 def split(
-    source: Source, framing: str, stored: Format, *, has_nulls: bool = False
+    source: Source,
+    framing: str,
+    stored: Format,
+    *,
+    number: int = 1,
+    has_nulls: bool = False,
+    goes_on: bool = False,
 ) -> Iterator[Batch | Record]:
-    """Yield plain records in batches, and the others one by one."""
-    number = 1
+    """Yield plain records in batches, and the others one by one.
+
+    If it `goes_on`, a damaged record whose end is certain is yielded as a fault.
+    """
+    most = _USUAL_COUNT
     while data := source.peek():
         offset = source.position
-        starts, ends, offsets, used = scan(data, framing, offset, _MOST_IN_A_BATCH)
+        starts, ends, offsets, used = scan(data, framing, offset, most)
+        if len(starts) == most:
+            most *= 4
+            continue
         if used > source.limit:
             sizes = enumerate(map(sub, ends, starts))
             if (count := next((at for at, size in sizes if size > source.limit), None)) is not None:
@@ -88,7 +101,12 @@ def split(
         try:
             payload = _resolve(source, framing, stored, has_nulls)
         except DamageError as damage:
-            raise RecordError(str(damage), offset, number=number, data=damage.data) from None
+            error = RecordError(str(damage), offset, number=number, data=damage.data)
+            if not goes_on or source.position == offset:
+                raise error from None
+            yield Record.of_fault(error)
+            number += 1
+            continue
         if payload is not None:
             yield Record(payload, number, offset)
             number += 1
@@ -115,5 +133,6 @@ def _resolve(source: Source, framing: str, stored: Format, has_nulls: bool) -> b
         source.skip(size)
         return grpc_frames.open_frame(data[0], data[start:size], stored, source.limit)
     if at_hand >= size:
+        source.skip(size)
         raise DamageError("the checksum of its data is wrong")
     return None

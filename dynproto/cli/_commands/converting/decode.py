@@ -1,27 +1,29 @@
 """`dynproto decode`."""
 
 import json
+import os
 from collections.abc import Iterator
-from importlib import import_module
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
-from dynproto._support.compressions import compression_by_name, form_suffix
+from dynproto._support.compressions import form_suffix
 from dynproto.cli import _tables
+from dynproto.cli._commands.converting.to_table import is_folder, make_table
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form
-from dynproto.cli._input import ByType, DamageError, Input, open_input
-from dynproto.cli._options import full_option, output_option, path_errors, plain_nans_option
-from dynproto.cli._output import Audience, Output, audience_of, check_name, open_output, report
-from dynproto.cli._progress import with_progress, working
+from dynproto.cli._input import ByType, DamageError, Input, input_files, open_input
+from dynproto.cli._options import full_option, output_option, plain_nans_option
+from dynproto.cli._output import Audience, Output, audience_of, open_output, report
+from dynproto.cli._progress import with_progress
 from dynproto.cli._reading import Reading, input_options, unknown_option
 from dynproto.records import Record
 
 
 @click.command("decode")
-@click.argument("file", required=False, type=click.Path(readable=False))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(readable=False))
 @input_options
 @click.option(
     "--to",
@@ -54,7 +56,7 @@ from dynproto.records import Record
 @click.option("--no-pager", is_flag=True, help="On a terminal, do not page long output.")
 @output_option
 def command(
-    file: str | None,
+    files: tuple[str, ...],
     to: str | None,
     plain_nans: bool,
     meta: tuple[str, ...],
@@ -70,7 +72,8 @@ def command(
 
     Without --type, the type is worked out from the bytes, and if none fits they are shown without
     a schema. Of a damaged file, what can be read is shown before the error. FILE may be
-    compressed, and - is stdin.
+    compressed, a folder, a glob or a URL, and - is stdin. With a folder after -o, a table is written
+    as a file for each part of the input.
 
     \b
     Examples:
@@ -78,10 +81,11 @@ def command(
       dynproto decode feed.bin --schema feed.proto --type Feed --to json
       dynproto decode events.bin --schema event.proto --framing grpc --where 'size > 3'
       dynproto decode model.onnx --rows graph.node --columns name,op_type -o nodes.parquet
+      dynproto decode 'logs/date=*/*.zst' --schema event.proto --delimited -o events/
       echo 0a026869 | dynproto decode --from hex --raw
     """
     shape = _tables.take_options(options)
-    to = to or _tables.form_by_name(output)
+    to = to or ("parquet" if is_folder(output) else _tables.form_by_name(output))
     form = to if to in _tables.FORMS else output_form(to, output)
     audience = audience_of(output, is_for_programs=form == "json")
     reading = Reading(**options, audience=Audience.KEEPER if to in _tables.FORMS else audience)
@@ -95,85 +99,41 @@ def command(
     if to in _tables.FORMS:
         if raw or depth is not None:
             raise click.UsageError(f"--raw and --depth do not go with --to {to}.")
-        _make_table(file, reading, to, output, where, facts, shape)
+        # A single file that is named is the whole of the data, wherever it lies.
+        has_partitions = len(files) != 1 or not os.path.isfile(files[0])
+        shape |= {"where": where, "meta": facts, "partitions": has_partitions}
+        make_table(input_files(files), reading, to, output, shape)
         return
     if shape:
         name = next(iter(shape)).replace("_", "-")
         raise click.UsageError(f"--{name} is for --to parquet or arrow.")
-    with open_input(file, reading, is_binary=raw) as source:
-        descriptor = None if raw else _type_of(source, reading, is_needed=where is not None)
-        is_typed = not raw and (descriptor is not None or source.has_own_types)
-        is_paged = not (no_pager or (source.is_live and source.is_stream))
-        with open_output(output, paged=is_paged) as out:
-            display = Display(
-                out,
-                form,
-                full=full,
-                one_line=source.is_stream or form_suffix(output or "") in (".jsonl", ".ndjson"),
-                depth=depth,
-                unknown=reading.unknown,
-                plain_nans=plain_nans,
-            )
-            shower = _Shower(source, out, display, reading.max_depth, facts)
-            try:
-                if is_typed:
-                    shower.show_typed(descriptor, where)
-                else:
-                    shower.show_untyped()
-            finally:
-                out.stream.flush()
-                display.report_omissions()
-
-
-def _make_table(
-    file: str | None,
-    reading: Reading,
-    form: str,
-    output: str | None,
-    where: str | None,
-    facts: list[str],
-    shape: dict[str, Any],
-) -> None:
-    check_name(output, form)
-    if compression_by_name(output or ""):
-        raise click.UsageError(f"Programs do not open a compressed table; rename {output}.")
-    with open_input(file, reading) as source, open_output(output) as out:
-        if out.is_terminal:
-            raise click.UsageError("A table is binary; give -o, or redirect it.")
-        descriptor = source.require_type()
-        arrow = import_module("dynproto.arrow")
-        options = shape | {"unknown": reading.unknown, "max_recursion_depth": reading.max_depth}
-        form = "arrows" if form == "arrow" and (output or "").endswith(".arrows") else form
-        type_name = None if "rows" in shape else descriptor.full_name
-        picked = _picked(
-            source, descriptor, _Picker(where, descriptor, is_mixed=source.has_own_types)
-        )
-        try:
-            with (
-                working("Converting", source.fraction_read),
-                path_errors(),
-                _tables.arrow_errors(f"cannot write {form}"),
-            ):
-                if source.has_own_types or facts:
-                    table = arrow.read_versions(picked, meta=facts, **options)
-                else:
-                    batches = (
-                        source.batches(descriptor)
-                        if where is None
-                        else records.Batch.gather(picked)
+    sources = input_files(files)
+    is_many = len(sources) > 1
+    with ExitStack() as stack:
+        shower = None
+        for file in sources:
+            with open_input(file, reading, is_binary=raw) as source:
+                descriptor = None if raw else _type_of(source, reading, is_needed=where is not None)
+                if shower is None:
+                    is_paged = not (no_pager or (source.is_live and source.is_stream))
+                    out = stack.enter_context(open_output(output, paged=is_paged))
+                    has_lines = form_suffix(output or "") in (".jsonl", ".ndjson")
+                    display = Display(
+                        out,
+                        form,
+                        full=full,
+                        one_line=source.is_stream or is_many or has_lines,
+                        depth=depth,
+                        unknown=reading.unknown,
+                        plain_nans=plain_nans,
                     )
-                    table = arrow.read(GetMessageClass(descriptor), batches, **options)
-                count = arrow.write_file(table, out.stream, form, type_name=type_name)
-        except records.RecordError as error:
-            raise source.explained(error, descriptor) from None
-    report("note", f"wrote {count:,} row{'s' * (count != 1)}")
-
-
-def _picked(source: Input, descriptor: Descriptor, picker: "_Picker") -> Iterator[Record]:
-    for message, record in source.of_one_type(descriptor):
-        if picker.picks(message):
-            yield source.binary(message, record)
-    picker.finish()
+                    stack.callback(display.report_omissions)
+                    stack.callback(out.stream.flush)
+                    shower = _Shower(out, display, reading.max_depth, facts, is_many=is_many)
+                if not raw and (descriptor is not None or source.has_own_types):
+                    shower.show_typed(source, descriptor, where)
+                else:
+                    shower.show_untyped(source)
 
 
 def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:
@@ -191,12 +151,13 @@ class _Shower:
     """Writes each message under its heading, and after damage what can be read of the last."""
 
     def __init__(
-        self, source: Input, out: Output, display: Display, max_depth: int, facts: list[str]
+        self, out: Output, display: Display, max_depth: int, facts: list[str], *, is_many: bool
     ) -> None:
-        self._facts = facts
-        self._source, self._out, self._display, self._max_depth = source, out, display, max_depth
+        self._facts, self._is_many, self._count = facts, is_many, 0
+        self._out, self._display, self._max_depth = out, display, max_depth
 
-    def show_typed(self, descriptor: Descriptor | None, where: str | None) -> None:
+    def show_typed(self, source: Input, descriptor: Descriptor | None, where: str | None) -> None:
+        self._source = source
         found = self._source.typed_records(descriptor)
         picker = _Picker(where, descriptor, is_mixed=self._source.has_own_types)
         try:
@@ -212,7 +173,8 @@ class _Shower:
             raise
         picker.finish()
 
-    def show_untyped(self) -> None:
+    def show_untyped(self, source: Input) -> None:
+        self._source = source
         found: Iterator[Record] = self._source.sound_records()
         try:
             for record in with_progress("Decoding", found, self._source, self._out):
@@ -224,8 +186,9 @@ class _Shower:
 
     def _show(self, record: Record, message: DynamicMessage | None) -> None:
         source, out, display = self._source, self._out, self._display
-        if source.is_stream and display.form == "text":
-            heading = records.heading(record.number)
+        self._count += 1
+        if (source.is_stream or self._is_many) and display.form == "text":
+            heading = records.heading(self._count if self._is_many else record.number)
             if message is not None and source.has_own_types:
                 topic = f" on {record.topic!r}" if record.topic else ""
                 heading += f"# {message.DESCRIPTOR.full_name}{topic}\n"
@@ -241,7 +204,7 @@ class _Shower:
     def _raw(self, record: Record) -> str:
         from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
 
-        one_line = self._source.is_stream
+        one_line = self._source.is_stream or self._is_many
         return self._display.fitted_raw(
             render_raw(record.data, self._display, self._max_depth, one_line=one_line)
         )
@@ -250,7 +213,8 @@ class _Shower:
         if not self._facts:
             return text
         known = record._asdict() | {
-            "type": None if message is None else message.DESCRIPTOR.full_name
+            "file": self._source.name,
+            "type": None if message is None else message.DESCRIPTOR.full_name,
         }
         facts = {name: json.dumps(known[name], ensure_ascii=False) for name in self._facts}
         if self._display.form == "text":

@@ -1,6 +1,8 @@
 """`dynproto encode`."""
 
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import click
@@ -8,7 +10,7 @@ import click
 from dynproto import DynamicMessage, EncodeError, records, tools
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli import _tables
-from dynproto.cli._input import Input, open_input
+from dynproto.cli._input import Input, input_files, open_input
 from dynproto.cli._options import output_option
 from dynproto.cli._output import check_name, note_input, open_output, promised_form, report
 from dynproto.cli._progress import with_progress
@@ -41,16 +43,26 @@ class _Target(NamedTuple):
 @click.option(
     "--skip-errors", is_flag=True, help="Skip a table's rows that stand for bad messages."
 )
+@click.option(
+    "--time-unit",
+    type=click.Choice(["s", "ms", "us", "ns"]),
+    default="ns",
+    show_default=True,
+    help="The unit of a table's plain integers, where they stand for a Duration.",
+)
 @output_option
 def command(
     file: str | None,
     to: str | None,
     partial: bool,
     skip_errors: bool,
+    time_unit: str,
     output: str | None,
     **options: Any,
 ) -> None:
     """Turn text, JSON, or a Parquet or Arrow file into binary.
+
+    FILE may be a URL, or a folder or a glob of tables, such as Spark writes.
 
     For several messages, --framing or --delimited says how the binary marks each. The output is
     compressed if its name ends in .gz, .zst, .bz2 or .xz.
@@ -69,10 +81,14 @@ def command(
     reading = Reading(**options)
     to = to or (str(promised) if promised in _SPELLINGS else "binary")
     check_name(output, to, *["tfrecord"] * (reading.framing == "tfrecord"))
-    if reading.form is None and (form := _tables.form_of_file(file)):
-        _encode_table(file, form, reading, _Target(output, to, partial), skip_errors)
+    files = input_files([] if file is None else [file])
+    if reading.form is None and (form := _tables.form_of_file(files[0])):
+        with _open_table(file, files, form) as table:
+            _encode_table(table, reading, _Target(output, to, partial), skip_errors, time_unit)
         return
-    with open_input(file, reading, is_written=True) as source:
+    if len(files) > 1:
+        raise click.UsageError(f"{file} stands for several files, and only tables are read so.")
+    with open_input(files[0], reading, is_written=True) as source:
         if source.is_stream and reading.framing is None:
             raise click.ClickException(
                 f"{source.name} holds several messages; give --delimited, or --framing and a name"
@@ -81,23 +97,37 @@ def command(
         _write(messages, source, reading.framing, _Target(output, to, partial))
 
 
-def _encode_table(
-    file: str | None, form: str, reading: Reading, target: _Target, skips_errors: bool
-) -> None:
-    is_stdin = file in (None, "-")
-    with open(0 if is_stdin else str(file), "rb", closefd=not is_stdin) as stream:
+@contextmanager
+def _open_table(
+    argument: str | None, files: list[records.File | str | None], form: str
+) -> Iterator[_tables.TableFile]:
+    listed = [each for each in files if isinstance(each, records.File)]
+    if listed and not os.path.isfile(str(argument)):
+        for each in listed:
+            if each.filesystem is None:
+                note_input(each.path)
+        yield _tables.TableFile(listed, str(argument), form)
+        return
+    with listed[0].open() if listed else open(0, "rb", closefd=False) as stream:
         note_input(stream.fileno())
-        table = _tables.TableFile(stream, "stdin" if is_stdin else str(file), form)
-        reading.type_name = reading.type_name or table.type_name
-        descriptor = reading.named_type
-        if descriptor is None and reading.schemas:
-            descriptor = tools.outermost_type(reading.pool)
-        if descriptor is None:
-            raise click.UsageError(f"{table.name} is a table, so it needs --type.")
-        if reading.framing is None:
-            report("note", "each row is written after its length, as with --delimited")
-        payloads = table.payloads(descriptor, unknown=reading.unknown, skips_errors=skips_errors)
-        _write(payloads, table, reading.framing or "varint", target)
+        yield _tables.TableFile(stream, listed[0].name if listed else "stdin", form)
+
+
+def _encode_table(
+    table: _tables.TableFile, reading: Reading, target: _Target, skips_errors: bool, time_unit: str
+) -> None:
+    reading.type_name = reading.type_name or table.type_name
+    descriptor = reading.named_type
+    if descriptor is None and reading.schemas:
+        descriptor = tools.outermost_type(reading.pool)
+    if descriptor is None:
+        raise click.UsageError(f"{table.name} is a table, so it needs --type.")
+    if reading.framing is None:
+        report("note", "each row is written after its length, as with --delimited")
+    payloads = table.payloads(
+        descriptor, unknown=reading.unknown, skips_errors=skips_errors, time_unit=time_unit
+    )
+    _write(payloads, table, reading.framing or "varint", target)
 
 
 def _write(

@@ -1,6 +1,8 @@
-"""Reading Parquet for `encode`, where pyarrow's own reading would change values."""
+"""Parquet, where pyarrow's own reading or writing would change what a time means."""
 
+import json
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,6 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 _BATCH_ROWS = 1 << 13
+_SPARK_KEY = b"org.apache.spark.sql.parquet.row.metadata"
+_SPARK_DURATION = re.compile("interval (day|hour|minute|second)")
 # Before Arrow 23, a time before 1970 was written so that only its wrapped nanoseconds are right.
 _OLD_ARROW = re.compile(r"parquet-cpp(-arrow)? version (1?\d|2[0-2])\.")
 
@@ -17,8 +21,54 @@ def read_parquet(source: Any) -> pa.RecordBatchReader:
     """Stream a Parquet file, given as a path or a binary file, with its times exact.
 
     An INT96 time, as Spark writes, becomes a struct of `seconds` and `nanos`, since none of Arrow's
-    types has both its range and its precision.
+    types has both its range and its precision. Spark's intervals become durations.
     """
+    table = _with_exact_times(source)
+    described = (table.schema.metadata or {}).get(_SPARK_KEY, b"")
+    if b'"interval ' not in described:
+        return table
+    return _cast(table, _retyped(pa.struct(table.schema), json.loads(described), _as_spark_says))
+
+
+def with_nanoseconds(table: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    def leaf(kind: pa.DataType, _: Any) -> pa.DataType:
+        return pa.duration("ns") if pa.types.is_duration(kind) else kind
+
+    return _cast(table, _retyped(pa.struct(table.schema), None, leaf))
+
+
+def _as_spark_says(kind: pa.DataType, described: Any) -> pa.DataType:
+    is_duration = kind == pa.int64() and _SPARK_DURATION.match(str(described))
+    return pa.duration("us") if is_duration else kind
+
+
+def _cast(table: pa.RecordBatchReader, columns: pa.DataType) -> pa.RecordBatchReader:
+    schema = pa.schema(list(columns), table.schema.metadata)
+    if schema == table.schema:
+        return table
+    return pa.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in table))
+
+
+def _retyped(
+    kind: pa.DataType, described: Any, leaf: Callable[[pa.DataType, Any], pa.DataType]
+) -> pa.DataType:
+    """`described` is the same type in Spark's JSON, if that is known."""
+    known = described if isinstance(described, dict) else {}
+
+    def inner(field: pa.Field, own: Any) -> pa.Field:
+        return field.with_type(_retyped(field.type, own, leaf))
+
+    if pa.types.is_struct(kind):
+        by_name = {each["name"]: each["type"] for each in known.get("fields", ())}
+        return pa.struct(inner(each, by_name.get(each.name)) for each in kind)
+    if pa.types.is_map(kind):
+        return pa.map_(kind.key_field, inner(kind.item_field, known.get("valueType")))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(inner(kind.value_field, known.get("elementType")))
+    return leaf(kind, described)
+
+
+def _with_exact_times(source: Any) -> pa.RecordBatchReader:
     fine = pq.ParquetFile(source, pre_buffer=False)
     batches = fine.iter_batches(_BATCH_ROWS)
     if all(column.physical_type != "INT96" for column in fine.schema):

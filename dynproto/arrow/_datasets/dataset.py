@@ -1,0 +1,194 @@
+"""A table that lies in many files, and is read when it is used."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import pyarrow as pa
+from attrs import define, evolve, field, fields
+
+from dynproto._support.suggestions import did_you_mean
+from dynproto.arrow._datasets.picking import Picking
+from dynproto.arrow._datasets.reading import Part, Reading, Storage
+from dynproto.arrow._datasets.streaming import reader_of
+from dynproto.arrow._neighbours import frames, spark
+from dynproto.arrow._options import Options, at_least
+from dynproto.arrow._runs import Run
+from dynproto.arrow._tabulating import Tabulator, table_of
+from dynproto.records import File, Place, RecordError
+
+Progress = Callable[[int, int], object]
+PART_BYTES = 64 << 20
+
+
+@define(slots=False, eq=False, repr=False, kw_only=True)
+class Dataset:
+    """What `scan` returns. Each use reads the files anew, in constant memory.
+
+    DuckDB, pyarrow and whatever else takes Arrow's streams take it as it is. It pickles.
+    """
+
+    _parts: Sequence[Part]
+    _storage: Storage
+    _picking: Picking
+    _options: Options
+    _meta: Sequence[str] = ()
+    _partitions: Sequence[pa.Field] = ()
+    _only: Sequence[str] | None = None
+    _threads: int = 1
+    _progress: Progress | None = field(default=None)
+    # A file may lack a topic or type, but not every file that was scanned.
+    _is_whole: bool = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A callback belongs to the process that gave it."""
+        return {each.name: getattr(self, each.name) for each in fields(Dataset)} | {
+            "_progress": None
+        }
+
+    def __repr__(self) -> str:
+        name = self._picking.descriptors[0].full_name
+        return f"<Dataset of {name}: {self.size:,} bytes in {len(self.files):,} files>"
+
+    @cached_property
+    def _tabulator(self) -> Tabulator:
+        return Tabulator(
+            self._picking.descriptors,
+            self._options,
+            meta=self._meta,
+            partitions=self._partitions,
+            only=self._only,
+        )
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The names and types of the columns."""
+        return self._tabulator.schema
+
+    @property
+    def files(self) -> list[str]:
+        """The names of the files, in the order of the rows."""
+        return list(dict.fromkeys(part.file.name for part in self._parts))
+
+    @property
+    def size(self) -> int:
+        """How many bytes of them it has, as they are stored."""
+        return sum(part.size for part in self._parts)
+
+    def select(self, columns: Sequence[str]) -> "Dataset":
+        """Return it with only these columns, by name. The others are then not built."""
+        names = self.schema.names
+        for name in set(columns) - set(names):
+            raise KeyError(f"there is no column {name!r}{did_you_mean(name, names)}")
+        return evolve(self, only=list(dict.fromkeys(columns)))
+
+    def split(self, size: int = PART_BYTES) -> list["Dataset"]:
+        """Return data sets of about `size` stored bytes each, which have every row once, in order.
+
+        A larger file is read through to find where its records start. One that is compressed,
+        MCAP, text format or a JSON array stays whole.
+        """
+        at_least(1, "size", size)
+        if self._is_whole and self._storage.topics is not None:
+            self._check_topics()
+        groups: list[list[Part]] = [[]]
+        held = 0
+        for part in (each for whole in self._parts for each in self._cut(whole, size)):
+            if groups[-1] and held + part.size // 2 > size:
+                groups.append([])
+                held = 0
+            groups[-1].append(part)
+            held += part.size
+        return [self._with_parts(group) for group in groups]
+
+    def to_batches(self) -> Iterator[pa.RecordBatch]:
+        """Yield the rows, those of about 2 MiB of records at a time."""
+        runs = self._picking.picked(self._runs())
+        # A pipe's records are passed on as they come.
+        may_wait = all(isinstance(part.file, File) for part in self._parts)
+        return self._tabulator.batches(runs, threads=self._threads, may_wait=may_wait)
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        """Return the batches as pyarrow's stream."""
+        return reader_of(self.schema, self.to_batches())
+
+    def to_table(self) -> pa.Table:
+        """Read all of it into memory."""
+        return table_of(self.to_batches(), self.schema)
+
+    def to_pandas(self) -> Any:
+        """Read all of it into a frame of pandas, in Arrow's types, which lose nothing."""
+        return frames.pandas_frame(self.to_table())
+
+    def to_polars(self) -> Any:
+        """Return a LazyFrame, which reads only the columns, partitions and rows of its query."""
+        return frames.polars_frame(self)
+
+    def to_dask(self, *, size: int = PART_BYTES) -> Any:
+        """Return a frame of Dask, with a partition for each part of `split(size)`."""
+        # Dask would have to know all of a dictionary's names beforehand.
+        enums = "numbers" if self._options.enums == "numbers" else "strings"
+        return frames.dask_frame(
+            evolve(self, options=evolve(self._options, enums=enums)).split(size)
+        )
+
+    def to_spark(self, session: Any, *, size: int = PART_BYTES) -> Any:
+        """Return a frame of Spark, in `portable` types, with a task for each part of `split(size)`."""
+        portable = evolve(self, options=evolve(self._options, portable=True))
+        return spark.spark_frame(session, portable.split(size))
+
+    def __arrow_c_schema__(self) -> object:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        reader = pa.RecordBatchReader.from_batches(self.schema, self.to_batches())
+        return reader.__arrow_c_stream__(requested_schema)
+
+    def _runs(self) -> Iterator[Run]:
+        reading = Reading(self._storage, self._picking.descriptor, self._threads)
+        total, report = self.size, self._progress or (lambda done, total: None)
+        for run in reading.runs(self._parts):
+            yield run
+            report(reading.done, max(total, reading.done))
+        if self._is_whole and len(reading.absences) == len(self._parts) > 0:
+            raise reading.absences[0]
+        report(reading.done, max(total, reading.done))
+
+    def _check_topics(self) -> None:
+        """No part of a split could tell a mistyped topic from one that its own files lack."""
+        reading = Reading(evolve(self._storage, goes_on=True), self._picking.descriptor, 1)
+        for count, part in enumerate(self._parts, 1):
+            for _ in reading.runs([part]):
+                pass
+            if len(reading.absences) < count:
+                return
+        raise reading.absences[0]
+
+    def _cut(self, part: Part, size: int) -> list[Part]:
+        if part.size <= size + size // 2 or not isinstance(part.file, File):
+            return [part]
+        first = part.start or Place()
+        with part.file.open() as stream:
+            try:
+                reader = evolve(self._storage, goes_on=False).reader(part.file, stream, None)
+            except RecordError:
+                return [part]
+            if part.start is not None:
+                reader.seek(part.start, part.stop)
+            places = [each for each in reader.places(size) if each.offset > first.offset]
+        if not places:
+            return [part]
+        return [
+            evolve(part, start=start, stop=following.offset if following else part.stop)
+            for start, following in pairwise([first, *places, None])
+        ]
+
+    def _with_parts(self, parts: Sequence[Part]) -> "Dataset":
+        return evolve(self, parts=parts, is_whole=False)
+
+    def _constants(self) -> pa.Table:
+        """Return a row for each part, of the columns whose values its rows share."""
+        names = {"(file)", *(each.name for each in self._partitions)}
+        schema = pa.schema(each for each in self.schema if each.name in names)
+        return pa.Table.from_pylist([part.constants for part in self._parts], schema)

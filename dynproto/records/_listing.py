@@ -1,0 +1,150 @@
+"""The files that paths, folders, globs and URLs stand for."""
+
+import errno
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
+from typing import Any, BinaryIO
+from urllib.parse import unquote
+
+from attrs import field, frozen
+
+_URL = re.compile(r"\w[\w+.-]+(?:://|::)")
+_WILDCARD = re.compile(r"[*?[]")
+# Jobs leave `_SUCCESS`, `_temporary/` and `.part.crc` beside their output. `_a=1` is a partition.
+_MARKER = re.compile(r"\.|_[^=]*$|.*_\$folder\$$")
+_PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
+_SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@frozen
+class File:
+    """One file, here or in an fsspec `filesystem`. `name` is to be shown, and `path` to be opened.
+
+    `size` is None for what is not a plain file, such as a pipe.
+    """
+
+    name: str
+    path: str = field(repr=False)
+    size: int | None
+    filesystem: Any = field(default=None, repr=False)
+
+    def open(self) -> BinaryIO:
+        if self.filesystem is None:
+            return open(self.path, "rb")
+        stream: BinaryIO = self.filesystem.open(self.path, "rb")
+        return stream
+
+    @property
+    def partition(self) -> dict[str, str | None]:
+        """The keys and values of its folders that are named as in `date=2031-03-04`."""
+        pairs = (each.partition("=") for each in _SEPARATOR.split(self.name)[:-1])
+        return {
+            unquote(key): None if value == _HIVE_NULL else unquote(value)
+            for key, equals, value in pairs
+            if key and equals
+        }
+
+
+_Source = str | bytes | os.PathLike[str] | File
+
+
+def find_files(
+    sources: _Source | Iterable[_Source], *, storage_options: Mapping[str, Any] | None = None
+) -> list[File]:
+    """Return each file once, those of one source sorted by name. URLs need fsspec.
+
+    Markers and hidden files are passed over, unless a source names them. One that stands for no
+    file raises FileNotFoundError.
+    """
+    found: dict[object, File] = {}
+    for source in [sources] if isinstance(sources, str | bytes | os.PathLike | File) else sources:
+        if isinstance(source, File):
+            found.setdefault((source.filesystem, source.path), source)
+            continue
+        # A path of fsspec's own has a URL for its text, and no name in the file system.
+        text = os.fsdecode(source) if not hasattr(source, "protocol") else str(source)
+        is_url = _URL.match(text) and not os.path.lexists(text)
+        files = list(_remote(text, storage_options or {}) if is_url else _local(text))
+        if not files:
+            reason = "no data files" if os.path.isdir(text) else os.strerror(errno.ENOENT)
+            raise FileNotFoundError(errno.ENOENT, reason, _shown(text) if is_url else text)
+        for file in sorted(files, key=lambda each: each.name):
+            found.setdefault((file.filesystem, file.path), file)
+    return list(found.values())
+
+
+def _local(text: str) -> Iterator[File]:
+    if os.path.lexists(text):
+        names = [text]
+    else:
+        pattern = os.path.expanduser(text)
+        names = [each for each in glob.glob(pattern, recursive=True) if _is_meant(each, pattern)]
+    seen: set[str] = set()
+    for name in names:
+        if os.path.isdir(name):
+            yield from _below(name, seen)
+        else:
+            size = os.stat(name).st_size
+            yield File(name, os.path.abspath(name), size if os.path.isfile(name) else None)
+
+
+def _below(folder: str, seen: set[str]) -> Iterator[File]:
+    """Links are followed, but to no folder twice."""
+    if (real := os.path.realpath(folder)) in seen:
+        return
+    seen.add(real)
+    absolute = os.path.abspath(folder)
+    with os.scandir(folder) as listing:
+        entries = [each for each in listing if not _MARKER.match(each.name)]
+    for entry in sorted(entries, key=os.DirEntry.is_symlink):
+        if entry.is_dir():
+            yield from _below(entry.path, seen)
+        else:
+            size = entry.stat().st_size
+            path = os.path.join(absolute, entry.name)
+            yield File(entry.path, path, size if entry.is_file() else None)
+
+
+def _is_meant(name: str, pattern: str) -> bool:
+    """A marker counts only where the pattern spells out how it starts."""
+    spelt = [_WILDCARD.split(each)[0] for each in _SEPARATOR.split(pattern)]
+    markers = (each for each in _SEPARATOR.split(name) if _MARKER.match(each))
+    starts = tuple(each for each in spelt if _MARKER.match(each))
+    return all(each.startswith(starts) for each in markers)
+
+
+def _remote(url: str, storage_options: Mapping[str, Any]) -> Iterator[File]:
+    try:
+        fsspec = import_module("fsspec")
+    except ImportError:
+        raise ModuleNotFoundError("a URL needs the urls extra: pip install fsspec") from None
+    filesystem, pattern = fsspec.url_to_fs(url, **storage_options)
+    if pattern.startswith(("http://", "https://")):
+        # A web server has no folders, and `?` starts a query.
+        try:
+            size = filesystem.info(pattern)["size"]
+        except FileNotFoundError:
+            return
+        yield File(_shown(pattern), pattern, size or 0, filesystem)
+        return
+    # fsspec keeps its listings, and would leave out what has been written since.
+    filesystem.invalidate_cache()
+    if _WILDCARD.search(pattern) and not filesystem.exists(pattern):
+        matches = filesystem.glob(pattern, detail=True)
+    else:
+        matches = {pattern: {"type": "unknown"}}
+    for match, facts in matches.items():
+        below = {match: facts} if facts["type"] == "file" else filesystem.find(match, detail=True)
+        for path, own in below.items():
+            if not path.endswith("/") and _is_meant(path, pattern):
+                size = own["size"] if "size" in own else filesystem.size(path)
+                yield File(_shown(filesystem.unstrip_protocol(path)), path, size or 0, filesystem)
+
+
+def _shown(url: str) -> str:
+    """Leave out a password, and a query, which may be a signature."""
+    return _PASSWORD.sub("", url.partition("?")[0] if url.startswith("http") else url)

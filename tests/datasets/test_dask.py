@@ -1,0 +1,33 @@
+import pytest
+from dask.distributed import Client, LocalCluster
+
+from dynproto import arrow, records
+from tests.datasets.events import Event, save
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as local, Client(local):
+        yield
+
+
+def test_each_record_is_read_once_and_comes_back(logs):
+    frame = arrow.scan(Event, "logs", progress=lambda *_: None).to_dask(size=50_000)
+    assert frame.npartitions > 4
+    assert frame.groupby("kind").n.count().compute().to_dict() == {
+        "VIEW": 1500,
+        "CART": 1499,
+        "7": 1,
+    }
+    assert frame.user.max().compute() == 2**60 + 2999
+    payloads = arrow.encode(Event, frame.drop(columns="day").compute())
+    assert list(map(Event.FromString, payloads.to_pylist())) == logs
+
+
+def test_only_the_columns_of_a_query_are_built(logs):
+    save("logs/day=3/d", [Event(n=-1, at={"nanos": -1})])
+    frame = arrow.scan(Event, "logs").to_dask()
+    assert frame.n.min().compute() == -1
+    with pytest.raises(records.RecordError, match=r"logs/day=3/d: record 1: Event\.at"):
+        frame.compute()
