@@ -38,6 +38,8 @@ _from_buffers = pa.Array.from_buffers
 class Types:
     """Those of a column: as it is built, and in the result. A map has also that of its entries."""
 
+    final: pa.DataType
+
     def __init__(self, column: Column, below: "list[Types]", options: Options) -> None:
         kind, inner = column.kind, [each.final for each in below]
         self.enum = column.source.enum_type if kind is Kind.SCALAR and column.source else None

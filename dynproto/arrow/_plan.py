@@ -9,6 +9,7 @@ from dynproto import Descriptor, FieldDescriptor
 from dynproto.arrow._columns import (
     DEEPEST,
     UNKNOWN_COLUMN,
+    Column,
     Kind,
     Planner,
     Wanted,

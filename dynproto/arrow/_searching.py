@@ -27,7 +27,7 @@ class Search:
         may_spread = has_no_key and last is None and any(map(_is_element, ends))
         self.is_single = is_single or (all(step.is_definite for step in steps) and not may_spread)
         self._takes_containers = last is not None and last.is_repeated and not is_single
-        end = last if self._takes_containers else _one_type(ends, path.text)
+        end: Any = last if self._takes_containers else _one_type(ends, path.text)
         self.source = end if isinstance(end, FieldDescriptor) else None
         self.holder: Descriptor = end.containing_type if self.source else end
         self.is_in_list = bool(self.source and end.is_repeated and not self._takes_containers)

@@ -145,7 +145,8 @@ class TableFile:
                 if column.null_count and not skips_errors:
                     row = done + column.to_pylist().index(None) + 1
                     raise click.ClickException(
-                        f"{self.name}: row {row} stands for a bad message or for none; --skip-errors skips such"
+                        f"{self.name}: row {row} stands for a bad message or for none; "
+                        "--skip-errors skips such"
                     )
                 yield from column.drop_null().to_pylist()
                 done, nulls = done + len(batch), nulls + column.null_count

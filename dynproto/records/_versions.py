@@ -69,9 +69,13 @@ def _by_number(descriptor: Descriptor) -> dict[int, FieldDescriptor]:
     return {field.number: field for field in descriptor.all_fields}
 
 
-@lru_cache(maxsize=1024)
 def reads_alike(writer: Descriptor, reader: Descriptor) -> bool:
     """Tell whether the schemas alone show that `misread_field` would never name a field."""
+    return _are_alike(writer, reader)
+
+
+@lru_cache(maxsize=1024)
+def _are_alike(writer: Descriptor, reader: Descriptor) -> bool:
     pending, seen = [(writer, reader)], {(writer, reader)}
     for pair in pending:
         shared = list(_shared(*pair))

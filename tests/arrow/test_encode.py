@@ -202,7 +202,8 @@ def test_columns_that_are_named_by_their_paths(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"portable": True}, {"time_unit": "ms"}])
 def test_a_duration_through_duckdbs_parquet(tmp_path, options):
     M = of_source("""syntax = "proto3"; import "google/protobuf/duration.proto";
-        message M { string kind = 1; bool is_new = 2; repeated google.protobuf.Duration took = 3; }""")
+        message M { string kind = 1; bool is_new = 2;
+                    repeated google.protobuf.Duration took = 3; }""")
     message = M(kind="7", is_new=True, took=[{"seconds": 90_000, "nanos": 5_000_000}])
     records.write(tmp_path / "in", [message])
     data = arrow.scan(M, tmp_path / "in", **options)

@@ -109,7 +109,7 @@ def test_attributes_of_opentelemetry_by_name():
     get = {"name": "list", "attributes": [attribute("http.method", "GET")]}
     traces = TracesData(resource_spans=[service("idle"), service("till", {"name": "add"}, get)])
     columns = {
-        "service": 'value(resource_spans.resource.attributes[?key == "service.name"]..string_value)',
+        "app": 'value(resource_spans.resource.attributes[?key == "service.name"]..string_value)',
         "name": "name",
         "method": 'attributes[?key == "http.method"].value.string_value',
     }

@@ -156,3 +156,14 @@ def test_the_topic_and_times_of_mcap():
     assert (table["(topic)"].to_pylist(), table["(log_time)"][0].value) == (["/all"], 100)
     done = call("encode", "a.parquet", "-s", saved(SOURCES[3], "visit.proto"))
     assert done.data == stream_of("varint", [VISIT[1]])
+
+
+@pytest.mark.parametrize("flags", [[], ["--where", "cents > 0"], ["-s", "new.proto", "-t", "Sale"]])
+def test_a_damaged_record_is_a_null_row(stored, flags):
+    saved(SOURCES[2], "new.proto")
+    source = stored(OLD, (1, b"\xff"), NEW)
+    assert "input: message 2: " in refused("decode", *source, *flags, "-o", "a.parquet")
+    assert call("decode", *source, *flags, "--errors", "null", "-o", "a.parquet").status == 0
+    table = parquet.read_table("a.parquet")
+    assert table["cents"].to_pylist() == [5, None, 5_000_000_000]
+    assert table["(error)"].is_valid().to_pylist() == [False, True, False]

@@ -1,5 +1,7 @@
 """decode to Parquet and Arrow, and encode from them."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow
@@ -101,3 +103,66 @@ def test_unknown_fields_and_bad_messages_on_request():
 def test_a_bad_value_is_named_by_its_row():
     parquet.write_table(pyarrow.table({"lid": ["CORK"] * 9000 + ["WAX"]}), "lids.parquet")
     assert "lids.parquet: row 9001: lid: " in call("encode", "lids.parquet", *JAR).remarks
+
+
+def shards():
+    for day, jars in {"4": JARS[:2], "5": JARS[2:]}.items():
+        Path(f"logs/day={day}").mkdir(parents=True)
+        records.write(f"logs/day={day}/part.zst", jars)
+    Path("logs/_SUCCESS").write_text("done")
+
+
+@pytest.mark.parametrize("output", ["all.parquet", "all/"])
+@pytest.mark.parametrize("sources", [["logs"], ["logs/*/*.zst"], ["logs/day=4", "logs"]])
+def test_many_files(sources, output):
+    shards()
+    done = call("decode", *sources, *JAR, "--delimited", "--meta", "file", "-o", output)
+    assert done == (0, b"", "note: wrote 3 rows\n")
+    table = parquet.read_table(output)
+    assert (table["size"].to_pylist(), table["day"].to_pylist()) == ([7, 0, 9], [4, 4, 5])
+    assert table["(file)"][2].as_py() == "logs/day=5/part.zst"
+    done = call("encode", output, "-s", "jar.proto", "--framing", "tfrecord")
+    assert done.data == Path("jars").read_bytes()
+
+
+def test_many_files_as_text_and_json():
+    shards()
+    options = ["decode", "logs", *JAR, "--delimited"]
+    lines = call(*options, "--meta", "file,number", "--to", "json").text.splitlines()
+    assert lines[2].startswith('{"file": "logs/day=5/part.zst", "number": 1, "message": {"size": 9')
+    assert call(*options, "-o", "all.txtpb").status == 0
+    assert list(records.read(Jar, "all.txtpb")) == JARS
+
+
+def test_a_damaged_shard_is_named_and_leaves_nothing():
+    shards()
+    Path("logs/day=5/z").write_bytes(b"\x05\x08")
+    done = call("decode", "logs", *JAR, "--delimited", "-o", "all/")
+    assert (done.status, "logs/day=5/z: message 1: truncated" in done.remarks) == (2, True)
+    assert sorted(each.name for each in Path().iterdir()) == ["jar.proto", "jars", "logs"]
+    assert "no empty folder" in call("decode", "jars", *JAR, "-o", "logs").remarks
+
+
+def test_columns_with_names_filters_and_commas():
+    columns = 'net=weights["net"],weights["a,b=c","net"], value(weights[?@ == 3])'
+    assert call("decode", "jars", *JAR, "--columns", columns, "-o", "a.parquet").status == 0
+    assert parquet.read_table("a.parquet").to_pylist()[0] == {
+        "net": 3,
+        'weights["a,b=c","net"]': [3],
+        "value(weights[?@ == 3])": 3,
+    }
+
+
+@pytest.mark.parametrize("flags", [["--meta", "number"], ["--where", "size > 0"]])
+def test_a_bad_message_is_a_null_row_whatever_else_is_asked(flags):
+    records.write("odd", [b"\x08\x01", b"\x12\x05ab", b"\x08\x03"])
+    options = [*JAR, "--delimited", "--errors", "null", *flags]
+    assert call("decode", "odd", *options, "-o", "a.parquet").status == 0
+    assert parquet.read_table("a.parquet")["size"].to_pylist() == [1, None, 3]
+
+
+def test_a_pipe_whose_type_has_to_be_found():
+    command = [sys.executable, "-m", "dynproto", "decode", "--delimited", "-o", "a.parquet"]
+    records.write("models", [Path(MODEL).read_bytes()] * 900)
+    subprocess.run(command, input=Path("models").read_bytes(), check=True)
+    assert parquet.read_table("a.parquet")["producer_name"].to_pylist() == ["dynproto"] * 900

@@ -134,7 +134,7 @@ class Dataset:
         )
 
     def to_spark(self, session: Any, *, size: int = PART_BYTES) -> Any:
-        """Return a frame of Spark, in `portable` types, with a task for each part of `split(size)`."""
+        """Return a frame of Spark, in `portable` types, and a task for each of `split(size)`."""
         portable = evolve(self, options=evolve(self._options, portable=True))
         return spark.spark_frame(session, portable.split(size))
 

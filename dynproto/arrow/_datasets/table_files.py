@@ -51,7 +51,7 @@ def _type_name(data: Dataset) -> str | None:
 
 
 def _stored(data: Dataset, form: str) -> pa.RecordBatchReader:
-    """To other programs a duration in Parquet is a bare number, so only the user changes its unit."""
+    """To other programs Parquet's durations are bare numbers, so they keep the usual unit."""
     reader = pa.RecordBatchReader.from_batches(data.schema, data.to_batches())
     return with_nanoseconds(reader) if form == "parquet" and not data._options.time_unit else reader
 

@@ -100,7 +100,7 @@ def _new_client(configuration: dict[str, Any]) -> Any:
 
 
 def read_as(reader: Descriptor, run: Run) -> Run:
-    """Make a fault of each record that `reader` would read otherwise than the type that wrote it."""
+    """Make a fault of each record that `reader` would read otherwise than its writer."""
     for place, writer in run.written_by():
         is_other = writer.full_name != reader.full_name
         if not is_other and records.reads_alike(writer, reader):

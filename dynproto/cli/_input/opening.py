@@ -301,7 +301,7 @@ def _file_of(path: str) -> str:
 
 @contextmanager
 def remarks_on(file: str | None, reading: Reading) -> Iterator[None]:
-    """Show warnings as remarks, or refuse a doubtful reading. With no `file`, each names its own."""
+    """Show warnings as remarks, or refuse a doubtful reading. With no `file`, each has its own."""
     with warnings.catch_warnings():
 
         def show(warning: Any, /, *details: Any, **more: Any) -> None:

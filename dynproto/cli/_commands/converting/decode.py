@@ -72,8 +72,8 @@ def command(
 
     Without --type, the type is worked out from the bytes, and if none fits they are shown without
     a schema. Of a damaged file, what can be read is shown before the error. FILE may be
-    compressed, a folder, a glob or a URL, and - is stdin. With a folder after -o, a table is written
-    as a file for each part of the input.
+    compressed, a folder, a glob or a URL, and - is stdin. With a folder after -o, a table is
+    written as a file for each part of the input.
 
     \b
     Examples:
