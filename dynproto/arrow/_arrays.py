@@ -14,7 +14,7 @@ from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow import _unknown
 from dynproto.arrow._columns import Buffers, Column, Kind, column_name
 from dynproto.arrow._options import Options
-from dynproto.arrow._plan import Hop, Plan
+from dynproto.arrow._plan import Hop, Lookup, Plan, Route
 from dynproto.records import check_carried
 from dynproto.tools import EVERY
 
@@ -165,6 +165,14 @@ class Assembler:
             return self._found.cells(row)
         return pa.nulls(self._buffers[row.index][0], _BINARY)
 
+    def only_values(self, lists: pa.Array, level: int, path: str) -> pa.Array:
+        """Return the value of each list, or null. There is one list for each message of a level."""
+        sizes, messages = lists.value_lengths(), self._plan.messages_at(level)
+        for row in pc.indices_nonzero(pc.greater(sizes, 1)).to_pylist():
+            reason = f"{path} has {sizes[row]} values, and its column holds one"
+            self._reasons.setdefault(self._record_of(messages, row), reason)
+        return lists.values.take(pc.if_else(pc.greater(sizes, 0), lists.offsets[:-1], None))
+
     def _check(self, column: Column) -> None:
         if column in self._checked:
             for row, reason in self._found.misread(column, self._plan.descriptor):
@@ -234,13 +242,12 @@ class Levels:
     None stands for the places 0, 1, 2 and so on.
     """
 
-    def __init__(self, fields: dict[str, pa.Array], plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, fields: dict[str, pa.Array], rows: Route) -> None:
         self._levels: list[Any] = [fields]
         self.owners: list[Any] = [None]
         # Hundreds of columns may come from one map, and share all the work but the last step.
         self._known: dict[object, Any] = {}
-        for source in plan.rows:
+        for source in rows:
             found = _field(self._levels[-1], column_name(source))
             if source.is_repeated:
                 parents = pc.list_parent_indices(found)
@@ -259,6 +266,20 @@ class Levels:
         if not level and len(hops) == 1 and hops[0].key is None:
             return self._levels[0][hops[0].name]
         return self._follow(self._levels[level], (level,), hops)
+
+    def look_up(self, lists: pa.Array, lookup: Lookup) -> pa.Array:
+        """As in any filter, an unset field compares as its default. What is unset is no value."""
+        values, tested = lists.values, lookup.route[-1]
+        is_kept = pc.equal(_field(values, tested.name), lookup.value)
+        for hop in lookup.hops:
+            values = _field(values, hop.name)
+        is_kept = pc.and_(
+            is_kept.fill_null(tested.default_value == lookup.value), values.is_valid()
+        )
+        counts = pa.concat_arrays([pa.array([0], _INT32), is_kept.cast(_INT32)])
+        return pa.ListArray.from_arrays(
+            pc.cumulative_sum(counts).take(lists.offsets), values.filter(is_kept)
+        )
 
     def _follow(self, start: Any, trail: tuple[Any, ...], hops: tuple[Hop, ...]) -> pa.Array:
         """Lists on the way stay lists. `trail` names the place of `start`."""

@@ -7,7 +7,6 @@ from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from attrs import evolve
 
 from dynproto import DecodeError, Descriptor, GetMessageClass
@@ -108,7 +107,7 @@ class Converter:
         plan, options = self._plan, self._options
         reasons = {record: self._reason(column) for record, column in faults.items()}
         assembler = Assembler(plan, self._types, buffers, is_canonical, reasons, memory.enums)
-        levels = Levels(assembler.fields(), plan)
+        levels = Levels(assembler.fields(), plan.rows)
         if options.unknown == "warn" and assembler.has_unknown:
             memory.warn_once("unknown fields are left out of the table, as unknown='warn' asks")
         if has_rounded and options.time_unit:
@@ -123,6 +122,10 @@ class Converter:
                 found = assembler.unknown_cells()
             else:
                 found = levels.follow(pick.level, pick.hops)
+            if pick.lookup:
+                found = levels.look_up(found, pick.lookup)
+            if pick.only_value_of is not None:
+                found = assembler.only_values(found, pick.level, pick.only_value_of)
             columns[name] = levels.spread(pick.level, found)
         errors = {at: self._error(spans.payload(at), reason) for at, reason in reasons.items()}
         return Rows(columns, levels.owners[0], errors)
@@ -165,10 +168,7 @@ class Converter:
             values = pa.StructArray.from_arrays(list(columns.values()), list(columns))
         else:
             values = pa.repeat(True, len(payloads))
-        starts = pa.array(bounds, pa.int32())
-        if not search.is_single:
-            return pa.ListArray.from_arrays(starts, values)
-        return values.take(pc.if_else(pc.less(starts[:-1], starts[1:]), starts[:-1], None))
+        return pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), values)
 
     def _parse(self, payload: bytes) -> Any:
         limit = self._options.max_recursion_depth

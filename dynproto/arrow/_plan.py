@@ -21,6 +21,7 @@ from dynproto.arrow._searching import Search
 from dynproto.tools import EVERY, Path, Step
 
 Route = tuple[FieldDescriptor, ...]
+_HAS_TEXT = re.compile(r'\s*(?:@\.)?(\w+)\s*==\s*"([^"\\]*)"\s*')
 _ONLY_VALUE = re.compile(r"\s*value\((.*)\)\s*", re.DOTALL)
 
 
@@ -31,17 +32,31 @@ class Hop(NamedTuple):
     key: Any = None
 
 
+class Lookup(NamedTuple):
+    """The elements of a list whose string field has a value, as OpenTelemetry's attributes go.
+
+    `route` leads to that field. The column has what `hops` lead to in each of those elements.
+    """
+
+    route: Route
+    value: str
+    hops: tuple[Hop, ...]
+
+
 class Pick(NamedTuple):
     """A column of the result. The first `level` fields of its `route` also lead to the rows.
 
-    From there `hops` lead to it through the arrays, unless it takes a `search` of the messages.
-    With neither, it is the column of unknown fields.
+    From there `hops` lead through the arrays to it, or to the list of a `lookup`. Otherwise it
+    takes a `search` of the messages, or is the column of unknown fields. A lookup or search finds
+    lists, of which the column has the only value if `only_value_of` has its path.
     """
 
     route: Route
     level: int
     hops: tuple[Hop, ...] | None = None
+    lookup: Lookup | None = None
     search: Search | None = None
+    only_value_of: str | None = None
 
 
 class Plan:
@@ -67,11 +82,8 @@ class Plan:
             sees_unknown=options.unknown != "drop",
             takes_all=self.is_row_whole or options.unknown == "warn",
         )
-        self.root = self.row = planner.root(descriptor, self._wanted(named.values()))
-        for source in self.rows:
-            self.row = next(child for child in self.row.children if child.source is source)
-            if self.row.kind is Kind.LIST:
-                self.row = self.row.children[0]
+        self.root = planner.root(descriptor, self._wanted(named.values()))
+        self.row = self.messages_at(len(self.rows))
         self.picks = self._with_every_column(named) if has_all else named
         if only is not None:
             self.picks = {name: pick for name, pick in self.picks.items() if name in only}
@@ -85,12 +97,21 @@ class Plan:
                 own = () if column.kind is Kind.STRUCT else (column,)
                 self.lists_above[child] = own + self.lists_above[column]
 
+    def messages_at(self, level: int) -> Column:
+        column = self.root
+        for source in self.rows[:level]:
+            column = next(child for child in column.children if child.source is source)
+            column = column.children[0] if column.kind is Kind.LIST else column
+        return column
+
     def _wanted(self, picks: Iterable[Pick]) -> Wanted:
         wanted = Wanted()
         # Even with no field of their own, the rows must be read.
         wanted.follow(self.rows)
         for pick in picks:
             wanted.follow(pick.route).is_whole |= pick.search is None
+            if pick.lookup:
+                wanted.follow(pick.lookup.route).is_whole = True
         return wanted
 
     def _named_picks(self) -> dict[str, Pick]:
@@ -101,7 +122,7 @@ class Plan:
             # One column cannot be both a time and a struct of its seconds.
             inside = len(_before_whole(pick.route)) + 1
             is_both = any(pick.route[:count] in routes for count in range(inside + 1))
-            if pick.hops and inside < len(pick.route) and is_both:
+            if pick.hops and not pick.lookup and inside < len(pick.route) and is_both:
                 picks[name] = self._searched(self._path(paths[name]), is_single=False)
         return picks
 
@@ -128,17 +149,41 @@ class Plan:
         if text in (UNKNOWN_COLUMN, EVERY_COLUMN):
             return Pick(self.rows, len(self.rows))
         if single := _ONLY_VALUE.fullmatch(text):
-            return self._searched(self._path(single[1]), is_single=True)
+            path = self._path(single[1])
+            return self._looked_up(path, is_single=True) or self._searched(path, is_single=True)
         path = self._path(text)
         steps = path.steps
         if not 0 < len(steps) <= DEEPEST or not all(map(_is_direct, steps)):
-            return self._searched(path, is_single=False)
+            return self._looked_up(path, is_single=False) or self._searched(path, is_single=False)
         route, level = _fields(steps), self._shared(steps)
         hops = (
             Hop(step.name, step.key if source.is_map else None)
             for step, source in zip(steps[level:], route[level:], strict=True)
         )
         return Pick(route, level, tuple(hops))
+
+    def _looked_up(self, path: Path, *, is_single: bool) -> Pick | None:
+        steps, route, level = path.steps, _fields(path.steps), self._shared(path.steps)
+        several = [
+            place
+            for place, source in enumerate(route)
+            if place >= level and (source.is_repeated or steps[place].key is not None)
+        ]
+        is_plain = len(route) == len(steps) <= DEEPEST and not any(map(is_read_whole, route[:-1]))
+        if not is_plain or len(several) != 1:
+            return None
+        (place,) = several
+        holder = route[place]
+        test = _HAS_TEXT.fullmatch(getattr(steps[place].key, "text", ""))
+        if not test or not holder.is_repeated or holder.is_map or is_read_whole(holder):
+            return None
+        tested = holder.message_type and holder.message_type.fields_by_name.get(test[1])
+        if not tested or tested.type != tested.TYPE_STRING or tested.is_repeated:
+            return None
+        hops = tuple(Hop(step.name) for step in steps)
+        lookup = Lookup((*route[: place + 1], tested), test[2], hops[place + 1 :])
+        only = path.text if is_single else None
+        return Pick(route, level, hops[level : place + 1], lookup=lookup, only_value_of=only)
 
     def _searched(self, path: Path, *, is_single: bool) -> Pick:
         steps = path.steps
@@ -148,7 +193,10 @@ class Plan:
         stem = Path(self.descriptor, _spelt(self.rows[:level])) if level else None
         # Its fields are read too, so that a value of another wire type makes a bad record.
         route = _before_whole(_fields(steps)[:DEEPEST])
-        return Pick(route, level, search=Search(path, stem, is_single=is_single))
+        search = Search(path, stem, is_single=is_single)
+        return Pick(
+            route, level, search=search, only_value_of=path.text if search.is_single else None
+        )
 
     def _shared(self, steps: tuple[Step, ...]) -> int:
         pairs = zip(steps, self.rows, strict=False)

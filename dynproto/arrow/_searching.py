@@ -49,8 +49,6 @@ class Search:
 
     def held(self, cell: list[Any]) -> Iterator[bytes]:
         """Serialize a cell's values, or raise ValueError."""
-        if self.is_single and len(cell) > 1:
-            raise ValueError(f"{self._path.text} has {len(cell)} values, and its column holds one")
         for value in cell:
             holder = value
             if self.source is not None:

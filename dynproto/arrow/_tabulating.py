@@ -54,7 +54,9 @@ class Tabulator:
         own = list(self._converter.schema)
         facts = [pa.field(f"({name})", _meta_type(name, options)) for name in meta]
         last = own[-1:] if own and own[-1].name == UNKNOWN_COLUMN else []
-        fields = [*facts, *own[: len(own) - len(last)], *partitions, *last]
+        taken = {each.name for each in own}
+        folders = [it.with_name(f"({it.name})") if it.name in taken else it for it in partitions]
+        fields = [*facts, *own[: len(own) - len(last)], *folders, *last]
         fields += [pa.field(ERROR_COLUMN, pa.string())] if options.keeps_errors else []
         if twice := [
             name for name, count in Counter(it.name for it in fields).items() if count > 1
@@ -63,7 +65,10 @@ class Tabulator:
         by_name = {each.name: each for each in fields}
         self._names = list(by_name if only is None else only)
         self.schema = pa.schema(by_name[name] for name in self._names)
-        self._added = [each for each in (*facts, *partitions) if each.name in self._names]
+        # The columns that are not from messages, each after the key of its constant.
+        keys = [each.name for each in (*facts, *partitions)]
+        pairs = zip(keys, (*facts, *folders), strict=True)
+        self.added = [(key, column) for key, column in pairs if column.name in self._names]
         is_shown = options.rows or shows_null_rows(descriptors[0].all_fields)
         self._marks_nulls = bool(last) and not is_shown
         self._most = max(BATCH_CELLS // self._converter.width, 64)
@@ -115,8 +120,8 @@ class Tabulator:
         count = len(spans.starts) if owners is None else len(owners)
         if self._options.keeps_errors and not nulls:
             columns[ERROR_COLUMN] = pa.nulls(count, pa.string())
-        for added in self._added:
-            values = pa.concat_arrays([_facts(run, added) for run in piece])
+        for key, added in self.added:
+            values = pa.concat_arrays([_facts(run, key, added.type) for run in piece])
             columns[added.name] = values if owners is None else values.take(owners)
         if not self._names:
             nothing = pa.Array.from_buffers(pa.struct([]), count, [None], children=[])
@@ -175,16 +180,16 @@ def _meta_type(name: str, options: Options) -> pa.DataType:
     return pa.int64() if options.portable and name not in ("file", "topic") else _META_TYPES[name]
 
 
-def _facts(run: Run, column: pa.Field) -> pa.Array:
-    batch, name = run.batch, column.name[1:-1]
-    if column.name in run.constants:
-        return pa.repeat(pa.scalar(run.constants[column.name], column.type), len(run))
+def _facts(run: Run, key: str, kind: pa.DataType) -> pa.Array:
+    batch, name = run.batch, key[1:-1]
+    if key in run.constants:
+        return pa.repeat(pa.scalar(run.constants[key], kind), len(run))
     if name == "number":
         return counting(len(run), batch.first) if batch.numbers is None else to_arrow(batch.numbers)
     if batch.records is None or name not in META[2:]:
-        return pa.nulls(len(run), column.type)
+        return pa.nulls(len(run), kind)
     values = (getattr(record, name) for record in batch.records)
-    return pa.array([None if value == "" else value for value in values], column.type)
+    return pa.array([None if value == "" else value for value in values], kind)
 
 
 def _bounds(owners: pa.Array, count: int) -> pa.Array:

@@ -49,23 +49,38 @@ class Versions:
         return built
 
     def finish(self, spans: Spans, built: list[Any], memory: Memory) -> Rows:
-        tables, owners = [self.schema.empty_table()], []
+        parts, owners = [], []
         faults: dict[int, DecodeError] = {}
         for converter, records, own, buffers in built:
             rows = converter.finish(own, buffers, memory)
+            parts.append(rows.columns)
             owners.append(records if rows.owners is None else records.take(rows.owners))
-            # The nameless column keeps the rows of a version that has none of the others.
-            tables.append(pa.table({"": owners[-1], **rows.columns}))
             faults |= {records[place].as_py(): fault for place, fault in rows.faults.items()}
+        of_rows, columns = pa.concat_arrays(owners), {}
+        order = pc.sort_indices(of_rows)
         with _widening():
-            table = pa.concat_tables(tables, promote_options="permissive")
-            table = table.take(pc.sort_indices(table[""]))
-            columns = {each.name: _whole(table[each.name]).cast(each.type) for each in self.schema}
-        return Rows(columns, _whole(table[""]), faults)
+            for field in self.schema:
+                arrays = [
+                    _widened(part.get(field.name), field.type, len(own))
+                    for part, own in zip(parts, owners, strict=True)
+                ]
+                columns[field.name] = pa.concat_arrays(arrays).take(order)
+        return Rows(columns, of_rows.take(order), faults)
 
 
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+def _widened(values: pa.Array | None, kind: pa.DataType, count: int) -> pa.Array:
+    """Older releases of pyarrow cast no struct to one with more fields."""
+    if values is None or values.type == kind:
+        return pa.nulls(count, kind) if values is None else values
+    if pa.types.is_struct(kind):
+        own = dict(zip((each.name for each in values.type), values.flatten(), strict=True))
+        children = [_widened(own.get(each.name), each.type, count) for each in kind]
+        mask = values.is_null() if values.null_count else None
+        return pa.StructArray.from_arrays(children, fields=list(kind), mask=mask)
+    if pa.types.is_list(kind) or pa.types.is_map(kind):
+        items = _widened(values.values, kind.field(0).type, len(values.values))
+        return pa.Array.from_buffers(kind, count, values.buffers()[:2], -1, values.offset, [items])
+    return values.cast(kind)
 
 
 def _columns_of(descriptors: Sequence[Descriptor], options: Options) -> list[dict[str, str]]:

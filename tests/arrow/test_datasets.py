@@ -242,7 +242,11 @@ def test_a_feature_that_first_shows_in_a_late_shard():
         "f": [None, None, [0.5]],
         "n": [[1], [2, 3], None],
     }
-    assert data.split(1)[0].to_table().schema == data.schema
+    Path("shards/2").write_bytes(b"cut off")
+    options = {"features": True, "meta": ["number"], "errors": "null"}
+    first, again = (arrow.scan(example_pb2.Example, "shards", **options) for _ in range(2))
+    assert first.to_table() == pa.concat_tables(each.to_table() for each in again.split(1))
+    Path("shards/2").unlink()
     picked = arrow.scan(example_pb2.Example, "shards", features=True, columns={"label": "f"})
     assert picked.to_table().to_pydict() == {"label": [None, None, [0.5]]}
 

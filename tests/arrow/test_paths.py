@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
+from random import Random
 
 import pyarrow as pa
 import pytest
@@ -144,3 +145,33 @@ def test_portable_types_refuse_nanoseconds():
     assert errors.is_valid().to_pylist() == [False, False, True, False, True]
     with pytest.warns(UserWarning, match="lose the digits"):
         arrow.decode(Shelf(), payloads, portable=True, time_unit="us")
+
+
+@pytest.mark.parametrize("rows", [None, "all"])
+@pytest.mark.parametrize("rest", ["", ".n", ".in", ".in.n"])
+@pytest.mark.parametrize("start", ["pairs", "one.pairs", "$.pairs"])
+def test_a_look_up_in_the_arrays_finds_what_a_search_does(start, rest, rows):
+    source = """syntax = "proto2";
+        message Pair { optional string key = 1 [default = "a"]; optional int32 n = 2;
+                       optional In in = 3; }
+        message In { optional int32 n = 1; }
+        message M { repeated Pair pairs = 1; optional M one = 2; repeated M all = 3; }"""
+    M, random = dynproto.load({"m.proto": source}).message_class("M"), Random(0)
+
+    def some(**values):
+        return {name: value for name, value in values.items() if random.random() < 0.7}
+
+    def message(depth):
+        pairs = [some(key=random.choice("abc"), n=n, **{"in": some(n=n)}) for n in range(2)]
+        below = {"one": message(0), "all": [message(depth - 1)] * 2} if depth else {}
+        return some(pairs=pairs, **below)
+
+    payloads = [b"\xff", *(M(**message(2)).SerializeToString() for _ in range(30))]
+    for form in ("{}", "value({})"):
+        quick, slow = (
+            arrow.decode(M, payloads, {"it": form.format(path)}, rows, errors="null")
+            for path in (f'{start}[?key == "a"]{rest}', f"{start}[?key == 'a']{rest}")
+        )
+        assert quick["it"] == slow["it"]
+        assert quick["(error)"].is_null() == slow["(error)"].is_null()
+        assert any(quick["it"].to_pylist())

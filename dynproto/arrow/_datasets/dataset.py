@@ -1,5 +1,6 @@
 """A table that lies in many files, and is read when it is used."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -9,11 +10,13 @@ import pyarrow as pa
 from attrs import define, evolve, field, fields
 
 from dynproto._support.suggestions import did_you_mean
+from dynproto.arrow._datasets.features import Features
 from dynproto.arrow._datasets.picking import Picking
 from dynproto.arrow._datasets.reading import Part, Reading, Storage
 from dynproto.arrow._datasets.streaming import reader_of
 from dynproto.arrow._neighbours import frames, spark
 from dynproto.arrow._options import Options, at_least
+from dynproto.arrow._plan import Plan
 from dynproto.arrow._runs import Run
 from dynproto.arrow._tabulating import Tabulator, table_of
 from dynproto.records import File, Place, RecordError
@@ -32,7 +35,9 @@ class Dataset:
     _parts: Sequence[Part]
     _storage: Storage
     _picking: Picking
-    _options: Options
+    _given: Options
+    # With these, the columns are not known until the files have been read.
+    _features: Features | None = None
     _meta: Sequence[str] = ()
     _partitions: Sequence[pa.Field] = ()
     _only: Sequence[str] | None = None
@@ -43,13 +48,24 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, Any]:
         """A callback belongs to the process that gave it."""
-        return {each.name: getattr(self, each.name) for each in fields(Dataset)} | {
-            "_progress": None
-        }
+        settled = self._but(progress=None)
+        return {each.name: getattr(settled, each.name) for each in fields(Dataset)}
 
     def __repr__(self) -> str:
         name = self._picking.descriptors[0].full_name
         return f"<Dataset of {name}: {self.size:,} bytes in {len(self.files):,} files>"
+
+    @cached_property
+    def _options(self) -> Options:
+        if self._features is None:
+            return self._given
+        return self._features.options_for(self._of_holders(self._features))
+
+    def _of_holders(self, features: Features) -> Iterator[pa.RecordBatch]:
+        return evolve(self, given=features.reading, features=None).to_batches()
+
+    def _but(self, **changes: Any) -> "Dataset":
+        return evolve(self, **{"given": self._options, "features": None} | changes)
 
     @cached_property
     def _tabulator(self) -> Tabulator:
@@ -81,7 +97,7 @@ class Dataset:
         names = self.schema.names
         for name in set(columns) - set(names):
             raise KeyError(f"there is no column {name!r}{did_you_mean(name, names)}")
-        return evolve(self, only=list(dict.fromkeys(columns)))
+        return self._but(only=list(dict.fromkeys(columns)))
 
     def split(self, size: int = PART_BYTES) -> list["Dataset"]:
         """Return data sets of about `size` stored bytes each, which have every row once, in order.
@@ -115,7 +131,15 @@ class Dataset:
 
     def to_table(self) -> pa.Table:
         """Read all of it into memory."""
-        return table_of(self.to_batches(), self.schema)
+        features = self._features
+        if not features or "_options" in vars(self) or self._given.columns != Options().columns:
+            return table_of(self.to_batches(), self.schema)
+        # What is kept anyway need not be read twice.
+        held = deque(self._of_holders(features))
+        self._options = features.options_for(held)
+        plan = Plan(self._picking.descriptors[0], self._options)
+        batches = (features.spread(held.popleft(), plan, self.schema) for _ in range(len(held)))
+        return table_of(batches, self.schema)
 
     def to_pandas(self) -> Any:
         """Read all of it into a frame of pandas, in Arrow's types, which lose nothing."""
@@ -129,13 +153,11 @@ class Dataset:
         """Return a frame of Dask, with a partition for each part of `split(size)`."""
         # Dask would have to know all of a dictionary's names beforehand.
         enums = "numbers" if self._options.enums == "numbers" else "strings"
-        return frames.dask_frame(
-            evolve(self, options=evolve(self._options, enums=enums)).split(size)
-        )
+        return frames.dask_frame(self._but(given=evolve(self._options, enums=enums)).split(size))
 
     def to_spark(self, session: Any, *, size: int = PART_BYTES) -> Any:
         """Return a frame of Spark, in `portable` types, and a task for each of `split(size)`."""
-        portable = evolve(self, options=evolve(self._options, portable=True))
+        portable = self._but(given=evolve(self._options, portable=True))
         return spark.spark_frame(session, portable.split(size))
 
     def __arrow_c_schema__(self) -> object:
@@ -185,10 +207,14 @@ class Dataset:
         ]
 
     def _with_parts(self, parts: Sequence[Part]) -> "Dataset":
-        return evolve(self, parts=parts, is_whole=False)
+        return self._but(parts=parts, is_whole=False)
 
     def _constants(self) -> pa.Table:
         """Return a row for each part, of the columns whose values its rows share."""
-        names = {"(file)", *(each.name for each in self._partitions)}
-        schema = pa.schema(each for each in self.schema if each.name in names)
-        return pa.Table.from_pylist([part.constants for part in self._parts], schema)
+        return pa.table(
+            {
+                column.name: pa.array([part.constants[key] for part in self._parts], column.type)
+                for key, column in self._tabulator.added
+                if self._parts and key in self._parts[0].constants
+            }
+        )

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from attrs import evolve
 
 from dynproto import Descriptor
+from dynproto.arrow._arrays import Levels
 from dynproto.arrow._columns import UNKNOWN_COLUMN
 from dynproto.arrow._options import EVERY_COLUMN, Options
-from dynproto.arrow._runs import Run
-from dynproto.arrow._tabulating import Tabulator
+from dynproto.arrow._plan import Plan
 from dynproto.tools import Path
 
 _KINDS = ("bytes_list", "float_list", "int64_list")
@@ -20,27 +20,47 @@ _KINDS = ("bytes_list", "float_list", "int64_list")
 _MAPS = {"features.feature": "", "context.feature": "", "feature_lists.feature_list": ".feature"}
 
 
-def with_features(
-    descriptor: Descriptor, options: Options, runs: Iterable[Run], threads: int
-) -> Options:
-    """Read all the runs, and let `*` and the names of their features stand for paths."""
-    maps = [name for name, inner in _MAPS.items() if _has(descriptor, f"{name}{inner}.{_KINDS[0]}")]
-    if not maps or options.rows:
-        raise ValueError("features=True is for tf.train.Example and SequenceExample, with no rows")
-    carried = [UNKNOWN_COLUMN] if options.unknown == "keep" else []
-    tabulator = Tabulator([descriptor], evolve(options, columns=[*maps, *carried]))
-    found: dict[tuple[str, str], set[str]] = {}
-    has_unknown = False
-    for batch in tabulator.batches(runs, threads=threads):
-        for name in maps:
-            for key, kind in _kinds(batch[name]):
-                found.setdefault((name, key), set()).update(kind)
-        has_unknown |= any(batch[name].null_count < len(batch) for name in carried)
-    paths = _paths(found) | (dict(zip(carried, carried, strict=True)) if has_unknown else {})
-    columns: dict[str, str] = {}
-    for name, path in options.columns.items():
-        columns |= paths if path == EVERY_COLUMN else {name: paths.get(path, path)}
-    return evolve(options, columns=columns or None)
+class Features:
+    """They are found in a table of the fields that hold them, whose options are `reading`."""
+
+    def __init__(self, descriptor: Descriptor, options: Options) -> None:
+        self._maps = [
+            name for name, on in _MAPS.items() if _has(descriptor, f"{name}{on}.{_KINDS[0]}")
+        ]
+        if not self._maps or options.rows:
+            raise ValueError(
+                "features=True is for tf.train.Example and SequenceExample, with no rows"
+            )
+        self._options = options
+        self._holders = [name.partition(".")[0] for name in self._maps]
+        self._carried = [UNKNOWN_COLUMN] if options.unknown == "keep" else []
+        self.reading = evolve(options, columns=[*self._holders, *self._carried])
+
+    def options_for(self, batches: Iterable[pa.RecordBatch]) -> Options:
+        """Let `*` and the names of the batches' features stand for paths."""
+        found: dict[tuple[str, str], set[str]] = {}
+        carried = {}
+        for batch in batches:
+            for name in self._maps:
+                holder, _, field = name.partition(".")
+                for key, kind in _kinds(batch[holder].field(field)):
+                    found.setdefault((name, key), set()).update(kind)
+            carried |= {it: it for it in self._carried if batch[it].null_count < len(batch)}
+        paths, columns = _paths(found) | carried, dict[str, str]()
+        for name, path in self._options.columns.items():
+            columns |= paths if path == EVERY_COLUMN else {name: paths.get(path, path)}
+        return evolve(self._options, columns=columns or self.reading.columns)
+
+    def spread(self, batch: pa.RecordBatch, plan: Plan, schema: pa.Schema) -> pa.RecordBatch:
+        """Put the columns of all the features in the place of the fields that hold them."""
+        levels = Levels({name: batch[name] for name in self._holders}, ())
+        own = [levels.follow(0, pick.hops) for pick in plan.picks.values() if pick.hops]
+        if UNKNOWN_COLUMN not in plan.picks:
+            batch = batch.drop_columns(self._carried)
+        first = batch.schema.get_field_index(self._holders[0])
+        others = batch.columns
+        others[first : first + len(self._holders)] = own
+        return pa.RecordBatch.from_arrays(others, schema=schema)
 
 
 def _has(descriptor: Descriptor, path: str) -> bool:

@@ -1,7 +1,7 @@
 """Folders such as `date=2031-03-04`, as columns."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -13,17 +13,16 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def partition_columns(
-    partitions: Sequence[Mapping[str, str | None]], taken: Collection[str]
+    partitions: Sequence[Mapping[str, str | None]],
 ) -> tuple[list[pa.Field], list[dict[str, Any]]]:
-    """Return the columns, and each file's values. A name that is `taken` gets parentheses."""
+    """Return the columns, and each file's values."""
     fields, rows = [], [dict[str, Any]() for _ in partitions]
     for key in dict.fromkeys(key for each in partitions for key in each):
         texts = [each.get(key) for each in partitions]
         known = set(texts) - {None}
         is_number = bool(known) and all(_INTEGER.fullmatch(str(text)) for text in known)
-        name = f"({key})" if key in taken else key
         kind = pa.int64() if is_number else pa.string()
-        fields.append(pa.field(name, kind, metadata=PARTITION_MARK))
+        fields.append(pa.field(key, kind, metadata=PARTITION_MARK))
         for row, text in zip(rows, texts, strict=True):
-            row[name] = int(text) if is_number and text is not None else text
+            row[key] = int(text) if is_number and text is not None else text
     return fields, rows

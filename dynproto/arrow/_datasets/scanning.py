@@ -10,7 +10,7 @@ from attrs import evolve
 from dynproto import records
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE
 from dynproto.arrow._datasets.dataset import Dataset, Progress
-from dynproto.arrow._datasets.features import with_features
+from dynproto.arrow._datasets.features import Features
 from dynproto.arrow._datasets.partitions import partition_columns
 from dynproto.arrow._datasets.picking import Picking
 from dynproto.arrow._datasets.reading import Part, Storage, Stream, run_of, stream_of
@@ -52,8 +52,8 @@ def scan(
     """Return the records of files, folders, globs or URLs as one table, which is read when used.
 
     `source` is one of those, a list of them, or a binary stream. The files are listed at once. With
-    `features`, or with None for the class where records name their types, they are also read
-    through once to find the columns. A source that stands for no file raises FileNotFoundError.
+    `features`, or with None for the class where records name their types, finding the columns takes
+    a pass over them. A source that stands for no file raises FileNotFoundError.
     """
     options = Options(
         columns=columns,
@@ -89,12 +89,17 @@ def scan(
         max_recursion_depth=max_recursion_depth,
     )
     files = _files(source, storage_options, is_read_twice=features or message_class is None)
+    added, values = partition_columns([file.partition if partitions else {} for file in files])
     data = Dataset(
-        parts=[Part(file) for file in files],
+        parts=[
+            Part(file, own | {"(file)": _text(file.name)})
+            for file, own in zip(files, values, strict=True)
+        ],
         storage=storage,
         picking=picking,
-        options=options,
+        given=options,
         meta=[meta] if isinstance(meta, str) else list(meta),
+        partitions=added,
         threads=at_least(1, "threads", threads),
         progress=progress,
     )
@@ -102,16 +107,8 @@ def scan(
         picking = picking.with_versions_in(data._runs())
     picking.filters()
     if features:
-        runs = picking.picked(data._runs())
-        options = with_features(picking.descriptors[0], options, runs, threads)
-    data = evolve(data, picking=picking, options=options)
-    found = [file.partition if partitions else {} for file in files]
-    added, values = partition_columns(found, data.schema.names if any(found) else ())
-    parts = [
-        Part(file, own | {"(file)": _text(file.name)})
-        for file, own in zip(files, values, strict=True)
-    ]
-    data = evolve(data, parts=parts, partitions=added)
+        return evolve(data, picking=picking, features=Features(picking.descriptors[0], options))
+    data = evolve(data, picking=picking)
     data.schema  # noqa: B018 - a mistaken column is reported now
     return data
 

@@ -12,7 +12,6 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from attrs import evolve
 
 from dynproto import records
 from dynproto._support.files import replacing
@@ -124,7 +123,7 @@ def write_folder(
                 if report:
                     report(sum(done), max(total, sum(done)))
 
-            part = evolve(parts[number], threads=-(-threads // len(parts)), progress=progress)
+            part = parts[number]._but(threads=-(-threads // len(parts)), progress=progress)
             with (draft / f"part-{number:0{width}}.{form}").open("xb") as file:
                 return _write(_stored(part, form), file, form, _type_name(part), stop)
 
@@ -190,7 +189,7 @@ def _read_all(files: list[records.File], form: str) -> pa.RecordBatchReader:
 
     with opened(files[0]) as first:
         own = first.schema
-    added, constants = partition_columns([file.partition for file in files], ())
+    added, constants = partition_columns([file.partition for file in files])
     added = [each for each in added if each.name not in own.names]
     schema = pa.schema([*own, *added], own.metadata)
 
