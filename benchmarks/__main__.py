@@ -26,17 +26,14 @@ def _speed(only: str) -> Iterator[Result]:
             yield from compare(chosen, inputs(), suffix)
     if re.search(only, "Pure engine"):
         yield from processes.pure_engines()
-    if re.search(only, "Import"):
-        yield from processes.import_time()
+    if re.search(only, "Start Python"):
+        yield from processes.first_message()
 
 
 def _cells(result: Result) -> list[str]:
     name, worst = min(result.ratios.items(), key=lambda item: item[1])
-    target = "" if result.target is None else f"{result.target:g}"
-    if result.target is not None and result.mean < result.target:
-        target += " (missed)"
     lowest = f"{figure(worst)} ({Path(name).name})" if len(result.ratios) > 1 else ""
-    return [result.label, result.peer, figure(result.mean), target, lowest]
+    return [result.label, result.peer, figure(result.mean), lowest]
 
 
 def _print_row(cells: Iterable[str]) -> None:
@@ -59,7 +56,7 @@ def main() -> None:
         parser.error("it needs dynproto's native engine and protobuf with upb")
     peers = ", ".join(f"{name} {version(name)}" for name in ("protobuf", "protobuf-py"))
     print(f"Python {platform.python_version()}, {peers}, {platform.machine()}")
-    _print_heading("Operation", "Peer", "Times as fast", "Target", "Lowest workload")
+    _print_heading("Operation", "Peer", "Times as fast", "Lowest workload")
     results = []
     for result in _speed(options.only):
         results.append(result)

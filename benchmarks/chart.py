@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 from benchmarks.timing import Result, figure
 
 _LABEL_WIDTH, _PLOT_WIDTH, _ROW_HEIGHT, _TOP = 380, 480, 20, 44
-_LEGEND = "Times as fast as the peer. Bar: mean. Dots: workloads. Red: target."
+_LEGEND = "Times as fast as the peer. Bar: mean. Dots: workloads."
 
 
 class _Axis:
@@ -24,7 +24,6 @@ class _Axis:
 
 def _row(result: Result, y: int, axis: _Axis) -> list[str]:
     left, right = sorted((axis.x(1), axis.x(result.mean)))
-    targets = [axis.x(result.target)] if result.target else []
     colour = "#2a78c2" if result.mean >= 1 else "#d2691e"
     label = escape(f"{result.label} ({result.peer})")
     return [
@@ -34,7 +33,6 @@ def _row(result: Result, y: int, axis: _Axis) -> list[str]:
             f'<circle cx="{axis.x(each)}" cy="{y}" r="2" opacity=".5"/>'
             for each in result.ratios.values()
         ),
-        *(f'<path d="M{x} {y - 8}v16" stroke="#c00" stroke-width="2"/>' for x in targets),
         f'<text x="{_LABEL_WIDTH + _PLOT_WIDTH + 8}" y="{y + 4}">{figure(result.mean)}</text>',
     ]
 

@@ -1,4 +1,4 @@
-"""The figures that need a process of their own: import time, the pure engines, and memory."""
+"""The figures that need a process of their own: starting, the pure engines, and memory."""
 
 import compileall
 import os
@@ -31,17 +31,17 @@ def _apart(function: Callable[..., Any], *arguments: Any, **environment: str) ->
     return pickle.loads(done.stdout)
 
 
-def import_time() -> Iterator[Result]:
+def first_message() -> Iterator[Result]:
     # pip compiled the peer's files, and an editable install has not compiled ours.
     for package in (dynproto, embedded_descriptors):
         compileall.compile_dir(package.__path__[0], quiet=1)
-    commands = [
-        [sys.executable, "-c", f"import {module}"]
-        for module in ("dynproto", "google.protobuf.descriptor_pb2")
-    ]
+    write = "(seconds=1).SerializeToString()"
+    ours = f"import dynproto as d; d.default_pool.message_class('google.protobuf.Timestamp'){write}"
+    theirs = f"from google.protobuf.timestamp_pb2 import Timestamp; Timestamp{write}"
+    commands = [[sys.executable, "-c", code] for code in (ours, theirs)]
     timers = [Timer(partial(subprocess.run, each, check=True)).timeit for each in commands]
-    ours, theirs = best_times(*timers, rounds=30)
-    yield Result("Import, whole process", "descriptor_pb2", 0.55, {"import": theirs / ours})
+    our_time, their_time = best_times(*timers, rounds=30)
+    yield Result("Start Python, write a message", "Google", {"start": their_time / our_time})
 
 
 def _pure_results() -> list[Result]:

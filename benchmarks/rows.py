@@ -10,7 +10,6 @@ from dynproto.wire import encode_varint
 
 class Row(NamedTuple):
     label: str
-    target: float | None
     statement: str
     setup: str = ""
     peer: Callable[[Workload], dict[str, Any]] = libraries.google
@@ -65,11 +64,10 @@ HELPERS = {"read_all": read_all, "plain": plain, "fill": fill, "encode_varint": 
 _HELD = "m = parse(data); held = m.{holder}"
 _VALUES = "values = plain(parse(data))"
 
-PARSE = Row("Parse", 3, "parse(data)")
-READ = Row("Parse, read every field", 1.6, "read_all(parse(data))")
+PARSE = Row("Parse", "parse(data)")
+READ = Row("Parse, read every field", "read_all(parse(data))")
 EDIT = Row(
     "Parse, change a field, serialize",
-    4,
     "m = parse(data); m.{holder}.{field} = {value!r}; m.SerializeToString()",
 )
 
@@ -77,49 +75,46 @@ EDIT = Row(
 _BUILT = "m = fill(cls(), plain(parse(data)))"
 # A message that is built field by field has no bytes, so these measure the encoder itself.
 BUILT_MESSAGES = [
-    Row("Serialize, after building", 1, "m.SerializeToString()", _BUILT),
-    Row("CopyFrom, after building", 1, "cls().CopyFrom(m)", _BUILT),
-    Row("MergeFrom, after building", 1, "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", _BUILT),
-    Row("==, after building", 1, "m == other", f"{_BUILT}; other = m; {_BUILT}"),
+    Row("Serialize, after building", "m.SerializeToString()", _BUILT),
+    Row("CopyFrom, after building", "cls().CopyFrom(m)", _BUILT),
+    Row("MergeFrom, after building", "t = cls(); t.MergeFrom(m); t.MergeFrom(m)", _BUILT),
+    Row("==, after building", "m == other", f"{_BUILT}; other = m; {_BUILT}"),
 ]
 BINARY = [
     PARSE,
     READ,
     EDIT,
     *BUILT_MESSAGES,
-    Row("Build by constructor, serialize", 1.5, "cls(**values).SerializeToString()", _VALUES),
-    Row("Build field by field, serialize", 1.5, "fill(cls(), values).SerializeToString()", _VALUES),
-    Row("Get a field", 1.5, "held.{field}", _HELD),
-    Row("Set a field", 1.5, "held.{field} = {value!r}", _HELD),
+    Row("Build by constructor, serialize", "cls(**values).SerializeToString()", _VALUES),
+    Row("Build field by field, serialize", "fill(cls(), values).SerializeToString()", _VALUES),
+    Row("Get a field", "held.{field}", _HELD),
+    Row("Set a field", "held.{field} = {value!r}", _HELD),
 ]
 _PY = {"peer": libraries.protobuf_py, "peer_name": "protobuf-py"}
 _JSON = "text = to_json(parse(data))"
 _TEXT = "text = to_text(parse(data))"
 _DICTS = "values = to_dict(parse(data))"
 FORMATS = [
-    Row("Bytes to JSON", 50, "to_json(parse(data))"),
-    Row("JSON to bytes", 35, "serialize(from_json(text))", _JSON),
-    Row("Bytes to JSON", 1, "to_json(parse(data))", **_PY),
-    Row("JSON to bytes", 1, "serialize(from_json(text))", _JSON, **_PY),
-    Row("Bytes to text", 50, "to_text(parse(data))"),
-    Row("Text to bytes", 35, "serialize(from_text(text))", _TEXT),
-    Row("Bytes to dicts, by MessageToDict", 9, "to_dict(parse(data))"),
-    Row("Bytes to dicts, by to_python", 9, "to_python(parse(data))", peer_name="MessageToDict"),
-    Row("Dicts to bytes", 25, "serialize(from_dict(values))", _DICTS),
-    Row("Bytes to sizes", 20, "sizes(parse(data))", peer_name="MessageToDict"),
-    Row("Parse, walk", 3, "walk(parse(data))", peer_name="MessageToDict"),
+    Row("Bytes to JSON", "to_json(parse(data))"),
+    Row("JSON to bytes", "serialize(from_json(text))", _JSON),
+    Row("Bytes to JSON", "to_json(parse(data))", **_PY),
+    Row("JSON to bytes", "serialize(from_json(text))", _JSON, **_PY),
+    Row("Bytes to text", "to_text(parse(data))"),
+    Row("Text to bytes", "serialize(from_text(text))", _TEXT),
+    Row("Bytes to dicts, by MessageToDict", "to_dict(parse(data))"),
+    Row("Bytes to dicts, by to_python", "to_python(parse(data))", peer_name="MessageToDict"),
+    Row("Dicts to bytes", "serialize(from_dict(values))", _DICTS),
+    Row("Bytes to sizes", "sizes(parse(data))", peer_name="MessageToDict"),
+    Row("Parse, walk", "walk(parse(data))", peer_name="MessageToDict"),
 ]
 SCHEMAS = [
-    Row("Load a schema, make a message", 0.5, "load()()"),
-    Row("Load a schema, make a message", 1.5, "load()()", **_PY),
+    Row("Load a schema, make a message", "load()()"),
+    Row("Load a schema, make a message", "load()()", **_PY),
 ]
-NOT_CANONICAL = [
-    *(row._replace(target=None) for row in (PARSE, READ, FORMATS[0])),
-    EDIT._replace(target=1),
-]
-LARGE = [row._replace(target=None) for row in (PARSE, READ, EDIT, *BUILT_MESSAGES)]
+NOT_CANONICAL = [PARSE, READ, FORMATS[0], EDIT]
+LARGE = [PARSE, READ, EDIT, *BUILT_MESSAGES]
 PURE = [
-    row._replace(label=f"Pure engine: {row.label.lower()}", target=1.5, peer_name="pure Python")
+    row._replace(label=f"Pure engine: {row.label.lower()}", peer_name="pure Python")
     for row in (PARSE, BUILT_MESSAGES[0])
 ]
 
@@ -128,14 +123,13 @@ _STREAM = "stream = (encode_varint(len(data)) + data) * 2000"
 _STRUCT = "values = to_dict(parse(data))"
 # Each has workloads of its own.
 SINGLE_JOBS = [
-    (Row("Change one piece of a SentencePiece model", 1, _EDIT_A_PIECE), workloads.sentencepiece),
-    (EDIT._replace(label="Change a field beside a map of 65", target=1), workloads.with_long_map),
-    (Row("Read 170-byte delimited records", 4, "read_stream(stream)", _STREAM), workloads.record),
-    (Row("Struct.update", 1, "cls().update(values)", _STRUCT), workloads.structs),
+    (Row("Change one piece of a SentencePiece model", _EDIT_A_PIECE), workloads.sentencepiece),
+    (EDIT._replace(label="Change a field beside a map of 65"), workloads.with_long_map),
+    (Row("Read 170-byte delimited records", "read_stream(stream)", _STREAM), workloads.record),
+    (Row("Struct.update", "cls().update(values)", _STRUCT), workloads.structs),
     (
         Row(
             "Pickle a small message",
-            1 / 8,
             "pickled(m, data)",
             "m = parse(data)",
             peer_name="its bytes",

@@ -20,7 +20,6 @@ class Result(NamedTuple):
 
     label: str
     peer: str
-    target: float | None
     ratios: dict[str, float]
 
     @property
@@ -68,4 +67,4 @@ def compare(rows: list[Row], workloads: list[Workload], suffix: str = "") -> Ite
             timers = [timer(row, library, workload) for library in (libraries.ours, row.peer)]
             our_time, their_time = best_times(*timers)
             ratios[workload.name] = their_time / our_time
-        yield Result(row.label + suffix, row.peer_name, row.target, ratios)
+        yield Result(row.label + suffix, row.peer_name, ratios)

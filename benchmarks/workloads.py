@@ -122,11 +122,13 @@ def _made_here() -> list[Workload]:
         counts=[random.getrandbits(random.choice((6, 13, 20, 40))) for _ in range(100_000)],
         levels=[random.gauss(0, 1) for _ in range(100_000)],
     )
+    keys = {f"key-{random.getrandbits(40):x}": f"value {index}" for index in range(3000)}
     every_file = descriptor_set(*dynproto.default_pool.files)
     return [
         _embedded("descriptor set", "google.protobuf.FileDescriptorSet", every_file),
-        _of_our_schema("map and oneof", "Event", **_EVENT),
+        _of_our_schema("one event", "Event", **_EVENT),
         series,
+        _of_our_schema("3,000 keys", "Batch", events=[_EVENT], labels=keys),
     ]
 
 
