@@ -9,10 +9,12 @@ cdef struct Stack:
 cdef inline void* push(Stack* stack, size_t size) except NULL:
     """Return room for an item. Earlier items may have moved."""
     cdef void* items
+    cdef size_t capacity
     if unlikely(stack.size + size > stack.capacity):
-        items = PyMem_Realloc(stack.items, 2 * stack.capacity + 16 * size)
+        capacity = 2 * stack.capacity + max(size, <size_t>256)
+        items = PyMem_Realloc(stack.items, capacity)
         if items == NULL:
             raise MemoryError
-        stack.items, stack.capacity = <char*>items, 2 * stack.capacity + 16 * size
+        stack.items, stack.capacity = <char*>items, capacity
     stack.size += size
     return stack.items + stack.size - size

@@ -278,40 +278,53 @@ cdef int emit_array(Encoder* encoder, Rule* rule, void* elements, Py_ssize_t cou
     return 0
 
 
+cdef struct Entry:
+    Py_ssize_t position
+    PyObject* key
+    PyObject* value
+
+
 cdef int emit_map(Encoder* encoder, Rule* rule, dict entries, int room) except -1:
-    cdef Py_ssize_t position = 0
+    cdef Py_ssize_t position = 0, index, count = len(entries)
     cdef size_t base = encoder.scratch.size
-    cdef PyObject* key = NULL
-    cdef PyObject* value = NULL
-    if len(entries) > 1:
+    cdef Entry* noted
+    cdef Entry entry
+    if not count:
+        return 0
+    enter_level(encoder, room - 1)
+    if count > 1:
         encoder.facts &= ~SORTED
         if encoder.deterministic:
             for each in reversed(sorted_keys(entries, <object>encoder.upb_order)):
                 held = entries.get(each)
                 if held is not None:
-                    emit_entry(encoder, rule, each, held, room)
+                    emit_entry(encoder, rule, <PyObject*>each, <PyObject*>held, room)
             return 0
     # A dict can only be walked forwards, so first note where each entry is.
-    for _ in range(len(entries)):
-        (<Py_ssize_t*>push(&encoder.scratch, sizeof(position)))[0] = position
-        PyDict_Next(<PyObject*>entries, &position, NULL, NULL)
-    while encoder.scratch.size > base:
-        encoder.scratch.size -= sizeof(position)
-        position = (<Py_ssize_t*>(encoder.scratch.items + encoder.scratch.size))[0]
-        if PyDict_Next(<PyObject*>entries, &position, &key, &value):
-            each, held = <object>key, <object>value
-            emit_entry(encoder, rule, each, held, room)
+    noted = <Entry*>push(&encoder.scratch, count * sizeof(Entry))
+    for index in range(count):
+        noted[index].position = position
+        PyDict_Next(<PyObject*>entries, &position, &noted[index].key, &noted[index].value)
+    for index in reversed(range(count)):
+        entry = (<Entry*>(encoder.scratch.items + base))[index]
+        if rule.child.rules[1].form != MESSAGE:  # Writing scalars runs no Python.
+            emit_entry(encoder, rule, entry.key, entry.value, room)
+        elif PyDict_Next(<PyObject*>entries, &entry.position, &entry.key, &entry.value):
+            each, held = <object>entry.key, <object>entry.value
+            emit_entry(encoder, rule, entry.key, entry.value, room)
+    encoder.scratch.size = base
     return 0
 
 
-cdef int emit_entry(Encoder* encoder, Rule* rule, object key, object value, int room) except -1:
+cdef inline int emit_entry(
+    Encoder* encoder, Rule* rule, PyObject* key, PyObject* value, int room
+) except -1:
     cdef Rule* parts = rule.child.rules
     cdef uint64_t mark = written(encoder)
-    enter_level(encoder, room - 1)
     if parts[1].form == MESSAGE:
         emit_child(encoder, &parts[1], <MessageStore>value, room - 1)
-    elif not emit_short_text(encoder, &parts[1], <PyObject*>value):
-        emit_scalar(encoder, &parts[1], <PyObject*>value)
-    if not emit_short_text(encoder, &parts[0], <PyObject*>key):
-        emit_scalar(encoder, &parts[0], <PyObject*>key)
+    elif not emit_short_text(encoder, &parts[1], value):
+        emit_scalar(encoder, &parts[1], value)
+    if not emit_short_text(encoder, &parts[0], key):
+        emit_scalar(encoder, &parts[0], key)
     return emit_header(encoder, rule.tag, written(encoder) - mark)

@@ -44,14 +44,14 @@ def MessageToJson(
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
     options = JsonOptions(
-        limit=depth_limit(max_recursion_depth),
-        pool=descriptor_pool,
-        proto_names=preserving_proto_field_name,
-        enum_numbers=use_integers_for_enums,
-        without_presence=always_print_fields_with_no_presence,
-        unquote_int64=unquote_int64_if_possible,
-        float_precision=float_precision,
-        keeps_unknown=unknown != "drop" and keeps_unknown(unknown),
+        depth_limit(max_recursion_depth),
+        descriptor_pool,
+        preserving_proto_field_name,
+        use_integers_for_enums,
+        always_print_fields_with_no_presence,
+        unquote_int64_if_possible,
+        float_precision,
+        unknown != "drop" and keeps_unknown(unknown),
     )
     if indent is not None and not isinstance(indent, str):
         indent = " " * indent
@@ -78,14 +78,14 @@ def MessageToDict(
     if not isinstance(message, MessageStore):
         raise not_a_message(message)
     options = JsonOptions(
-        limit=depth_limit(max_recursion_depth),
-        pool=descriptor_pool,
-        proto_names=preserving_proto_field_name,
-        enum_numbers=use_integers_for_enums,
-        without_presence=always_print_fields_with_no_presence,
-        unquote_int64=unquote_int64_if_possible,
-        float_precision=float_precision,
-        keeps_unknown=unknown != "drop" and keeps_unknown(unknown),
+        depth_limit(max_recursion_depth),
+        descriptor_pool,
+        preserving_proto_field_name,
+        use_integers_for_enums,
+        always_print_fields_with_no_presence,
+        unquote_int64_if_possible,
+        float_precision,
+        unknown != "drop" and keeps_unknown(unknown),
     )
     return _to_value(message, options)
 

@@ -4,11 +4,13 @@ from typing import Any
 
 
 class JsonOptions:
-    """The options of `MessageToDict`. With `as_python`, the result is that of `tools.to_python`."""
+    """The options of `MessageToDict`. With `as_python`, the result is that of `tools.to_python`.
+
+    Keywords would take a sixth of the time of printing a small message, so it has positions too.
+    """
 
     def __init__(
         self,
-        *,
         limit: int,
         pool: Any = None,
         proto_names: bool = False,

@@ -108,11 +108,18 @@ class Map(ContainerStore):
         return key, self._remove_(key)
 
     def update(self, other: Any = (), /, **named: Any) -> None:
-        pairs = [*pairs_of(self._field, other), *named.items()]
-        accepted = [(self._key(key), self._accept(value)) for key, value in pairs]
-        for key, value in accepted:
+        # Two lists, because a tuple for each entry would keep the collector busy.
+        keys, values = [], []
+        for key, value in pairs_of(self._field, other):
+            keys.append(key)
+            values.append(value)
+        keys += named
+        values += named.values()
+        keys = [self._key(key) for key in keys]
+        values = [self._accept(value) for value in values]
+        for index in range(len(keys)):
             self._touch_()
-            self._enter_(key, value)
+            self._enter_(keys[index], values[index])
 
     def MergeFrom(self, other: Any) -> None:
         """Copy in another map's entries, replacing those with the same keys."""
