@@ -26,7 +26,8 @@ LAYERS = [
     {"records"},
     {"raw"},
     {"tools"},
-    {"arrow", "dropin", "kafka", "rpc"},
+    {"dropin", "kafka", "rpc"},
+    {"arrow"},
     {"fuzz"},
     {"cli"},
 ]
