@@ -85,8 +85,10 @@ def features(count: int, folder: Path) -> Iterator[Row]:
 
 def decoding(event: Any, samples: list[bytes], count: int) -> Iterator[Row]:
     decoder, one = arrow.Decoder(event), pa.array(samples[:1])
-    (call,) = _times(lambda: decoder(one))
-    yield "`Decoder` on one event, µs a call", figure(call * 1e6), "100"
+    narrow = arrow.Decoder(event, columns=["id", "kind", "total"])
+    calls = _times(lambda: decoder(one), lambda: narrow(one))
+    for title, call in zip(("all columns", "three columns"), calls, strict=True):
+        yield f"`Decoder` on one event, {title}, µs a call", figure(call * 1e6), "100"
     client = SchemaRegistryClient.new_client({"url": "mock://"})
     headers = []
     for version in range(_VERSIONS):

@@ -11,12 +11,13 @@ from attrs import evolve
 
 from dynproto import DecodeError, Descriptor, GetMessageClass
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.arrow._arrays import Assembler, EnumNames, Levels, types_of
+from dynproto.arrow._arrays import Assembler, EnumNames, Levels
 from dynproto.arrow._building import build
 from dynproto.arrow._columns import TICKS_PER_SECOND, Column, Kind, column_name
 from dynproto.arrow._options import Options
 from dynproto.arrow._plan import Plan
 from dynproto.arrow._searching import Search
+from dynproto.arrow._types import types_of
 
 _TOO_FINE = (
     "a time has digits below a microsecond, which Spark and warehouses cannot hold; "

@@ -9,6 +9,7 @@ from attrs import asdict
 
 from dynproto import GetMessageClass
 from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.arrow._neighbours.duckdb import register_function
 from dynproto.arrow._neighbours.frames import neighbour
 from dynproto.arrow._neighbours.registry import Registry, read_as
 from dynproto.arrow._neighbours.spark import spark_function
@@ -94,16 +95,7 @@ class Decoder:
     def register(self, connection: Any, name: str) -> None:
         """Give a connection of DuckDB a function of this name, from a BLOB to a struct."""
         plain = self._maker()(enums="numbers" if self._options.enums == "numbers" else "strings")
-        kinds = {"payload": pa.binary(), "message": plain._tabulator.cell_type}
-        given, returned = connection.from_arrow(pa.schema(kinds).empty_table()).types
-        connection.create_function(
-            name,
-            lambda payloads: plain._cells(payloads).combine_chunks(),
-            [given],
-            returned,
-            type="arrow",
-            null_handling="special",
-        )
+        register_function(connection, name, plain._cells, plain._tabulator.cell_type)
 
     def _cells(self, payloads: Any) -> pa.ChunkedArray:
         return self._tabulator.cells(self._runs(payloads))

@@ -16,6 +16,7 @@ from dynproto.arrow._columns import ERROR_COLUMN, META, UNKNOWN_COLUMN, shows_nu
 from dynproto.arrow._converting import Converter, Memory, Rows, Spans
 from dynproto.arrow._options import Options
 from dynproto.arrow._runs import Run, pieces_of, spans_of
+from dynproto.arrow._types import valid_text
 from dynproto.arrow._unknown import NO_MESSAGE
 from dynproto.arrow._versions import Versions
 
@@ -146,7 +147,7 @@ class Tabulator:
                 error = piece[at].error(record - firsts[at], rows.faults[record])
             if error is not None and not self._options.keeps_errors:
                 raise error
-            nulls[record] = None if error is None else str(error)
+            nulls[record] = None if error is None else valid_text(str(error))
         return nulls
 
     def _with_null_rows(

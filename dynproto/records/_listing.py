@@ -17,6 +17,9 @@ _WILDCARD = re.compile(r"[*?[]")
 _MARKER = re.compile(r"\.|_[^=]*$|.*_\$folder\$$")
 _PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
 _SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
+_WEB = ("http://", "https://")
+# s3fs would hold 50 MB for each open file.
+_BLOCK_SIZE = 8 << 20
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -32,10 +35,13 @@ class File:
     size: int | None
     filesystem: Any = field(default=None, repr=False)
 
-    def open(self) -> BinaryIO:
+    def open(self, *, seeks: bool = False) -> BinaryIO:
+        """Open it for reading. Unless it `seeks`, a web server need not know ranges."""
         if self.filesystem is None:
             return open(self.path, "rb")
-        stream: BinaryIO = self.filesystem.open(self.path, "rb")
+        is_streamed = self.path.startswith(_WEB) and not seeks
+        size = 0 if is_streamed else _BLOCK_SIZE
+        stream: BinaryIO = self.filesystem.open(self.path, "rb", block_size=size)
         return stream
 
     @property
@@ -123,7 +129,7 @@ def _remote(url: str, storage_options: Mapping[str, Any]) -> Iterator[File]:
     except ImportError:
         raise ModuleNotFoundError("a URL needs the urls extra: pip install fsspec") from None
     filesystem, pattern = fsspec.url_to_fs(url, **storage_options)
-    if pattern.startswith(("http://", "https://")):
+    if pattern.startswith(_WEB):
         # A web server has no folders, and `?` starts a query.
         try:
             size = filesystem.info(pattern)["size"]
@@ -147,4 +153,4 @@ def _remote(url: str, storage_options: Mapping[str, Any]) -> Iterator[File]:
 
 def _shown(url: str) -> str:
     """Leave out a password, and a query, which may be a signature."""
-    return _PASSWORD.sub("", url.partition("?")[0] if url.startswith("http") else url)
+    return _PASSWORD.sub("", url.partition("?")[0] if url.startswith(_WEB) else url)

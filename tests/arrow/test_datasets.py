@@ -151,6 +151,12 @@ def test_a_damaged_file(name, damage, rows, threads):
     assert (bad["(file)"], bad["(error)"].split(":")[0]) == (f"bad/{name}",) * 2
 
 
+def test_a_name_that_is_not_utf8():
+    save(os.fsdecode(b"odd/a=\xff/b"), [b"\xff"])
+    (row,) = arrow.scan(Event(), "odd", meta=["file"], errors="null").to_table().to_pylist()
+    assert (row["a"], row["(error)"].split(":")[0]) == ("\\udcff", row["(file)"])
+
+
 def test_the_inside_of_a_broken_json_value_is_no_record():
     Path("a.json").write_text('{\n "n": 1\n}\n{\n "who": ]\n {"n": 9}\n}\n')
     assert numbers(arrow.scan(Event(), "a.json", errors="null")) == [1, None]

@@ -51,6 +51,8 @@ def test_duckdb():
         (False, "9", None, True),
     ]
     arrow.Decoder(Job()).register(connection, "strict")
+    with pytest.raises(duckdb.Error, match="below a microsecond"):
+        connection.execute("select strict(?)", [job(took={"nanos": 1001})]).fetchall()
     with pytest.raises(duckdb.Error, match="not a valid Job"):
         connection.sql("select strict(value) from dump").fetchall()
 

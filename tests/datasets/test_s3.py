@@ -3,6 +3,8 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import boto3
@@ -62,6 +64,15 @@ def test_a_signed_url_is_read_and_not_shown(store):
     url = store[0].generate_presigned_url("get_object", {"Bucket": "logs", "Key": "day=1/a.zst"})
     table = arrow.scan(Event, url, meta=["file"]).to_table()
     assert (len(table), table["(file)"][0].as_py()) == (100, url.partition("?")[0])
+
+
+def test_a_large_file_on_a_server_that_knows_no_ranges(logs):
+    records.write("large", [Event(n=1, extra={"a": "x" * 100_000})] * 200)
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        data = arrow.scan(Event, f"http://127.0.0.1:{server.server_port}/large", columns=["n"])
+        assert data.to_table()["n"].to_pylist() == [1] * 200
+        server.shutdown()
 
 
 def test_the_command(store):

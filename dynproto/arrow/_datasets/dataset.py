@@ -191,7 +191,7 @@ class Dataset:
         if part.size <= size + size // 2 or not isinstance(part.file, File):
             return [part]
         first = part.start or Place()
-        with part.file.open() as stream:
+        with part.file.open(seeks=True) as stream:
             try:
                 reader = evolve(self._storage, goes_on=False).reader(part.file, stream, None)
             except RecordError:

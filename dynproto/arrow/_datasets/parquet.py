@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from dynproto.arrow._types import retyped
 
 _BATCH_ROWS = 1 << 13
 _SPARK_KEY = b"org.apache.spark.sql.parquet.row.metadata"
@@ -27,14 +28,14 @@ def read_parquet(source: Any) -> pa.RecordBatchReader:
     described = (table.schema.metadata or {}).get(_SPARK_KEY, b"")
     if b'"interval ' not in described:
         return table
-    return _cast(table, _retyped(pa.struct(table.schema), json.loads(described), _as_spark_says))
+    return _cast(table, retyped(pa.struct(table.schema), json.loads(described), _as_spark_says))
 
 
 def with_nanoseconds(table: pa.RecordBatchReader) -> pa.RecordBatchReader:
     def leaf(kind: pa.DataType, _: Any) -> pa.DataType:
         return pa.duration("ns") if pa.types.is_duration(kind) else kind
 
-    return _cast(table, _retyped(pa.struct(table.schema), None, leaf))
+    return _cast(table, retyped(pa.struct(table.schema), None, leaf))
 
 
 def _as_spark_says(kind: pa.DataType, described: Any) -> pa.DataType:
@@ -47,25 +48,6 @@ def _cast(table: pa.RecordBatchReader, columns: pa.DataType) -> pa.RecordBatchRe
     if schema == table.schema:
         return table
     return pa.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in table))
-
-
-def _retyped(
-    kind: pa.DataType, described: Any, leaf: Callable[[pa.DataType, Any], pa.DataType]
-) -> pa.DataType:
-    """`described` is the same type in Spark's JSON, if that is known."""
-    known = described if isinstance(described, dict) else {}
-
-    def inner(field: pa.Field, own: Any) -> pa.Field:
-        return field.with_type(_retyped(field.type, own, leaf))
-
-    if pa.types.is_struct(kind):
-        by_name = {each["name"]: each["type"] for each in known.get("fields", ())}
-        return pa.struct(inner(each, by_name.get(each.name)) for each in kind)
-    if pa.types.is_map(kind):
-        return pa.map_(kind.key_field, inner(kind.item_field, known.get("valueType")))
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.list_(inner(kind.value_field, known.get("elementType")))
-    return leaf(kind, described)
 
 
 def _with_exact_times(source: Any) -> pa.RecordBatchReader:

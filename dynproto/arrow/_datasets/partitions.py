@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from dynproto.arrow._columns import PARTITION_MARK
+from dynproto.arrow._types import valid_text
 
 # Only what is spelt as it would be printed, so that `007` stays as it is.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -24,5 +25,5 @@ def partition_columns(
         kind = pa.int64() if is_number else pa.string()
         fields.append(pa.field(key, kind, metadata=PARTITION_MARK))
         for row, text in zip(rows, texts, strict=True):
-            row[key] = int(text) if is_number and text is not None else text
+            row[key] = int(text) if is_number and text is not None else text and valid_text(text)
     return fields, rows

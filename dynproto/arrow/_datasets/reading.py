@@ -34,7 +34,7 @@ class Stream:
     partition: Mapping[str, str | None] = field(factory=dict)
     _is_used: bool = False
 
-    def open(self) -> AbstractContextManager[Any]:
+    def open(self, *, seeks: bool = False) -> AbstractContextManager[Any]:
         if self._is_used:
             raise ValueError(
                 f"{self.name or 'the stream'} has been read; only a file is read twice"
@@ -139,7 +139,7 @@ class Reading:
             self.done = max(self.done, before + part.size)
 
     def _of_part(self, part: Part) -> Iterator[tuple[Run, int]]:
-        with part.file.open() as stream:
+        with part.file.open(seeks=part.start is not None) as stream:
             try:
                 reader = self._storage.reader(part.file, stream, self._class)
                 if part.start is not None:

@@ -17,6 +17,7 @@ from dynproto.arrow._datasets.reading import Part, Storage, Stream, run_of, stre
 from dynproto.arrow._datasets.streaming import reader_of
 from dynproto.arrow._neighbours.registry import Registry
 from dynproto.arrow._options import Columns, Options, at_least, check_choice, descriptor_of
+from dynproto.arrow._types import valid_text
 
 
 def scan(
@@ -92,7 +93,7 @@ def scan(
     added, values = partition_columns([file.partition if partitions else {} for file in files])
     data = Dataset(
         parts=[
-            Part(file, own | {"(file)": _text(file.name)})
+            Part(file, own | {"(file)": valid_text(file.name) or None})
             for file, own in zip(files, values, strict=True)
         ],
         storage=storage,
@@ -132,11 +133,6 @@ def _files(
         listed = records.find_files(sources, storage_options=storage_options)
         found = [Stream(each.name, each.open) if each.size is None else each for each in listed]
     return [each.saved() if is_read_twice and isinstance(each, Stream) else each for each in found]
-
-
-def _text(name: str) -> str | None:
-    """A file's name need not be UTF-8, as Arrow's strings must."""
-    return os.fsencode(name).decode(errors="backslashreplace") or None
 
 
 def read(

@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from dynproto.arrow._arrays import has_type
 from dynproto.arrow._tabulating import table_of
+from dynproto.arrow._types import has_type
 
 
 def reader_of(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> pa.RecordBatchReader:

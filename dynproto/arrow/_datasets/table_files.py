@@ -182,7 +182,7 @@ def _read_all(files: list[records.File], form: str) -> pa.RecordBatchReader:
     @contextmanager
     def opened(file: records.File) -> Iterator[pa.RecordBatchReader]:
         try:
-            with file.open() as stream:
+            with file.open(seeks=True) as stream:
                 yield _read(stream, form)
         except pa.ArrowException as error:
             raise pa.ArrowInvalid(f"{file.name}: {error}") from None

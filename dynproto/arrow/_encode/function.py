@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import dynproto
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.arrow import _unknown
-from dynproto.arrow._arrays import has_type
 from dynproto.arrow._columns import (
     ERROR_COLUMN,
     TICKS_PER_SECOND,
@@ -25,6 +24,7 @@ from dynproto.arrow._encode.errors import ColumnError
 from dynproto.arrow._encode.plan import Plan
 from dynproto.arrow._encode.rows import Column, write_rows
 from dynproto.arrow._options import check_choice, descriptor_of
+from dynproto.arrow._types import has_type
 
 _BATCH_ROWS = 1 << 16
 _PIECE_BYTES = 1 << 18
