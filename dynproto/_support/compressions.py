@@ -50,6 +50,10 @@ def compression_by_name(name: str) -> str | None:
     return _EXTENSIONS.get(PurePath(name).suffix.lower())
 
 
+# These promise a stream of JSON values, even of one or none.
+LINES_SUFFIXES = (".jsonl", ".ndjson")
+
+
 def form_suffix(name: str) -> str:
     """Return the last extension that is not a compression's, in lower case."""
     suffixes = [each for each in PurePath(name.lower()).suffixes if each not in _EXTENSIONS]

@@ -15,6 +15,8 @@ from dynproto.arrow._converting import Spans
 from dynproto.records import Batch, RecordError
 
 BATCH_BYTES = 1 << 21
+# A run holds on to its file's reader, to explain an error.
+_MOST_RUNS = 256
 
 
 @define(eq=False)
@@ -70,7 +72,7 @@ def pieces_of(runs: Iterable[Run], most: int, *, may_wait: bool) -> Iterator[lis
                     yield held
                     held, size, count = [], len(run.batch.data), len(part)
                 held.append(part)
-                if size >= BATCH_BYTES // 2 + BATCH_BYTES // 4 or not may_wait:
+                if size >= BATCH_BYTES * 3 // 4 or len(held) == _MOST_RUNS or not may_wait:
                     yield held
                     held, size, count = [], 0, 0
     except Exception:

@@ -5,8 +5,7 @@ from typing import Any
 
 from dynproto import Descriptor, FieldDescriptor, GetMessageClass
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto.arrow._columns import column_name
-from dynproto.tools import Match, Path, message_types
+from dynproto.tools import Match, Path
 
 
 class Search:
@@ -20,7 +19,7 @@ class Search:
         self._path, self._stem = path, stem
         self._level = len(stem.steps) if stem else 0
         steps = path.steps[self._level :]
-        ends = _ends(path)
+        ends = list(path.ends)
         has_no_key = bool(steps) and steps[-1].key is None
         last = steps[-1].field if has_no_key else None
         # Where only the data names the last field, a list stands for its elements.
@@ -64,25 +63,6 @@ class Search:
         return tuple(keys[-self._level :])
 
 
-def _ends(path: Path) -> list[Any]:
-    """Return the fields that a path's values may be of, or their type if they are no field's."""
-    named = [step for step in path.steps if step.name]
-    if path.field is not None or not named:
-        return [path.field or path.descriptor]
-    settled = [step.field for step in named if step.field]
-    start = (settled[-1].map_value or settled[-1]).message_type if settled else path.descriptor
-    holders, name = [start or path.descriptor], named[-1].name
-    for holder in holders if named[-1].descends or len(named) > len(settled) + 1 else ():
-        inner = [each.message_type for each in holder.all_fields if each.message_type]
-        if holder.well_known_name == "Any":
-            inner = list(message_types(path.descriptor.file.pool))
-        holders += [each for each in dict.fromkeys(inner) if each not in holders]
-    fields = (each for holder in holders for each in holder.all_fields)
-    ends = [each.map_value or each for each in fields if name in ("*", column_name(each))]
-    payloads = message_types(path.descriptor.file.pool)
-    return ends or [each for each in payloads if name == f"({each.full_name})"]
-
-
 def _is_element(end: object) -> bool:
     return isinstance(end, FieldDescriptor) and (
         end.is_repeated or end.containing_type.is_map_entry
@@ -96,7 +76,7 @@ def _one_type(ends: list[Any], text: str) -> Any:
         return end.message_type or end.enum_type or (end.cpp_type, end.type == end.TYPE_BYTES)
 
     kinds = set(map(kind, ends))
-    if len(kinds) != 1:
+    if len(kinds) != 1 or None in kinds:
         raise ValueError(
             f"a column has one type, and the schema does not settle that of {text!r}; "
             "name its fields, and the type in an Any as in extra.(pkg.Type).size"

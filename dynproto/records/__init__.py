@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from dynproto.records._functions import write as write
     from dynproto.records._listing import File as File
     from dynproto.records._listing import find_files as find_files
+    from dynproto.records._listing import without_empty_shards as without_empty_shards
     from dynproto.records._pieces import FRAMINGS as FRAMINGS
     from dynproto.records._pieces import Batch as Batch
     from dynproto.records._pieces import Format as Format
@@ -36,7 +37,7 @@ offer(
         "_errors": "RecordError RecordWarning",
         "_framings.lines": "heading",
         "_functions": "batches read write",
-        "_listing": "File find_files",
+        "_listing": "File find_files without_empty_shards",
         "_pieces": "FRAMINGS Batch Format Place Record",
         "_readable": "JsonDialect OddNanError check_carried json_dialect",
         "_reader": "Reader",

@@ -14,7 +14,8 @@ class RecordError(DecodeError):
     the record. `likely_framing` names another framing that the stream seems to have. With
     `is_ambiguous`, the stream can be read in two ways, and `guess=True` would take the likelier.
     `file` is the name of the file, if it has one, and `format` how it is stored, if that is known.
-    `is_absent` says that the file is sound, but lacks a topic or the type that was picked.
+    `is_absent` says that the file is sound, but lacks the type that was picked, or the
+    `absent_topics`.
     """
 
     __module__ = "dynproto.records"
@@ -39,6 +40,7 @@ class RecordError(DecodeError):
         self.likely_framing: str | None = None
         self.is_ambiguous = False
         self.is_absent = False
+        self.absent_topics: list[str] = []
         self.file = ""
         self.format: Any = None
 

@@ -4,12 +4,17 @@ import errno
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 from attrs import field, frozen
+
+from dynproto._support.compressions import LINES_SUFFIXES, form_suffix
+from dynproto.records._errors import RecordError
+from dynproto.records._reader import Reader
 
 _URL = re.compile(r"\w[\w+.-]+(?:://|::)")
 _WILDCARD = re.compile(r"[*?[]")
@@ -20,6 +25,8 @@ _SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
 _WEB = ("http://", "https://")
 # s3fs would hold 50 MB for each open file.
 _BLOCK_SIZE = 8 << 20
+# Nothing, compressed, takes a header and perhaps the file's name.
+_LARGEST_EMPTY = 128
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -81,6 +88,29 @@ def find_files(
         for file in sorted(files, key=lambda each: each.name):
             found.setdefault((file.filesystem, file.path), file)
     return list(found.values())
+
+
+def without_empty_shards(files: Sequence[File]) -> list[File]:
+    """Leave out the empty files if the largest is a stream. Alone, each is one empty message."""
+    plain = [each for each in files if each.size is not None]
+    small = [each for each in plain if (each.size or 0) <= _LARGEST_EMPTY]
+    if len(plain) < 2 or not small or not _is_stream(max(plain, key=lambda it: it.size or 0)):
+        return list(files)
+    empty = set(filter(_is_empty, small))
+    return [each for each in files if each not in empty] or list(files)
+
+
+def _is_stream(file: File) -> bool:
+    with file.open() as stream, suppress(RecordError):
+        framing = Reader(stream, name=file.name).format.framing
+        return framing is not None or form_suffix(file.name) in LINES_SUFFIXES
+    return False
+
+
+def _is_empty(file: File) -> bool:
+    with file.open() as stream, suppress(RecordError):
+        return next(Reader(stream, "single", form="binary").payloads()) == b""
+    return False
 
 
 def _local(text: str) -> Iterator[File]:

@@ -18,6 +18,7 @@ class Path:
 
     One that the schema rules out raises KeyError, and one that cannot be read, ValueError.
     `field` gives the type of the values at its end, where that does not depend on the data.
+    `ends` has every field that they may be of, or their type where they are no field's, or None.
     """
 
     def __init__(self, message_type: type[DynamicMessage] | Descriptor, text: str) -> None:
@@ -26,6 +27,7 @@ class Path:
         resolver = Resolver(self.descriptor, f"path {text!r}")
         self.steps, ends = resolver.resolve([self.descriptor], parse_path(text))
         self.field = ends[0] if len(ends) == 1 and isinstance(ends[0], FieldDescriptor) else None
+        self.ends = tuple(dict.fromkeys(ends))
         self.may_end_in_message = bool(types_of(ends))
         self._follower = Follower(self.steps)
 

@@ -1,10 +1,13 @@
 """`scan`: many files as one table."""
 
+import gc
 import gzip
 import io
+import json
 import os
 import pickle
-from functools import cache
+import weakref
+from functools import cache, partial
 from pathlib import Path
 
 import duckdb
@@ -13,13 +16,16 @@ import pandas
 import polars
 import pyarrow as pa
 import pytest
+from confluent_kafka.schema_registry import Schema, SchemaRegistryClient
+from mcap_protobuf.writer import Writer
 from pyarrow import parquet
 from tfrecord import TFRecordWriter, example_pb2
 
 import dynproto
-from dynproto import arrow, records
-from dynproto.arrow import _converting
-from tests.cli.test_own_types import NEW, OLD, VISIT, from_mcap
+from dynproto import arrow, records, wire
+from dynproto.arrow import _converting, _runs
+from tests.cli.running import call
+from tests.cli.test_own_types import NEW, OLD, SOURCES, VISIT, from_mcap
 from tests.support.wire import varint
 
 SOURCE = """
@@ -330,3 +336,102 @@ def test_a_folder_of_parquet_files():
     with pytest.raises(records.RecordError):
         arrow.write_folder(arrow.scan(Event(), "logs"), "again", size=1)
     assert sorted(os.listdir()) == ["logs", "out"]
+
+
+def save_mcap(name, topic):
+    with open(name, "wb") as file, Writer(file) as writer:
+        writer.write_message(topic, example_pb2.Int64List(value=[1]), 5, 5)
+
+
+def test_each_topic_may_be_in_another_file():
+    Path("runs").mkdir()
+    for name in "ab":
+        save_mcap(f"runs/{name}.mcap", f"/{name}")
+    data = arrow.scan(None, "runs", topics=["/a", "/b"], meta=["topic"])
+    assert data.to_table()["(topic)"].to_pylist() == ["/a", "/b"]
+    assert [len(each.to_table()) for each in data.split(1)] == [1, 1]
+    with pytest.raises(records.RecordError, match="/c"):
+        arrow.scan(example_pb2.Int64List, "runs", topics=["/a", "/b", "/c"]).split(1)
+    with pytest.raises(records.RecordError, match="has no Event"):
+        arrow.write_folder(arrow.scan(Event(), "runs"), "out", size=1)
+
+
+def test_a_part_may_have_only_values_of_other_types():
+    client = SchemaRegistryClient.new_client({"url": "mock://"})
+    for name, (id_, data) in {"a": VISIT, "b": OLD}.items():
+        number = client.register_schema(name, Schema(SOURCES[id_], "PROTOBUF"))
+        save(f"dump/{name}", [wire.encode_confluent_header(number, [0]) + data], "fixed32-be")
+    Sale = dynproto.load({"a.proto": SOURCES[1]}).message_class("Sale")
+    scan = partial(arrow.scan, Sale, "dump", "fixed32-be", registry=client)
+    assert [len(each.to_table()) for each in scan(type_name="Sale").split(1)] == [0, 1]
+    with pytest.raises(dynproto.SchemaError, match="no value is a Sail"):
+        scan(type_name="Sail").split(1)
+
+
+@pytest.mark.parametrize("name", ["a.tfrecord", "a.jsonl"])
+def test_an_empty_shard_has_no_record(name):
+    save(f"shards/{name}", events(0, 1))
+    Path("shards/0").write_bytes(b"")
+    Path("shards/1").write_bytes(gzip.compress(b""))
+    Path("event.proto").write_text(SOURCE)
+    assert numbers(arrow.scan(Event(), "shards", None)) == [0]
+    command = "decode", "shards", "-s", "event.proto", "-t", "Event"
+    assert "who" in json.loads(call(*command, "--to", "json").text)
+    assert "wrote 1 row" in call(*command, "-o", "out.parquet").remarks
+
+
+def test_an_empty_file_among_single_messages_is_one():
+    Path("feeds").mkdir()
+    for n in range(2):
+        Path(f"feeds/{n}").write_bytes(Event()(n=n).SerializeToString())
+    assert numbers(arrow.scan(Event(), "feeds", None)) == [0, 1]
+
+
+def test_json_lines_go_on_after_a_bad_first_line():
+    Path("a.jsonl").write_text('{"who": {"name": "cut\n{"n": 2}\n')
+    assert numbers(arrow.scan(Event(), "a.jsonl", None, errors="null")) == [None, 2]
+
+
+def test_few_files_are_held_at_once(monkeypatch):
+    readers, most, open_reader = weakref.WeakSet(), [], records.Reader
+
+    def noting(*given, **options):
+        readers.add(reader := open_reader(*given, **options))
+        if len(most) % 10 == 0:
+            gc.collect(1)
+        most.append(len(readers))
+        return reader
+
+    monkeypatch.setattr(_runs, "_MOST_RUNS", 4)
+    monkeypatch.setattr(records, "Reader", noting)
+    names = [save(f"tiny/{n:02}", events(n, n + 1)) for n in range(60)]
+    assert numbers(arrow.scan(Event(), names)) == list(range(60))
+    assert max(most) < 30
+
+
+def test_features_may_have_any_name():
+    writer = TFRecordWriter("a")
+    writer.write({name: (n, "int") for n, name in enumerate(["", "*", "^a$", "user"])})
+    writer.close()
+    scan = partial(arrow.scan, example_pb2.Example, "a", features=True)
+    assert scan().to_polars().collect().rows() == [([0], [1], [2], [3])]
+    with pytest.raises(ValueError, match="two columns are named 'user'"):
+        scan(columns={"user": "^a$", "*": "*"}).to_table()
+    with pytest.raises(KeyError, match=r"no record has a feature 'usr'.*'user'"):
+        scan(columns=["usr"]).to_table()
+
+
+def test_partitions_of_duckdb_come_back_as_fields():
+    source = """
+        syntax = "proto3";
+        import "google/protobuf/timestamp.proto"; import "google/protobuf/wrappers.proto";
+        message Row {
+          int32 n = 1; google.protobuf.Timestamp at = 2; google.protobuf.StringValue zip = 3;
+        }
+    """
+    Row = dynproto.load({"row.proto": source}).message_class("Row")
+    rows = [Row(n=1, at={"seconds": 9, "nanos": 1000}, zip={"value": "007"}), Row(n=2)]
+    table = duckdb.from_arrow(arrow.scan(Row, save("rows", rows), portable=True))
+    table.to_parquet("out", partition_by=["at", "zip"])
+    payloads = arrow.encode(Row, arrow.read_file("out")[0]).to_pylist()
+    assert list(map(Row.FromString, payloads)) == rows

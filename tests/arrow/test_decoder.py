@@ -89,3 +89,18 @@ def test_values_of_many_versions():
             assert table["(error)"].is_valid().to_pylist() == [0, not wide, 0, 0, 0] + [1] * 5
     with pytest.raises(records.RecordError, match=r"record 2: .*Sale\.cents otherwise"):
         arrow.Decoder(Sale, registry=client)(values)
+
+
+def test_a_missing_schema_is_not_asked_for_with_each_value(monkeypatch):
+    client, asked = SchemaRegistryClient.new_client({"url": "mock://"}), []
+    get_schema = type(client).get_schema
+
+    def noting(self, *given, **options):
+        asked.append(given[0])
+        return get_schema(self, *given, **options)
+
+    monkeypatch.setattr(type(client), "get_schema", noting)
+    values = [wire.encode_confluent_header(99, [0])] * 50
+    errors = arrow.Decoder(Job(), registry=client, errors="null")(values)["(error)"].to_pylist()
+    assert all("has no schema 99" in each for each in errors)
+    assert asked == [99]

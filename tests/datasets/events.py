@@ -39,6 +39,12 @@ def events(first, stop):
     return list(map(event, range(first, stop)))
 
 
+def two_large_files():
+    for first in (0, 1000):
+        save(f"large/{first}", events(first, first + 1000))
+    return "large"
+
+
 def save(name, messages):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     records.write(name, messages)

@@ -2,7 +2,7 @@ import pytest
 from dask.distributed import Client, LocalCluster
 
 from dynproto import arrow, records
-from tests.datasets.events import Event, save
+from tests.datasets.events import Event, save, two_large_files
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -31,3 +31,8 @@ def test_only_the_columns_of_a_query_are_built(logs):
     assert frame.n.min().compute() == -1
     with pytest.raises(records.RecordError, match=r"logs/day=3/d: record 1: Event\.at"):
         frame.compute()
+
+
+def test_the_workers_find_where_to_cut_large_files(logs):
+    frame = arrow.scan(Event, two_large_files()).to_dask(size=20_000)
+    assert (frame.npartitions > 4, list(frame.n.compute())) == (True, list(range(2000)))

@@ -13,7 +13,7 @@ from pyspark.sql import SparkSession
 
 from dynproto import arrow, records, wire
 from tests.cli.running import call
-from tests.datasets.events import SOURCE, Event, event, save
+from tests.datasets.events import SOURCE, Event, event, save, two_large_files
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,12 @@ def test_each_record_is_read_once_and_comes_back(spark, logs, tmp_path):
     assert (rows[1].hash, rows[1].took, rows[1].day) == (Decimal(2**64 - 2), timedelta(0, 1), 1)
     frame.write.partitionBy("kind", "day").parquet(str(tmp_path / "out"))
     assert encoded("out") == logs
+
+
+def test_the_workers_find_where_to_cut_large_files(spark, logs):
+    frame = arrow.scan(Event, two_large_files(), columns=["n"]).to_spark(spark, size=40_000)
+    assert frame.rdd.getNumPartitions() > 2
+    assert [row.n for row in frame.collect()] == list(range(2000))
 
 
 def test_it_reads_our_parquet_and_we_read_its(spark, logs, tmp_path):

@@ -1,9 +1,9 @@
 """A table that lies in many files, and is read when it is used."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
@@ -19,9 +19,10 @@ from dynproto.arrow._options import Options, at_least
 from dynproto.arrow._plan import Plan
 from dynproto.arrow._runs import Run
 from dynproto.arrow._tabulating import Tabulator, table_of
-from dynproto.records import File, Place, RecordError
+from dynproto.records import File
 
 Progress = Callable[[int, int], object]
+Map = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 PART_BYTES = 64 << 20
 
 
@@ -65,7 +66,8 @@ class Dataset:
         return evolve(self, given=features.reading, features=None).to_batches()
 
     def _but(self, **changes: Any) -> "Dataset":
-        return evolve(self, **{"given": self._options, "features": None} | changes)
+        settled: dict[str, Any] = {"given": self._options, "features": None}
+        return evolve(self, **settled | changes)
 
     @cached_property
     def _tabulator(self) -> Tabulator:
@@ -105,22 +107,12 @@ class Dataset:
         A larger file is read through to find where its records start. One that is compressed,
         MCAP, text format or a JSON array stays whole.
         """
-        at_least(1, "size", size)
-        if self._is_whole and self._storage.topics is not None:
-            self._check_topics()
-        groups: list[list[Part]] = [[]]
-        held = 0
-        for part in (each for whole in self._parts for each in self._cut(whole, size)):
-            if groups[-1] and held + part.size // 2 > size:
-                groups.append([])
-                held = 0
-            groups[-1].append(part)
-            held += part.size
-        return [self._with_parts(group) for group in groups]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return self._split(size, pool.map)
 
     def to_batches(self) -> Iterator[pa.RecordBatch]:
         """Yield the rows, those of about 2 MiB of records at a time."""
-        runs = self._picking.picked(self._runs())
+        runs = self._picking.picked(self._runs(self._reading()), is_whole=self._is_whole)
         # A pipe's records are passed on as they come.
         may_wait = all(isinstance(part.file, File) for part in self._parts)
         return self._tabulator.batches(runs, threads=self._threads, may_wait=may_wait)
@@ -153,12 +145,13 @@ class Dataset:
         """Return a frame of Dask, with a partition for each part of `split(size)`."""
         # Dask would have to know all of a dictionary's names beforehand.
         enums = "numbers" if self._options.enums == "numbers" else "strings"
-        return frames.dask_frame(self._but(given=evolve(self._options, enums=enums)).split(size))
+        plain = self._but(given=evolve(self._options, enums=enums))
+        return frames.dask_frame(plain._split(size, frames.dask_map))
 
     def to_spark(self, session: Any, *, size: int = PART_BYTES) -> Any:
         """Return a frame of Spark, in `portable` types, and a task for each of `split(size)`."""
         portable = self._but(given=evolve(self._options, portable=True))
-        return spark.spark_frame(session, portable.split(size))
+        return spark.spark_frame(session, portable._split(size, partial(spark.spark_map, session)))
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()
@@ -167,44 +160,46 @@ class Dataset:
         reader = pa.RecordBatchReader.from_batches(self.schema, self.to_batches())
         return reader.__arrow_c_stream__(requested_schema)
 
-    def _runs(self) -> Iterator[Run]:
-        reading = Reading(self._storage, self._picking.descriptor, self._threads)
+    def _reading(self) -> Reading:
+        return Reading(self._storage, self._picking.descriptor, self._threads)
+
+    def _runs(self, reading: Reading) -> Iterator[Run]:
         total, report = self.size, self._progress or (lambda done, total: None)
         for run in reading.runs(self._parts):
             yield run
             report(reading.done, max(total, reading.done))
-        if self._is_whole and len(reading.absences) == len(self._parts) > 0:
-            raise reading.absences[0]
+        if self._is_whole:
+            reading.check_picks()
         report(reading.done, max(total, reading.done))
 
-    def _check_topics(self) -> None:
-        """No part of a split could tell a mistyped topic from one that its own files lack."""
-        reading = Reading(evolve(self._storage, goes_on=True), self._picking.descriptor, 1)
-        for count, part in enumerate(self._parts, 1):
-            for _ in reading.runs([part]):
-                pass
-            if len(reading.absences) < count:
-                return
-        raise reading.absences[0]
+    def _split(self, size: int, map_: Map) -> list["Dataset"]:
+        """`map_` runs the passes over the large files, where there are workers for them."""
+        at_least(1, "size", size)
+        large = [part for part in self._parts if part.is_over(size)]
+        cut = partial(Part.cut, size=size, storage=self._storage)
+        cuts = iter(map_(cut, large) if len(large) > 1 else map(cut, large))
+        groups: list[list[Part]] = [[]]
+        held = 0
+        for whole in self._parts:
+            for part in next(cuts) if whole.is_over(size) else [whole]:
+                if groups[-1] and held + part.size // 2 > size:
+                    groups.append([])
+                    held = 0
+                groups[-1].append(part)
+                held += part.size
+        if self._is_whole and all(isinstance(part.file, File) for part in self._parts):
+            self._check_picks()
+        return [self._but()] if len(groups) == 1 else list(map(self._with_parts, groups))
 
-    def _cut(self, part: Part, size: int) -> list[Part]:
-        if part.size <= size + size // 2 or not isinstance(part.file, File):
-            return [part]
-        first = part.start or Place()
-        with part.file.open(seeks=True) as stream:
-            try:
-                reader = evolve(self._storage, goes_on=False).reader(part.file, stream, None)
-            except RecordError:
-                return [part]
-            if part.start is not None:
-                reader.seek(part.start, part.stop)
-            places = [each for each in reader.places(size) if each.offset > first.offset]
-        if not places:
-            return [part]
-        return [
-            evolve(part, start=start, stop=following.offset if following else part.stop)
-            for start, following in pairwise([first, *places, None])
-        ]
+    def _check_picks(self) -> None:
+        """No part of a split could tell a mistyped topic or type from one that its files lack."""
+        quiet = self._but(storage=evolve(self._storage, goes_on=True), progress=None)
+        reading = quiet._reading()
+        has_records = False
+        for run in self._picking.typed(quiet._runs(reading), is_whole=True):
+            has_records |= len(run) > len(run.nulls)
+            if has_records and not reading.unseen:
+                return
 
     def _with_parts(self, parts: Sequence[Part]) -> "Dataset":
         return self._but(parts=parts, is_whole=False)

@@ -1,6 +1,7 @@
 """The features of tf.train.Example and SequenceExample, as paths for columns."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,12 +10,15 @@ import pyarrow.compute as pc
 from attrs import evolve
 
 from dynproto import Descriptor
+from dynproto._support.suggestions import did_you_mean
 from dynproto.arrow._arrays import Levels
 from dynproto.arrow._columns import UNKNOWN_COLUMN
 from dynproto.arrow._options import EVERY_COLUMN, Options
 from dynproto.arrow._plan import Plan
 from dynproto.tools import Path
 
+# What is more likely a feature's name than a path.
+_NAME = re.compile(r"\w[\w/-]*")
 _KINDS = ("bytes_list", "float_list", "int64_list")
 # Each map, and the way from one of its values to a Feature.
 _MAPS = {"features.feature": "", "context.feature": "", "feature_lists.feature_list": ".feature"}
@@ -31,7 +35,7 @@ class Features:
             raise ValueError(
                 "features=True is for tf.train.Example and SequenceExample, with no rows"
             )
-        self._options = options
+        self._descriptor, self._options = descriptor, options
         self._holders = [name.partition(".")[0] for name in self._maps]
         self._carried = [UNKNOWN_COLUMN] if options.unknown == "keep" else []
         self.reading = evolve(options, columns=[*self._holders, *self._carried])
@@ -39,7 +43,7 @@ class Features:
     def options_for(self, batches: Iterable[pa.RecordBatch]) -> Options:
         """Let `*` and the names of the batches' features stand for paths."""
         found: dict[tuple[str, str], set[str]] = {}
-        carried = {}
+        carried: dict[str, str] = {}
         for batch in batches:
             for name in self._maps:
                 holder, _, field = name.partition(".")
@@ -48,8 +52,16 @@ class Features:
             carried |= {it: it for it in self._carried if batch[it].null_count < len(batch)}
         paths, columns = _paths(found) | carried, dict[str, str]()
         for name, path in self._options.columns.items():
-            columns |= paths if path == EVERY_COLUMN else {name: paths.get(path, path)}
+            added = paths if path == EVERY_COLUMN else {name: self._path(path, paths)}
+            for each, its in added.items():
+                if columns.setdefault(each, its) != its:
+                    raise ValueError(f"two columns are named {each!r}; give one another name")
         return evolve(self._options, columns=columns or self.reading.columns)
+
+    def _path(self, text: str, paths: dict[str, str]) -> str:
+        if text not in paths and _NAME.fullmatch(text) and not _has(self._descriptor, text):
+            raise KeyError(f"no record has a feature {text!r}{did_you_mean(text, paths)}")
+        return paths.get(text, text)
 
     def spread(self, batch: pa.RecordBatch, plan: Plan, schema: pa.Schema) -> pa.RecordBatch:
         """Put the columns of all the features in the place of the fields that hold them."""
@@ -66,7 +78,7 @@ class Features:
 def _has(descriptor: Descriptor, path: str) -> bool:
     try:
         Path(descriptor, path)
-    except KeyError:
+    except (KeyError, ValueError):
         return False
     return True
 

@@ -35,7 +35,7 @@ class Picking:
     def with_versions_in(self, runs: Iterable[Run]) -> "Picking":
         found: dict[object, Descriptor] = {}
         first_error = None
-        for run in self._typed(runs):
+        for run in self.typed(runs, is_whole=True):
             for _, writer in run.written_by():
                 found.setdefault(_content(writer), writer)
                 first = next(iter(found.values()))
@@ -61,11 +61,11 @@ class Picking:
             raise found[0]
         return [None if isinstance(each, Exception) else each for each in found]
 
-    def picked(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def picked(self, runs: Iterable[Run], *, is_whole: bool) -> Iterator[Run]:
         places = {_content(each): place for place, each in enumerate(self.versions)}
         filters = self.filters()
         tombstones = 0
-        for run in self._typed(runs):
+        for run in self.typed(runs, is_whole=is_whole):
             if missing := {record for record, error in run.nulls.items() if error is None}:
                 tombstones += len(missing)
                 run = run.take([each for each in range(len(run)) if each not in missing])
@@ -80,7 +80,8 @@ class Picking:
                 f"{tombstones} tombstone{plural} had no message, and no row", stacklevel=2
             )
 
-    def _typed(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def typed(self, runs: Iterable[Run], *, is_whole: bool) -> Iterator[Run]:
+        """Leave out the values of other types. A part may have no others, but not the whole."""
         others: set[str] = set()
         has_picked = False
         for run in runs:
@@ -94,7 +95,7 @@ class Picking:
                     is_kept = pc.not_equal(run.which, place).fill_null(True)
                     run = run.take(pc.indices_nonzero(is_kept).to_pylist())
             yield run
-        if others and not has_picked and not self.versions:
+        if others and not has_picked and is_whole:
             listed = ", ".join(sorted(others))
             raise SchemaError(f"no value is a {self.type_name}; their types are {listed}")
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from tempfile import NamedTemporaryFile
 from typing import Any
 
@@ -14,7 +14,7 @@ import pyarrow as pa
 from attrs import define, evolve, field, frozen
 
 from dynproto import GetMessageClass, records
-from dynproto._support.compressions import compression_by_name
+from dynproto._support.compressions import LINES_SUFFIXES, compression_by_name, form_suffix
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE
 from dynproto.arrow._runs import BATCH_BYTES, Run
 from dynproto.records import File, Place, RecordError
@@ -74,6 +74,29 @@ class Part:
         end = (self.file.size or 0) if self.stop is None else self.stop
         return end - (self.start.offset if self.start else 0)
 
+    def is_over(self, size: int) -> bool:
+        """Tell whether it is large enough to be cut, as far as its size and name show."""
+        is_large = self.size > size + size // 2
+        return is_large and isinstance(self.file, File) and not compression_by_name(self.file.name)
+
+    def cut(self, size: int, storage: "Storage") -> "list[Part]":
+        """Read it through, to find where a record starts about every `size` bytes."""
+        first = self.start or Place()
+        with self.file.open(seeks=True) as stream:
+            try:
+                reader = evolve(storage, goes_on=False).reader(self.file, stream, None)
+            except RecordError:
+                return [self]
+            if self.start is not None:
+                reader.seek(self.start, self.stop)
+            places = [each for each in reader.places(size) if each.offset > first.offset]
+        if not places:
+            return [self]
+        return [
+            evolve(self, start=start, stop=following.offset if following else self.stop)
+            for start, following in pairwise([first, *places, None])
+        ]
+
 
 @frozen(kw_only=True)
 class Storage:
@@ -95,9 +118,10 @@ class Storage:
     def reader(self, file: File | Stream, stream: Any, message_class: Any) -> records.Reader:
         is_small = file.size is not None and not compression_by_name(file.name)
         size = min(max(file.size or 0, _LEAST_CHUNK), BATCH_BYTES) if is_small else BATCH_BYTES
+        has_lines = self.framing is None and form_suffix(file.name) in LINES_SUFFIXES
         return records.Reader(
             stream,
-            self.framing,
+            "auto" if has_lines else self.framing,
             form=self.form,
             message_class=message_class,
             compression=self.compression,
@@ -116,13 +140,21 @@ class Storage:
 
 
 class Reading:
-    """One pass. `done` is the bytes behind it, and `absences` has the files that lack a pick."""
+    """One pass. `done` is the bytes behind it, and `unseen` the topics that no file of it has."""
 
     def __init__(self, storage: Storage, descriptor: Any, threads: int) -> None:
         self._storage, self._threads = storage, threads
         self._class = descriptor and GetMessageClass(descriptor)
         self.done = 0
-        self.absences: list[RecordError] = []
+        topics = storage.topics or ()
+        self.unseen = {topics} if isinstance(topics, str) else set(topics)
+        self._has_records = False
+        self._absence: RecordError | None = None
+
+    def check_picks(self) -> None:
+        """A file may lack a topic or the type that is picked, but not every file."""
+        if self._absence and (self.unseen or not self._has_records):
+            raise self._absence
 
     def runs(self, parts: Sequence[Part]) -> Iterator[Run]:
         ahead = 0
@@ -135,6 +167,7 @@ class Reading:
             before = self.done
             for run, position in found:
                 self.done = before + position - (part.start.offset if part.start else 0)
+                self._has_records |= len(run) > len(run.nulls)
                 yield run
             self.done = max(self.done, before + part.size)
 
@@ -152,15 +185,22 @@ class Reading:
                     yield run, reader.position
             except RecordError as error:
                 if error.is_absent:
-                    self.absences.append(error)
+                    self._note(error)
                     return
                 if not self._storage.goes_on:
                     raise
                 (batch,) = records.Batch.gather([records.Record.of_fault(error)])
                 yield evolve(run_of(batch, False), constants=part.constants), 0
                 return
+        self.unseen.clear()
         if (status := reader.format.trailers.get("grpc-status", "0")) != "0":
             warnings.warn(f"{part.file.name} ends with the grpc-status {status}", stacklevel=2)
+
+    def _note(self, absence: RecordError) -> None:
+        """Keep the error of the file that lacks the least."""
+        self.unseen.intersection_update(absence.absent_topics)
+        if not self._absence or len(absence.absent_topics) < len(self._absence.absent_topics):
+            self._absence = absence
 
 
 def _names_types(reader: records.Reader, storage: Storage) -> bool:

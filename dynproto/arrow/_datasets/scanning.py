@@ -89,7 +89,10 @@ def scan(
         where=where,
         max_recursion_depth=max_recursion_depth,
     )
-    files = _files(source, storage_options, is_read_twice=features or message_class is None)
+    is_read_twice = features or message_class is None
+    files: list[Any] = _files(source, storage_options, is_read_twice=is_read_twice)
+    if framing is None:
+        files = records.without_empty_shards(files)
     added, values = partition_columns([file.partition if partitions else {} for file in files])
     data = Dataset(
         parts=[
@@ -105,7 +108,7 @@ def scan(
         progress=progress,
     )
     if message_class is None:
-        picking = picking.with_versions_in(data._runs())
+        picking = picking.with_versions_in(data._runs(data._reading()))
     picking.filters()
     if features:
         return evolve(data, picking=picking, features=Features(picking.descriptors[0], options))

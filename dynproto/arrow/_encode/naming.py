@@ -36,11 +36,20 @@ def field_columns(descriptor: Descriptor, batch: Any) -> Named:
                 columns.append((column.name, array))
         elif source is not None:
             try:
-                kind = _FROM_TEXT.get(source.cpp_type, pa.decimal128(20, 0))
-                columns.append((column.name, array.cast(pa.string()).cast(kind)))
+                columns.append((column.name, array.cast(pa.string()).cast(_type_in_text(source))))
             except pa.ArrowInvalid as error:
                 raise ColumnError(str(error), column.name) from None
     return columns
+
+
+def _type_in_text(source: FieldDescriptor) -> pa.DataType:
+    """A time needs its zone, since Spark names a folder in that of its session."""
+    if (held := source.message_type) is None:
+        return _FROM_TEXT.get(source.cpp_type, pa.decimal128(20, 0))
+    if held.well_known_name == "Timestamp":
+        return pa.timestamp("ns", "UTC")
+    is_wrapper = held.well_known_name and "value" in held.fields_by_name
+    return _type_in_text(held.fields_by_name["value"]) if is_wrapper else pa.string()
 
 
 def nested(columns: Named, fields: dict[str, Any]) -> Named:

@@ -1,7 +1,8 @@
 """Polars, pandas and Dask, each of which says what columns it needs."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -24,20 +25,24 @@ def polars_frame(data: "Dataset") -> Any:
     def frames(
         columns: list[str] | None, predicate: Any, limit: int | None, _size: int | None
     ) -> Iterator[Any]:
-        wanted = data.schema.names if columns is None else columns
-        tested = [] if predicate is None else predicate.meta.root_names()
         # Polars counts rows by a column, so there must be one.
-        part = data.select(list(dict.fromkeys([*wanted, *tested])) or data.schema.names[:1])
+        wanted = list(schema) if columns is None else columns or list(schema)[:1]
+        tested = [] if predicate is None else predicate.meta.root_names()
+        read = list(dict.fromkeys([*wanted, *tested]))
+        part = data.select([ours[name] for name in read])
         if predicate is not None and limit is None:
             part = _without_files_ruled_out(polars, part, predicate)
         for batch in part.to_batches() if limit != 0 else ():
-            frame = polars.from_arrow(batch[:limit], rechunk=False)
+            frame = polars.from_arrow(batch[:limit].rename_columns(read), rechunk=False)
             frame = frame if predicate is None else frame.filter(predicate)
-            yield frame.select(wanted or frame.columns)
+            # `select` would take a name such as `*` for a pattern.
+            yield polars.DataFrame([frame.get_column(name) for name in wanted])
             if limit is not None and (limit := limit - len(batch)) <= 0:
                 return
 
     schema = polars.from_arrow(data.schema.empty_table()).schema
+    # Polars has its own name for a column that has none.
+    ours = dict(zip(schema, data.schema.names, strict=True))
     return import_module("polars.io.plugins").register_io_source(frames, schema=schema)
 
 
@@ -71,6 +76,12 @@ def pandas_frame(table: pa.Table) -> Any:
     return table.to_pandas(
         types_mapper=lambda kind: None if pa.types.is_dictionary(kind) else pandas.ArrowDtype(kind)
     )
+
+
+def dask_map(function: Callable[[Any], Any], items: list[Any]) -> Sequence[Any]:
+    dask = neighbour("dask", "dask")
+    results: Sequence[Any] = dask.compute(*(dask.delayed(partial(function, it))() for it in items))
+    return results
 
 
 def dask_frame(parts: "Sequence[Dataset]") -> Any:

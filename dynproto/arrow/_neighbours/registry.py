@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from attrs import evolve
 
-from dynproto import DecodeError, Descriptor, SchemaError, records
+from dynproto import DecodeError, Descriptor, SchemaError, records, wire
 from dynproto.arrow._arrays import from_arrow, to_arrow
 from dynproto.arrow._runs import Run
 
@@ -67,19 +67,24 @@ class Registry:
 
     def _learn(self, run: Run, unmatched: pa.Array, nulls: dict[int, Any]) -> None:
         batch, count = run.batch, len(self._places)
+        # A schema that the registry lacks is asked for once in a batch, not for each value.
+        refused: dict[int | str, str] = {}
         for record in unmatched.to_pylist():
             value = batch.data[batch.starts[record] : batch.ends[record]]
             if not value or record in nulls:
                 nulls.setdefault(record, None)
                 continue
             try:
+                if (schema := wire.read_confluent_header(value).schema) in refused:
+                    raise DecodeError(refused[schema])
                 message_class, payload = self._deserializer.resolve(value)
                 header = value[: len(value) - len(payload)]
                 if header not in self._places and len(self._places) >= _MOST_HEADERS:
-                    raise SchemaError(f"the values have over {_MOST_HEADERS:,} different headers")
+                    raise DecodeError(f"the values have over {_MOST_HEADERS:,} different headers")
             except DecodeError as error:
                 nulls[record] = run.error(record, error)
             except SchemaError as error:
+                refused[schema] = str(error)
                 nulls[record] = run.error(record, DecodeError(str(error)))
             else:
                 if self._places.setdefault(header, len(self._writers)) == len(self._writers):

@@ -1,7 +1,7 @@
 """Spark 4, whose workers run Python on Arrow's batches."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -17,16 +17,33 @@ def _spark_type(kind: pa.DataType) -> Any:
 
 
 def spark_frame(session: Any, parts: "Sequence[Dataset]") -> Any:
-    """Each task gets the number of its part, and unpickles no other."""
-    pickled = [pickle.dumps(part) for part in parts]
+    return _tasks(session, lambda part: part.to_batches(), parts, parts[0].schema)
+
+
+def spark_map(session: Any, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    def work(item: Any) -> list[pa.RecordBatch]:
+        return [pa.record_batch({"result": [pickle.dumps(function(item))]})]
+
+    frame = _tasks(session, work, items, pa.schema({"result": pa.binary()}))
+    return [pickle.loads(row[0]) for row in frame.collect()]
+
+
+def _tasks(
+    session: Any,
+    work: Callable[[Any], Iterable[pa.RecordBatch]],
+    items: Sequence[Any],
+    schema: pa.Schema,
+) -> Any:
+    """Each task gets the number of its item, and unpickles no other."""
+    pickled = [pickle.dumps(item) for item in items]
 
     def batches(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in numbers:
             for number in batch[0].to_pylist():
-                yield from pickle.loads(pickled[number]).to_batches()
+                yield from work(pickle.loads(pickled[number]))
 
-    schema = _spark_type(pa.struct(parts[0].schema))
-    return session.range(len(parts), numPartitions=len(parts)).mapInArrow(batches, schema)
+    numbers = session.range(len(items), numPartitions=len(items))
+    return numbers.mapInArrow(batches, _spark_type(pa.struct(schema)))
 
 
 def spark_function(cells: Callable[[Any], pa.ChunkedArray], kind: pa.DataType) -> Any:

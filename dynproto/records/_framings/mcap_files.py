@@ -110,15 +110,17 @@ class Channels:
             sequence=message.sequence,
         )
 
+    def absent_topics(self) -> list[str]:
+        return sorted({*(self._topics or ())} - {each.topic for each in self._channels.values()})
+
     def check_all_read(self) -> None:
         if self._unread:
             raise DamageError(
                 f"{self._unread.total()} of the messages are not protobuf, on "
                 f"{', '.join(self._unread)}; pick the topics or the type to read"
             )
-        known = sorted({channel.topic for channel in self._channels.values()})
-        if absent := sorted({*(self._topics or ())} - {*known}):
-            listed = ", ".join(known) or "none"
+        if absent := self.absent_topics():
+            listed = ", ".join(sorted({each.topic for each in self._channels.values()})) or "none"
             raise _AbsentError(f"the file has no topic {', '.join(absent)}; it has {listed}")
         if self._other_types and not self._has_picked:
             name, listed = str(self.type_name).lstrip("."), ", ".join(sorted(self._other_types))
@@ -145,7 +147,8 @@ def split(source: Source, channels: Channels) -> Iterator[Record]:
         channels.check_all_read()
     except DamageError as damage:
         error = RecordError(str(damage), offset, number=number)
-        error.is_absent = isinstance(damage, _AbsentError)
+        if isinstance(damage, _AbsentError):
+            error.is_absent, error.absent_topics = True, channels.absent_topics()
         raise error from None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
-from dynproto._support.compressions import form_suffix
+from dynproto._support.compressions import LINES_SUFFIXES, form_suffix
 from dynproto.cli import _tables
 from dynproto.cli._commands.converting.to_table import is_folder, make_table
 from dynproto.cli._completion import complete_path
@@ -102,12 +102,12 @@ def command(
         # A single file that is named is the whole of the data, wherever it lies.
         has_partitions = len(files) != 1 or not os.path.isfile(files[0])
         shape |= {"where": where, "meta": facts, "partitions": has_partitions}
-        make_table(input_files(files), reading, to, output, shape)
+        make_table(_sources(files, reading), reading, to, output, shape)
         return
     if shape:
         name = next(iter(shape)).replace("_", "-")
         raise click.UsageError(f"--{name} is for --to parquet or arrow.")
-    sources = input_files(files)
+    sources = _sources(files, reading)
     is_many = len(sources) > 1
     with ExitStack() as stack:
         shower = None
@@ -117,7 +117,7 @@ def command(
                 if shower is None:
                     is_paged = not (no_pager or (source.is_live and source.is_stream))
                     out = stack.enter_context(open_output(output, paged=is_paged))
-                    has_lines = form_suffix(output or "") in (".jsonl", ".ndjson")
+                    has_lines = form_suffix(output or "") in LINES_SUFFIXES
                     display = Display(
                         out,
                         form,
@@ -134,6 +134,11 @@ def command(
                     shower.show_typed(source, descriptor, where)
                 else:
                     shower.show_untyped(source)
+
+
+def _sources(paths: tuple[str, ...], reading: Reading) -> list[Any]:
+    files: list[Any] = input_files(paths)
+    return files if reading.framing or len(files) == 1 else records.without_empty_shards(files)
 
 
 def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:
