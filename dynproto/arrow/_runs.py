@@ -110,7 +110,8 @@ def runs_of_column(payloads: Any) -> Iterator[Run]:
     for chunk in _chunks(payloads):
         column = chunk.dictionary_decode() if isinstance(chunk, pa.DictionaryArray) else chunk
         if not isinstance(column, pa.BinaryArray | pa.LargeBinaryArray):
-            if column.type not in (pa.null(), pa.binary_view()):
+            is_fixed = pa.types.is_fixed_size_binary(column.type)
+            if not is_fixed and column.type not in (pa.null(), pa.binary_view()):
                 raise TypeError(f"payloads must be binary, got {column.type}")
             column = column.cast(pa.large_binary())
         if not len(column):

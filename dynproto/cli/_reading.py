@@ -85,7 +85,7 @@ _OPTIONS = [
         help="Read only this topic of an MCAP file. Repeatable.",
     ),
     click.option(
-        "--ignore-unknown", is_flag=True, help="Skip JSON or text fields that the schema lacks."
+        "--ignore-unknown", is_flag=True, help="Skip named fields or columns that the schema lacks."
     ),
     click.option(
         "--max-depth",

@@ -129,17 +129,15 @@ class TableFile:
         )
 
     def payloads(
-        self, descriptor: Descriptor, *, unknown: str, skips_errors: bool, time_unit: str
+        self, descriptor: Descriptor, *, unknown: str, skips_errors: bool, **options: Any
     ) -> Iterator[bytes]:
-        """Yield each row's message."""
+        """Yield each row's message. `options` are those of `arrow.encode`."""
         message_class, done, nulls = GetMessageClass(descriptor), 0, 0
         with arrow_errors(self.name):
             for batch in self._batches:
                 names = [it for it in batch.schema.names if it != UNKNOWN_KEY or unknown == "keep"]
                 try:
-                    column = self._arrow.encode(
-                        message_class, batch.select(names), time_unit=time_unit
-                    )
+                    column = self._arrow.encode(message_class, batch.select(names), **options)
                 except EncodeError as error:
                     raise click.ClickException(self._placed(error, done)) from None
                 if column.null_count and not skips_errors:

@@ -14,6 +14,7 @@ from dynproto.records._errors import DamageError
 from dynproto.records._framings import grpc_frames, mcap_files, prefixed
 from dynproto.records._framings.scanning import scan
 from dynproto.records._framings.spellings import DECODERS, START, spelling_of
+from dynproto.records._pieces import SINGLE
 from dynproto.records._source import CHUNK_SIZE, Source
 
 _FORMS = {
@@ -22,6 +23,7 @@ _FORMS = {
     **dict.fromkeys((".b64", ".base64"), "base64"),
     ".hex": "hex",
 }
+_LEAST_PROOF = 256
 _FRAMINGS = {".tfrecord": "tfrecord", ".tfrecords": "tfrecord", ".mcap": "mcap"}
 _SIGNATURES = {
     b"PK\x03\x04": "a zip archive",
@@ -242,4 +244,14 @@ def likely_alternative(head: bytes, framing: str) -> str | None:
     if wire.as_text(head, 0, min(len(head), _TEXT_SAMPLED)) is not None and likely != framing:
         # Bad hex is often good base64, which proves nothing.
         likely = written_form(head) or (spelling_of(head) if framing != "hex" else None)
+    elif likely is None and framing == "varint" and _is_one_message(head):
+        likely = SINGLE
     return None if likely == framing else likely
+
+
+def _is_one_message(head: bytes) -> bool:
+    """It is sound as one, too long to be so by chance, and from the start unsound as a stream."""
+    if all(map(wire.is_well_formed, sample(head, "varint")[0][:3])):
+        return False
+    is_sound = wire.is_well_formed if len(head) < CHUNK_SIZE else may_start_message
+    return len(head) >= _LEAST_PROOF and is_sound(head)

@@ -435,3 +435,21 @@ def test_partitions_of_duckdb_come_back_as_fields():
     table.to_parquet("out", partition_by=["at", "zip"])
     payloads = arrow.encode(Row, arrow.read_file("out")[0]).to_pylist()
     assert list(map(Row.FromString, payloads)) == rows
+
+
+def test_a_file_of_one_message_is_said_to_be_so():
+    Path("feed").write_bytes(
+        Event()(who={"id": 1}, seen=[{"name": "x" * 9}] * 40).SerializeToString()
+    )
+    with pytest.raises(records.RecordError, match="try framing='single'"):
+        arrow.scan(Event(), "feed").to_table()
+
+
+def test_a_column_that_is_no_field_is_skipped_on_request():
+    table = arrow.decode(Event(), [varint(1, 4), None]).append_column("day", pa.array([1, 2]))
+    assert arrow.encode(Event(), table, ignore_unknown=True).to_pylist() == [varint(1, 4), None]
+    parquet.write_table(table[:1], "a.parquet")
+    Path("event.proto").write_text(SOURCE)
+    command = "encode", "a.parquet", "-s", "event.proto", "-t", "Event", "--delimited"
+    assert "'day': Event has no such field" in call(*command).remarks
+    assert call(*command, "--ignore-unknown").data == b"\x02" + varint(1, 4)

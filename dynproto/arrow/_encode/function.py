@@ -31,20 +31,24 @@ _PIECE_BYTES = 1 << 18
 _MOST_BINARY_BYTES = 2**31 - 2
 
 
-def encode(message_class: Any, table: Any, *, time_unit: str = "ns") -> Any:
+def encode(
+    message_class: Any, table: Any, *, time_unit: str = "ns", ignore_unknown: bool = False
+) -> Any:
     """Return a binary array with one serialized message for each row, or raise ColumnError.
 
     `table` is anything that `pyarrow.table` takes, with the columns of `schema` or some of them.
     A row that stands for a bad record or a null payload gives null. `time_unit` is that of plain
-    integers given for a Duration. Past 2 GiB in all, the array is a large one.
+    integers given for a Duration. `ignore_unknown` skips the columns that name no field. Past 2 GiB
+    in all, the array is a large one.
     """
     check_choice("time_unit", time_unit, tuple(TICKS_PER_SECOND))
     descriptor = descriptor_of(message_class)
     table = _as_table(message_class, table)
     pieces, first_row = [pa.array([], pa.large_binary())], 0
+    planner = partial(_plan, descriptor, time_unit=time_unit, ignore_unknown=ignore_unknown)
     for whole in table.to_batches(_BATCH_ROWS):
         batch, trees = _without_trees(whole)
-        plan, root = _planned(partial(_plan, descriptor, time_unit), batch, first_row)
+        plan, root = _planned(planner, batch, first_row)
         start = first_row
         for piece in _pieces(root, len(batch)):
             if plan.has_unchecked_bytes:
@@ -72,7 +76,8 @@ def _null_rows(descriptor: dynproto.Descriptor, table: Any) -> Iterator[Any]:
     fields = [each for each in descriptor.all_fields if column_name(each) in names]
     is_whole = UNKNOWN_COLUMN in names or len(fields) == len(descriptor.all_fields)
     if is_whole and shows_null_rows(fields):
-        columns = [column for _, column in naming.field_columns(descriptor, table)]
+        named = naming.field_columns(descriptor, table)
+        columns = [column for name, column in named if naming.is_known(descriptor, name)]
         if all(column.null_count for column in columns):
             yield reduce(pc.and_, [column.is_null() for column in columns])
     elif UNKNOWN_COLUMN in names and table[UNKNOWN_COLUMN].null_count < len(table):
@@ -130,8 +135,8 @@ def _restored(
     return pa.array(payloads, pa.large_binary())
 
 
-def _plan(descriptor: dynproto.Descriptor, time_unit: str, batch: Any) -> tuple[Plan, Column]:
-    plan = Plan(time_unit)
+def _plan(descriptor: dynproto.Descriptor, batch: Any, **options: Any) -> tuple[Plan, Column]:
+    plan = Plan(**options)
     return plan, plan.root(descriptor, naming.field_columns(descriptor, batch), len(batch))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dynproto import Descriptor, FieldDescriptor
-from dynproto.arrow._columns import ERROR_COLUMN, META, PARTITION_MARK
+from dynproto.arrow._columns import ERROR_COLUMN, META, PARTITION_MARK, UNKNOWN_COLUMN, column_name
 from dynproto.arrow._encode import values
 from dynproto.arrow._encode.errors import ColumnError
 
@@ -40,6 +40,13 @@ def field_columns(descriptor: Descriptor, batch: Any) -> Named:
             except pa.ArrowInvalid as error:
                 raise ColumnError(str(error), column.name) from None
     return columns
+
+
+def is_known(descriptor: Descriptor, name: str) -> bool:
+    """Tell whether a column is for a field, a path into one, or the unknown fields."""
+    first = path[1] if (path := _PATH.fullmatch(name)) else name
+    names = (it for each in descriptor.all_fields for it in (column_name(each), each.json_name))
+    return name == UNKNOWN_COLUMN or not {name, first}.isdisjoint(names)
 
 
 def _type_in_text(source: FieldDescriptor) -> pa.DataType:

@@ -23,8 +23,8 @@ _Named = list[tuple[str, Any]]
 
 
 class Plan:
-    def __init__(self, time_unit: str) -> None:
-        self._time_unit = time_unit
+    def __init__(self, *, time_unit: str, ignore_unknown: bool) -> None:
+        self._time_unit, self._ignore_unknown = time_unit, ignore_unknown
         # Whether bytes from the table go into the messages as they are.
         self.has_unchecked_bytes = False
         self._depth = 0
@@ -46,6 +46,8 @@ class Plan:
             field = by_name.get(name)
             try:
                 if field is None and name != UNKNOWN_COLUMN:
+                    if self._ignore_unknown:
+                        continue
                     hint = did_you_mean(name, by_name)
                     raise ColumnError(f"{layout.descriptor.full_name} has no such field{hint}")
                 place = float("inf") if field is None else field.number

@@ -125,7 +125,11 @@ def _encode_table(
     if reading.framing is None:
         report("note", "each row is written after its length, as with --delimited")
     payloads = table.payloads(
-        descriptor, unknown=reading.unknown, skips_errors=skips_errors, time_unit=time_unit
+        descriptor,
+        unknown=reading.unknown,
+        skips_errors=skips_errors,
+        time_unit=time_unit,
+        ignore_unknown=reading.ignore_unknown,
     )
     _write(payloads, table, reading.framing or "varint", target)
 
