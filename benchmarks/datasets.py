@@ -23,7 +23,7 @@ from dynproto import arrow, records, wire
 _SHARD_BYTES = 200_000
 _ROUNDS = 5
 _VERSIONS = 10
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 
 def _times(*jobs: Callable[[], object]) -> list[float]:
@@ -48,14 +48,14 @@ def shards(event: Any, samples: list[bytes], count: int, folder: Path) -> Iterat
         return lambda: _count(arrow.scan(event, folder / name, threads=threads))
 
     many, one, threaded = _times(scan("shards"), scan("whole"), scan("shards", 2))
-    yield f"{count:,} shards of 200 KB, times as long as one file", figure(many / one), "1.5"
-    yield "Two threads on them, times as fast as one", figure(many / threaded), "1.7"
+    yield f"{count:,} shards of 200 KB, times as long as one file", figure(many / one)
+    yield "Two threads on them, times as fast as one", figure(many / threaded)
     parts = arrow.scan(event, folder / "shards").split(len(shard) * count // 8)
     spawn = get_context("spawn")
     with ProcessPoolExecutor(1, spawn) as single, ProcessPoolExecutor(2, spawn) as double:
         jobs = (lambda pool=pool: sum(pool.map(_count, parts)) for pool in (single, double))
         slow, fast = _times(*jobs)
-    yield "Two processes on their `split`, times as fast as one", figure(slow / fast), "1.7"
+    yield "Two processes on their `split`, times as fast as one", figure(slow / fast)
 
 
 def features(count: int, folder: Path) -> Iterator[Row]:
@@ -79,8 +79,12 @@ def features(count: int, folder: Path) -> Iterator[Row]:
         rows = list(tfrecord_loader(path, None))
         return {name: [row[name] for row in rows] for name in rows[0]}
 
-    slow, fast = _times(peer, lambda: arrow.scan(example, path, features=True).to_table())
-    yield "Six feature columns, times as fast as `tfrecord`", figure(slow / fast), "50"
+    def ours(threads: int) -> Callable[[], object]:
+        return lambda: arrow.scan(example, path, features=True, threads=threads).to_table()
+
+    slow, fast, threaded = _times(peer, ours(1), ours(2))
+    yield "Six feature columns, times as fast as `tfrecord`", figure(slow / fast)
+    yield "The same in two threads", figure(slow / threaded)
 
 
 def decoding(event: Any, samples: list[bytes], count: int) -> Iterator[Row]:
@@ -88,7 +92,7 @@ def decoding(event: Any, samples: list[bytes], count: int) -> Iterator[Row]:
     narrow = arrow.Decoder(event, columns=["id", "kind", "total"])
     calls = _times(lambda: decoder(one), lambda: narrow(one))
     for title, call in zip(("all columns", "three columns"), calls, strict=True):
-        yield f"`Decoder` on one event, {title}, µs a call", figure(call * 1e6), "100"
+        yield f"`Decoder` on one event, {title}, µs a call", figure(call * 1e6)
     client = SchemaRegistryClient.new_client({"url": "mock://"})
     headers = []
     for version in range(_VERSIONS):
@@ -101,14 +105,14 @@ def decoding(event: Any, samples: list[bytes], count: int) -> Iterator[Row]:
     values = pa.array([header + each for header, each in zip(cycle(headers), plain)])
     column, versioned = pa.array(plain), arrow.Decoder(event, registry=client)
     slow, fast = _times(lambda: versioned(values), lambda: decoder(column))
-    yield f"Values of {_VERSIONS} versions, times as long as plain ones", figure(slow / fast), ""
+    yield f"Values of {_VERSIONS} versions, times as long as plain ones", figure(slow / fast)
 
 
 def main() -> None:
     count = int(sys.argv[1]) if sys.argv[1:] else 1000
     event = dynproto.load({"benchmark.proto": SCHEMA}).message_class("Event")
     samples = next(cases(0)).samples
-    print("| Job | Figure | Target |\n|---|---:|---:|")
+    print("| Job | Figure |\n|---|---:|")
     with TemporaryDirectory() as name:
         for rows in (
             shards(event, samples, count, Path(name)),

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import filterfalse
 from typing import Any, BinaryIO
 from urllib.parse import unquote
 
@@ -91,13 +92,16 @@ def find_files(
 
 
 def without_empty_shards(files: Sequence[File]) -> list[File]:
-    """Leave out the empty files if the largest is a stream. Alone, each is one empty message."""
-    plain = [each for each in files if each.size is not None]
-    small = [each for each in plain if (each.size or 0) <= _LARGEST_EMPTY]
-    if len(plain) < 2 or not small or not _is_stream(max(plain, key=lambda it: it.size or 0)):
+    """Leave out the empty files, if the largest other one is a stream.
+
+    With no framing, each would be read as one empty message.
+    """
+    plain = sorted((it for it in files if it.size is not None), key=lambda it: it.size or 0)
+    if len(plain) < 2 or (plain[0].size or 0) > _LARGEST_EMPTY:
         return list(files)
-    empty = set(filter(_is_empty, small))
-    return [each for each in files if each not in empty] or list(files)
+    largest = next(filterfalse(_is_empty, reversed(plain)), None)
+    empty = set(filter(_is_empty, plain)) if largest and _is_stream(largest) else set()
+    return [each for each in files if each not in empty]
 
 
 def _is_stream(file: File) -> bool:
@@ -108,8 +112,10 @@ def _is_stream(file: File) -> bool:
 
 
 def _is_empty(file: File) -> bool:
+    if (file.size or 0) > _LARGEST_EMPTY:
+        return False
     with file.open() as stream, suppress(RecordError):
-        return next(Reader(stream, "single", form="binary").payloads()) == b""
+        return not next(Reader(stream, "single", form="binary", max_record_size=1).payloads())
     return False
 
 

@@ -372,7 +372,8 @@ def test_a_part_may_have_only_values_of_other_types():
 def test_an_empty_shard_has_no_record(name):
     save(f"shards/{name}", events(0, 1))
     Path("shards/0").write_bytes(b"")
-    Path("shards/1").write_bytes(gzip.compress(b""))
+    for suffix in ("gz", "zst", "bz2", "xz"):
+        save(f"shards/1.{suffix}", [])
     Path("event.proto").write_text(SOURCE)
     assert numbers(arrow.scan(Event(), "shards", None)) == [0]
     command = "decode", "shards", "-s", "event.proto", "-t", "Event"
