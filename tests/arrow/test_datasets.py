@@ -454,3 +454,20 @@ def test_a_column_that_is_no_field_is_skipped_on_request():
     command = "encode", "a.parquet", "-s", "event.proto", "-t", "Event", "--delimited"
     assert "'day': Event has no such field" in call(*command).remarks
     assert call(*command, "--ignore-unknown").data == b"\x02" + varint(1, 4)
+
+
+@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
+def test_what_polars_pushes_down_changes_no_result(engine):
+    data, column = arrow.scan(Event(), "logs", meta=["file", "number"]), polars.col
+    whole = polars.from_arrow(data.to_table()).lazy()
+    for query in (
+        lambda frame: frame.filter(column("(file)").str.contains("b.tf")).select("(number)"),
+        lambda frame: frame.filter(column("n") > 1).head(2),
+        lambda frame: frame.head(4).filter(column("hour") == 7),
+        lambda frame: frame.filter((column("hour") == 8) | (column("n") == 5)).select("who"),
+        lambda frame: frame.filter(column("hour").is_null()).select(polars.len()),
+        lambda frame: frame.with_row_index().filter(column("date") == "a/b").select("index"),
+    ):
+        assert (
+            query(data.to_polars()).collect(engine=engine).rows() == query(whole).collect().rows()
+        )
