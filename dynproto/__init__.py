@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dynproto import text_format as text_format
     from dynproto import tools as tools
     from dynproto import typed as typed
+    from dynproto import yaml_format as yaml_format
     from dynproto._support.errors import DecodeError as DecodeError
     from dynproto._support.errors import EncodeError as EncodeError
     from dynproto._support.errors import Error as Error
@@ -47,7 +48,7 @@ offer(
     {
         "": """
             ENGINE arrow dropin fuzz json_format kafka raw records rpc schema text_format tools
-            typed
+            typed yaml_format
         """,
         "_support.errors": "DecodeError EncodeError Error NotFoundError SchemaError SchemaWarning",
         "descriptor": """

@@ -22,7 +22,7 @@ LAYERS = [
     {"descriptor"},
     {"reflection"},
     {"json_format", "text_format", "typed"},
-    {"schema"},
+    {"schema", "yaml_format"},
     {"records"},
     {"raw"},
     {"tools"},

@@ -22,17 +22,20 @@ class _LocatedError(Error):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason
+        self.keys: list[object] = []  # the keys and indexes that lead to the fault
         self._steps = ""
 
     @property
     def path(self) -> str:
         return self._steps.removeprefix(".")
 
-    def __str__(self) -> str:
+    @property
+    def _short_path(self) -> str:
         path, half = self.path, _LONGEST_PATH // 2
-        if len(path) > _LONGEST_PATH:
-            path = f"{path[:half]} ... {path[-half:]}"
-        return f"{path}: {self.reason}" if path else self.reason
+        return f"{path[:half]} ... {path[-half:]}" if len(path) > _LONGEST_PATH else path
+
+    def __str__(self) -> str:
+        return f"{self._short_path}: {self.reason}" if self.path else self.reason
 
 
 class ParseError(_LocatedError):
@@ -44,6 +47,7 @@ class ParseError(_LocatedError):
     __module__ = "dynproto.json_format"
 
     wanted = ""  # what was expected, if `reason` goes on to quote the input
+    bad_key: object = None  # the key that is at fault, in the object at `path`
 
     def __init__(self, reason: str, line: int = 0, column: int = 0) -> None:
         super().__init__(reason)
@@ -72,12 +76,14 @@ class SerializeToJsonError(_LocatedError):
 
 def inside_field(error: _LocatedError, name: str) -> None:
     """Record that the fault lies within the named field."""
+    error.keys.insert(0, name)
     error._steps = f".{name}{error._steps}"
 
 
 def inside_item(error: _LocatedError, key: object) -> None:
     """Record that the fault lies within the item of a list or a map."""
     shown = dumps(shorten(key)) if isinstance(key, str) else describe(key)
+    error.keys.insert(0, key)
     error._steps = f"[{shown}]{error._steps}"
 
 

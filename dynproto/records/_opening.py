@@ -10,7 +10,7 @@ from typing import Any
 from dynproto import wire
 from dynproto.records import _compression, _recognizing
 from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
-from dynproto.records._framings import grpc_frames, json_values, lines, spellings
+from dynproto.records._framings import grpc_frames, json_values, lines, spellings, yaml_documents
 from dynproto.records._pieces import SINGLE, SPELLINGS, WRITTEN, Format, Unstated
 from dynproto.records._source import CHUNK_SIZE, Source
 
@@ -20,6 +20,7 @@ _COMMENTS_AT_TOP = re.compile(
 _UNCHECKED_SIZE = 1 << 20
 _INDENT = re.compile(rb"[{\[][ \t\r]*\n([ \t]*)")
 _SNAKE_CASE_KEY = re.compile(rb'"[a-z]\w*_\w+"\s*:')
+_SNAKE_CASE_YAML_KEY = re.compile(rb"(?m)^[ -]*+[a-z][^\W_]*+_\w++:")
 
 
 class Opening:
@@ -114,12 +115,14 @@ class Opening:
         """`parses` settles a short text that is also well-formed binary."""
         head, framing = self.head(), self.stored.framing
         if expect == "text":
-            return _recognizing.json_or_text(head)
+            return _recognizing.form_of_text(head)
         if expect and framing:
             return "binary"
         if framing is not None:
             if _recognizing.JSON_STREAM_START.match(head) and not wire.CONTROL_BYTE.search(head):
                 return "json"
+            if _recognizing.written_form(head) == "yaml":
+                return "yaml"
             return "text" if lines.count_headings(head) else "binary"
         if spellings.is_pasted(head) and not wire.CONTROL_BYTE.search(head):
             form = "hex"
@@ -145,6 +148,8 @@ class Opening:
         def holds_many(data: bytes) -> bool:
             if form == "text":
                 return lines.count_headings(data) > 1
+            if form == "yaml":
+                return yaml_documents.holds_many(data)
             return json_values.holds_many(data, may_be_arrays=may_be_arrays)
 
         if foreign := _recognizing.foreign_format(head):
@@ -156,9 +161,11 @@ class Opening:
             if self._is_single:
                 raise RecordError("it holds several messages")
             stored.framing = form
-        if form == "text" and (comments := _COMMENTS_AT_TOP.match(head)):
+        if form != "json" and (comments := _COMMENTS_AT_TOP.match(head)):
             header = comments[1].decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
             stored.header = header if header.strip() else ""
+        if form == "yaml":
+            stored.proto_names = bool(_SNAKE_CASE_YAML_KEY.search(head))
         elif form == "json":
             stored.proto_names = bool(_SNAKE_CASE_KEY.search(head))
             if indent := _INDENT.search(head):

@@ -22,6 +22,7 @@ FRAMINGS = (
     "hex",
     "json",
     "text",
+    "yaml",
     "mcap",
 )
 # A stream is `varint`, unless its name promises another framing or its content proves one.
@@ -29,7 +30,7 @@ AUTO = "auto"
 # Said of a file that is one message, where it could be taken for a stream.
 SINGLE = "single"
 SPELLINGS = ("hex", "base64")
-WRITTEN = ("json", "text")
+WRITTEN = ("json", "text", "yaml")
 _COST_OF_HOLDING = 128
 
 
@@ -71,8 +72,9 @@ class Format:
     # JSON
     array: bool = False
     indent: int | str | None = None
+    # JSON and YAML
     proto_names: bool = False
-    # Text: the comments at the top.
+    # Text and YAML: the comments at the top.
     header: str = ""
 
 

@@ -1,5 +1,6 @@
-"""What a file of JSON or text needs beyond the formats themselves."""
+"""What a file of JSON, YAML or text needs beyond the formats themselves."""
 
+import json
 import re
 import struct
 from base64 import b64decode, b64encode
@@ -17,6 +18,7 @@ from dynproto import (
     GetMessageClass,
 )
 from dynproto._support.limits import DEFAULT_DEPTH, DEPTH_CEILING
+from dynproto._support.unknown import OnReading
 
 _FLOATS = (FieldDescriptor.TYPE_FLOAT, FieldDescriptor.TYPE_DOUBLE)
 _PLAIN_NAN = struct.pack(">Q", 0x7FF8 << 48)
@@ -68,6 +70,25 @@ def json_dialect(descriptor: Descriptor) -> JsonDialect:
     return _OPENTELEMETRY if descriptor.full_name.startswith("opentelemetry.proto.") else _STANDARD
 
 
+def parse_yaml(
+    source: str | bytes,
+    message_class: type[DynamicMessage],
+    *,
+    ignore_unknown: bool,
+    max_recursion_depth: int,
+    unknown: OnReading = "keep",
+) -> DynamicMessage:
+    """Parse one document in the dialect of its type."""
+    from dynproto.yaml_format._reading import Document  # noqa: PLC0415 - slow to import
+
+    message, dialect = message_class(), json_dialect(message_class.DESCRIPTOR)
+    document = Document(source, message.DESCRIPTOR, max_recursion_depth=max_recursion_depth)
+    if dialect.has_hex_ids:
+        document.value = json.loads(dialect.to_standard(json.dumps(document.value).encode()))
+    document.merge_into(message, ignore_unknown, unknown)
+    return message
+
+
 def _as_base64(found: re.Match[bytes]) -> bytes:
     digits = b64encode(bytes.fromhex(found[2].decode()))
     return (b'%b"%b"' % (found[1], digits)).ljust(len(found[0]))
@@ -76,7 +97,7 @@ def _as_base64(found: re.Match[bytes]) -> bytes:
 def check_carried(
     message: DynamicMessage, form: str, written: str | None = None, *, plain_nans: bool = False
 ) -> None:
-    """Raise EncodeError if the message's "json" or "text" would read back as another message.
+    """Raise EncodeError if the message's "json", "yaml" or "text" would read back as another.
 
     `written`, which is that text, spares the search where it shows no risk.
     `plain_nans` accepts that a NaN loses its sign and payload.
@@ -89,9 +110,9 @@ def check_carried(
         fields, known_as = holder.ListFields(), holder.DESCRIPTOR.well_known_name
         if known_as == "Any" and anys_above < DEFAULT_DEPTH:
             pending += ((each, anys_above + 1) for each in _payload(holder))
-        if form == "json" and known_as == "Value" and not fields:
+        if form != "text" and known_as == "Value" and not fields:
             raise EncodeError("a Value has no kind, and its JSON would read back as null")
-        if form == "json" and known_as == "FieldMask" and fields and list(fields[0][1]) == [""]:
+        if form != "text" and known_as == "FieldMask" and fields and list(fields[0][1]) == [""]:
             raise EncodeError("a FieldMask has an empty path, which JSON cannot hold")
         for field, held in fields:
             values = held.values() if field.is_map else held if field.is_repeated else [held]
@@ -100,14 +121,14 @@ def check_carried(
                 pending += ((each, anys_above) for each in values)
             elif kind.type in _FLOATS and not plain_nans and any(map(_is_odd_nan, values)):
                 raise OddNanError(field.full_name, form)
-            elif form == "json" and _is_null_value(kind) and any(values):
+            elif form != "text" and _is_null_value(kind) and any(values):
                 raise EncodeError(f"{field.full_name} is not 0, but its JSON would be null")
 
 
 def _may_hide_loss(written: str, form: str, descriptor: Descriptor) -> bool:
     if form == "text":
         return "nan" in written and _NAN.search(written) is not None
-    return '"NaN"' in written or "null" in written or ('""' in written and _has_mask(descriptor))
+    return "NaN" in written or "null" in written or ('""' in written and _has_mask(descriptor))
 
 
 @lru_cache(maxsize=256)

@@ -23,7 +23,7 @@ from dynproto._support.unknown import OnReading, check_on_reading
 from dynproto.records import _recognizing
 from dynproto.records._compression import COMPRESSIONS
 from dynproto.records._errors import RecordError
-from dynproto.records._framings import json_values, lines, mcap_files, prefixed
+from dynproto.records._framings import json_values, lines, mcap_files, prefixed, yaml_documents
 from dynproto.records._opening import Opening
 from dynproto.records._pieces import (
     AUTO,
@@ -39,9 +39,11 @@ from dynproto.records._pieces import (
     check_message_class,
     gathered,
 )
-from dynproto.records._readable import json_dialect
+from dynproto.records._readable import json_dialect, parse_yaml
 from dynproto.records._source import CHUNK_SIZE, Source, check_stream, chunks_of, first_bytes
 from dynproto.records._versions import misread_field
+
+_READ_WHOLE = (None, "mcap", "text", "yaml")
 
 
 class Readable(Protocol):
@@ -52,11 +54,11 @@ class Reader:
     """A file whose storage is worked out as far as it is not given, and then told by `format`.
 
     With no `framing`, it is one message unless it proves to be a stream, and with "auto" a
-    stream, as for `read`. A binary framing given
-    for JSON or text only says that it is a stream. With no `form`, the name and the content decide;
-    `expect` narrows that to "binary", or to "text" and JSON, and `message_class` settles what is
-    ambiguous. What can still be read in two ways raises RecordError, unless `guess` asks for the
-    likelier, with a RecordWarning. Of an MCAP file, `topics` and `type_name` pick channels.
+    stream, as for `read`. A binary framing given for JSON, YAML or text only says that it is a
+    stream. With no `form`, the name and the content decide; `expect` narrows that to "binary", or
+    to "text", JSON and YAML, and `message_class` settles what is ambiguous. What can still be read
+    in two ways raises RecordError, unless `guess` asks for the likelier, with a RecordWarning. Of
+    an MCAP file, `topics` and `type_name` pick channels.
     `unknown` is for the unknown fields that JSON and text carry, and `ignore_unknown` skips the
     names that the type lacks. Errors have the file's `name`, which by default is its path. If it
     `goes_on`, iterating and `batches` give a Record with a `fault` for each error of a stream, and
@@ -148,10 +150,10 @@ class Reader:
     def places(self, size: int) -> Iterator[Place]:
         """Read on, and yield a place for `seek` about every `size` bytes, as far as any damage.
 
-        There are none in a file that is compressed or spelt out, MCAP, text or a JSON array.
+        There are none in a file that is compressed or spelt out, MCAP, text, YAML or a JSON array.
         """
         stored, due, is_after_blank = self.format, size, False
-        if stored.compression or stored.spelling or stored.framing in (None, "mcap", "text"):
+        if stored.compression or stored.spelling or stored.framing in _READ_WHOLE:
             return
         with suppress(RecordError):
             for piece in self._pieces:
@@ -282,6 +284,14 @@ class Reader:
             return json_format.Parse(
                 data, message_class(), ignore, max_recursion_depth=depth, unknown=self._unknown
             )
+        if form == "yaml":
+            return parse_yaml(
+                data,
+                message_class,
+                ignore_unknown=ignore,
+                max_recursion_depth=depth,
+                unknown=self._unknown,
+            )
         return text_format.Parse(
             data,
             message_class(),
@@ -334,6 +344,8 @@ class Reader:
             return json_values.split(source, stored, start, may_be_arrays=arrays, goes_on=goes_on)
         if framing == "text":
             return lines.split_text(source)
+        if framing == "yaml":
+            return yaml_documents.split(source)
         if framing == "mcap":
             return mcap_files.split(source, self._channels)
         if framing in SPELLINGS:

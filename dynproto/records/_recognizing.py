@@ -20,6 +20,7 @@ from dynproto.records._source import CHUNK_SIZE, Source
 _FORMS = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".txtpb", ".textpb", ".textproto", ".pbtxt", ".prototxt", ".asciipb"), "text"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
     **dict.fromkeys((".b64", ".base64"), "base64"),
     ".hex": "hex",
 }
@@ -50,6 +51,8 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 _EXTENSION_NAME = rb"\[\s*[A-Za-z_][\w./ -]*\]\s*[:{<]"
 _JSON_START = re.compile(START + rb"(?!" + _EXTENSION_NAME + rb")\x1e?[{\[]")
 _TEXT_START = re.compile(START + rb"(?:#|[A-Za-z_]\w*+\s*+[:{<]|" + _EXTENSION_NAME + rb")")
+# Without a marker, YAML cannot be told from text format.
+_YAML_START = re.compile(START + rb"(?:#[^\r\n]*+\s++)*+(?:---\s|%YAML )")
 # A bracket alone is not enough in a stream: it is also the length 123 or 91.
 JSON_STREAM_START = re.compile(START + rb'(?:\[\s*\]\s*\Z|\[?\s*\{\s*(?:\}|"[^"\n]+"\s*:))')
 
@@ -98,15 +101,16 @@ def framing_by_name(path: str) -> str | None:
     return form_by_name(path) or _FRAMINGS.get(form_suffix(path))
 
 
-def json_or_text(data: bytes) -> str:
-    return "json" if _JSON_START.match(data) else "text"
+def form_of_text(data: bytes) -> str:
+    return "json" if _JSON_START.match(data) else "yaml" if _YAML_START.match(data) else "text"
 
 
 def written_form(data: bytes) -> str | None:
-    """Return "json" or "text" if the data starts as that form does."""
+    """Return "json", "text" or "yaml" if the data starts as that form does."""
     if wire.CONTROL_BYTE.search(data, 0, _TEXT_SAMPLED):
         return None
-    return "json" if _JSON_START.match(data) else "text" if _TEXT_START.match(data) else None
+    form = form_of_text(data)
+    return form if form != "text" or _TEXT_START.match(data) else None
 
 
 def foreign_format(data: bytes) -> str | None:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from copy import copy
 from typing import Any, Protocol, Self
 
+import dynproto
 from dynproto import DynamicMessage, json_format, text_format
 from dynproto._support.compressions import compressor
 from dynproto._support.files import replacing
@@ -69,7 +70,8 @@ class Writer:
     ) -> None:
         if format.framing == "mcap":
             raise ValueError("MCAP is only read")
-        if format.framing and (format.framing in WRITTEN) != (format.form in WRITTEN):
+        is_written = format.framing in WRITTEN or format.form in WRITTEN
+        if format.framing and is_written and format.framing != format.form:
             raise ValueError(f"the framing {format.framing!r} is not for {format.form}")
         if _NOT_A_COMMENT.search(format.header):
             raise ValueError("each line of the header must be a comment")
@@ -164,8 +166,11 @@ class Writer:
             unknown=self._unknown,
             max_recursion_depth=self._depth,
         )
-        check_carried(message, "json", text, plain_nans=self._plain_nans)
+        check_carried(message, stored.form, text, plain_nans=self._plain_nans)
         text = dialect.from_standard(text)
+        if stored.form == "yaml":
+            marker = lines.heading(self.count + 1, "yaml") if stored.framing else ""
+            return (marker + dynproto.yaml_format.from_json(text)).encode()
         if not (stored.array and stored.framing):
             return f"{text}\n".encode()
         pad = " " * stored.indent if isinstance(stored.indent, int) else stored.indent or ""
@@ -181,5 +186,5 @@ class Writer:
         return b"" if self.count else self._header()
 
     def _header(self) -> bytes:
-        header = self._format.header * (self._format.form == "text")
+        header = self._format.header * (self._format.form in ("text", "yaml"))
         return header.removesuffix("\n").encode() + b"\n" if header else b""

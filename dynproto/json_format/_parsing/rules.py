@@ -20,10 +20,16 @@ def no_such_field(table: JsonTable, key: object) -> ParseError:
     if not isinstance(key, str):
         return expected(f"the name of a field of {name}", key)
     if key == UNKNOWN_KEY:
-        return ParseError(f'{name} has unknown fields; pass unknown="keep" or "drop" to read it')
+        return _at_key(key, f'{name} has unknown fields; pass unknown="keep" or "drop" to read it')
     hint = did_you_mean(key, list(table.by_other_name if "_" in key else table.by_json_name))
     kind = "known extension" if key.startswith("[") else "field"
-    return ParseError(f"{name} has no {kind} {describe(key)}{hint}")
+    return _at_key(key, f"{name} has no {kind} {describe(key)}{hint}")
+
+
+def _at_key(key: object, reason: str) -> ParseError:
+    error = ParseError(reason)
+    error.bad_key = key
+    return error
 
 
 def read_unknown(value: object) -> bytes:
@@ -49,7 +55,7 @@ def discreet_syntax_error(error: ParseError, layout: Layout) -> ParseError:
 
 
 def named_twice(member: JsonField, key: object) -> ParseError:
-    return ParseError(f"the keys {member.json_name!r} and {key!r} name the same field")
+    return _at_key(key, f"the keys {member.json_name!r} and {key!r} name the same field")
 
 
 def check_rival(member: JsonField, rival: JsonField, value: object, ignore_unknown: bool) -> None:

@@ -17,16 +17,16 @@ _HEADING = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?# --- message \d+ ---[ \t]
 _WIDEST_BYTE = 4
 
 
-def heading(number: int) -> str:
-    """Return the line that goes before a message in a stream of text format."""
-    return f"# --- message {number} ---\n"
+def heading(number: int, form: str = "text") -> str:
+    """Return the line that goes before a message in a stream of text or YAML. JSON has none."""
+    return {"text": f"# --- message {number} ---\n", "yaml": "---\n"}.get(form, "")
 
 
 def count_headings(data: bytes) -> int:
     return len(_HEADING.findall(data)) if b"# --- message" in data else 0
 
 
-def _lines(source: Source) -> Iterator[bytes]:
+def lines_of(source: Source) -> Iterator[bytes]:
     """Yield lines with their ends. One that damage cut short is left out."""
     held: list[bytes] = []
     size = 0
@@ -52,7 +52,7 @@ def split_spelt(
     decode = DECODERS[spelling]
     number, offset, is_blank = start.number, start.offset, False
     try:
-        for line in _lines(source):
+        for line in lines_of(source):
             try:
                 record = Record(decode(line), number, offset, None, number)
                 if len(record.data) > source.limit:
@@ -76,7 +76,7 @@ def split_text(source: Source) -> Iterator[Record]:
     lines: list[bytes] = []
     number, start, first_line, offset, is_message = 1, 0, 1, 0, False
     try:
-        for line_number, line in enumerate(_lines(source), 1):
+        for line_number, line in enumerate(lines_of(source), 1):
             offset += len(line)
             if _HEADING.match(line):
                 if is_message:

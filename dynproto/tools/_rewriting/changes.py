@@ -57,10 +57,13 @@ class Intent:
     deleted: dict[tuple[FieldDescriptor, int], set[Any]]
 
     def pair(self, field: FieldDescriptor, old: Sequence[Any], new: Sequence[Any]) -> Pairing:
+        return self.deletion(field, old, new) or pair_elements(field, old, new)
+
+    def deletion(self, field: Any, old: Sequence[Any], new: Sequence[Any]) -> Pairing | None:
         gone = self.deleted.get((field, len(old)))
         if gone and [each for index, each in enumerate(old) if index not in gone] == list(new):
             return Pairing([], sorted(gone), [])
-        return pair_elements(field, old, new)
+        return None
 
 
 def changed_fields(old: DynamicMessage, new: DynamicMessage) -> list[Change]:

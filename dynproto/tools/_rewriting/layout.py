@@ -36,7 +36,7 @@ class Item(NamedTuple):
     separator: int | None
 
 
-class _New(NamedTuple):
+class New(NamedTuple):
     printer: Printer
     moved: "tuple[Block, int] | None"
 
@@ -51,6 +51,7 @@ class Block:
     is_whole: bool = field(default=False, kw_only=True)
     is_list: bool = field(default=False, kw_only=True)
     needs_commas: bool = field(default=False, kw_only=True)
+    is_indented: bool = field(default=False, kw_only=True)  # It is YAML's, and has no brackets.
 
 
 class Layout:
@@ -63,7 +64,7 @@ class Layout:
         self._newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
         self._splices: list[Splice] = []
         self._removed: dict[Block, set[int]] = defaultdict(set)
-        self._added: dict[Block, dict[int, list[_New]]] = defaultdict(lambda: defaultdict(list))
+        self._added: dict[Block, dict[int, list[New]]] = defaultdict(lambda: defaultdict(list))
         self._models: dict[Block, Item | None] = {}
 
     def replace(self, item: Item, printer: Printer) -> None:
@@ -79,7 +80,7 @@ class Layout:
         self, block: Block, after: int, printer: Printer, moved: tuple[Block, int] | None = None
     ) -> None:
         """Add an item after another, or first for -1. One that `moved` keeps its text."""
-        self._added[block][after].append(_New(printer, moved))
+        self._added[block][after].append(New(printer, moved))
 
     def is_emptied(self, block: Block) -> bool:
         return block not in self._added and 0 < len(self._removed[block]) == len(block.items)
@@ -92,7 +93,7 @@ class Layout:
             self._lay_out(block, self._removed[block], self._added[block])
         return self._splices
 
-    def _lay_out(self, block: Block, removed: set[int], added: dict[int, list[_New]]) -> None:
+    def _lay_out(self, block: Block, removed: set[int], added: dict[int, list[New]]) -> None:
         items = block.items
         vacated: dict[int, int] = {}  # Where the lines of a removed item started.
         for run in self._runs(items, sorted(removed)):
@@ -100,7 +101,7 @@ class Layout:
                 vacated |= dict.fromkeys(run, start)
         kept = [index for index in range(len(items)) if index not in removed]
         stayers = sorted([-1, *kept, *vacated])
-        groups: dict[int, list[_New]] = defaultdict(list)
+        groups: dict[int, list[New]] = defaultdict(list)
         for after in sorted(added):
             anchor = after
             if after in removed and after not in vacated:
@@ -155,7 +156,7 @@ class Layout:
         return None
 
     def _add_lines(
-        self, block: Block, beside: int, place: int, new: list[_New], *, is_last: bool
+        self, block: Block, beside: int, place: int, new: list[New], *, is_last: bool
     ) -> None:
         item = block.items[beside]
         mark = "" if item.separator is None else self.text[item.separator]
@@ -168,7 +169,7 @@ class Layout:
         block: Block,
         place: int,
         indent: str,
-        new: list[_New],
+        new: list[New],
         mark: str,
         *,
         is_spread: bool,
@@ -184,7 +185,7 @@ class Layout:
         is_mid_line = place > 0 and self.text[place - 1] != "\n"
         self._insert(place, self._newline + text if is_mid_line else text + self._newline)
 
-    def _add_before(self, block: Block, index: int, new: list[_New]) -> None:
+    def _add_before(self, block: Block, index: int, new: list[New]) -> None:
         item = block.items[index]
         if self._takes_lines(item):
             self._add_lines(block, index, self._comments_start(block, index), new, is_last=False)
@@ -192,11 +193,11 @@ class Layout:
             joint, texts = self._in_line(block, index, new)
             self._insert(item.start, joint.join(texts) + joint)
 
-    def _add_beside(self, block: Block, index: int, new: list[_New]) -> None:
+    def _add_beside(self, block: Block, index: int, new: list[New]) -> None:
         joint, texts = self._in_line(block, index, new)
         self._insert(block.items[index].end, joint + joint.join(texts))
 
-    def _in_line(self, block: Block, index: int, new: list[_New]) -> tuple[str, list[str]]:
+    def _in_line(self, block: Block, index: int, new: list[New]) -> tuple[str, list[str]]:
         """Return what stands between an item's neighbours, and the new items."""
         items, item = block.items, block.items[index]
         joint = f",{self._space}" if block.needs_commas else " "
@@ -212,7 +213,7 @@ class Layout:
         is_spread = self._spreads(block, item, otherwise=False)
         return joint, [self._spelt(each, self._indent(item.start), is_spread) for each in new]
 
-    def _add_alone(self, block: Block, new: list[_New], *, is_last: bool) -> None:
+    def _add_alone(self, block: Block, new: list[New], *, is_last: bool) -> None:
         """Add to a block that has no item left to show the way."""
         inner = self.text[block.start : block.end]
         outer = "" if block.is_whole else self._indent(block.start)
@@ -236,7 +237,7 @@ class Layout:
             return
         self._insert_lines(block, place, indent, new, "", is_spread=True, is_last=is_last)
 
-    def _spelt(self, new: _New, indent: str, is_spread: bool) -> str:
+    def _spelt(self, new: New, indent: str, is_spread: bool) -> str:
         if new.moved is not None:
             item = new.moved[0].items[new.moved[1]]
             return self.text[item.start : item.end]
@@ -244,7 +245,7 @@ class Layout:
         return text.replace("\n", self._newline + indent)
 
     def _printed(self, printer: Printer, beside: int, *, is_spread: bool) -> str:
-        return self._spelt(_New(printer, None), self._indent(beside), is_spread)
+        return self._spelt(New(printer, None), self._indent(beside), is_spread)
 
     def _spreads(self, block: Block, beside: Item, *, otherwise: bool) -> bool:
         """Tell whether a new message takes several lines, as the nearest one does."""

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, AnyStr, Literal, NamedTuple
 
-from dynproto import DynamicMessage, EncodeError, Error
+from dynproto import Descriptor, DynamicMessage, EncodeError, Error, json_format, text_format
 from dynproto._support.limits import DEFAULT_DEPTH
+from dynproto.records._readable import parse_yaml
 from dynproto.tools._diff.comparing import diff
 from dynproto.tools._messages import require_message
 from dynproto.tools._rewriting.binary import binary_splices
@@ -26,9 +27,16 @@ class _WrittenForm(NamedTuple):
     splices: Callable[..., list[Splice]]
 
 
+def _yaml_splices(*arguments: Any) -> list[Splice]:
+    from dynproto.tools._rewriting import yaml_text  # noqa: PLC0415 - slow to import
+
+    return yaml_text.yaml_splices(*arguments)
+
+
 _WRITTEN_FORMS = {
     "text": _WrittenForm(parse_text, text_splices),
     "json": _WrittenForm(parse_json, json_splices),
+    "yaml": _WrittenForm(parse_yaml, _yaml_splices),
 }
 
 
@@ -36,7 +44,7 @@ def rewrite(
     original: AnyStr,
     edited: DynamicMessage,
     *,
-    form: Literal["binary", "text", "json"] | None = None,
+    form: Literal["binary", "text", "json", "yaml"] | None = None,
     write_zeros: bool = False,
     deleted: str | Path | None = None,
     ignore_unknown: bool = False,
@@ -44,32 +52,29 @@ def rewrite(
 ) -> AnyStr:
     """Return `original`, changed only where its message differs from `edited`.
 
-    Bytes are binary and a str is text format or JSON, unless `form` says otherwise. With
-    `write_zeros`, a field that became zero, and so unset, is written as zero instead of removed.
-    `deleted` is a path that was deleted, to tell which of several equal elements it was.
+    Bytes are binary and a str is text format or JSON or, if it reads only as that, YAML, unless
+    `form` says otherwise. With `write_zeros`, a field that became zero, and so unset, is written as
+    zero instead of removed. `deleted` is a path that was deleted, to tell which of several equal
+    elements it was.
     The result is parsed again, and EncodeError is raised if it is not the edited message.
     """
     require_message(edited)
     if not isinstance(original, bytes | str):
         raise TypeError(f"the original is bytes or a str, not {type(original).__name__}")
     if form not in (None, "binary", *_WRITTEN_FORMS):
-        raise ValueError(f"form must be one of 'binary', 'text', 'json'; got {form!r}")
+        raise ValueError(f"form must be one of 'binary', 'text', 'json', 'yaml'; got {form!r}")
     if isinstance(original, bytes) and form in (None, "binary"):
         return _rewrite_binary(original, edited, max_recursion_depth)
     if form == "binary":
         raise TypeError("binary is given as bytes, not as a str")
     text = original.decode() if isinstance(original, bytes) else original
-    written = _WRITTEN_FORMS[form or _form_of(text, edited)]
+    options = {"ignore_unknown": ignore_unknown, "max_recursion_depth": max_recursion_depth}
+    form, old = read_written(text, type(edited), form, options)
+    written = _WRITTEN_FORMS[form]
 
     def parse(text: str) -> DynamicMessage:
-        return written.parse(
-            text,
-            type(edited),
-            ignore_unknown=ignore_unknown,
-            max_recursion_depth=max_recursion_depth,
-        )
+        return written.parse(text, type(edited), **options)
 
-    old = parse(text)
     if old == edited:
         return original
     intent = Intent(write_zeros=write_zeros, deleted=_deleted_indexes(old, deleted))
@@ -105,9 +110,23 @@ def _deleted_indexes(old: DynamicMessage, path: str | Path | None) -> dict[Any, 
     }
 
 
-def _form_of(text: str, edited: DynamicMessage) -> str:
+def read_written(
+    text: str, message_class: type[DynamicMessage], form: Any, options: dict[str, Any]
+) -> tuple[Any, DynamicMessage]:
+    """Return a text's form and its message. If no form suits, raise the later fault."""
+    faults = []
+    for each in [form] if form else [_form_of(text, message_class.DESCRIPTOR), "yaml"]:
+        try:
+            return each, _WRITTEN_FORMS[each].parse(text, message_class, **options)
+        except (json_format.ParseError, text_format.ParseError) as error:
+            faults.append(error)
+    # JSON's fault has no line if it is one of a field, and then the text is surely JSON.
+    raise max(faults, key=lambda fault: fault.line or len(text))
+
+
+def _form_of(text: str, descriptor: Descriptor) -> str:
     """Only a well-known type's JSON may be other than an object."""
-    has_own_json = edited.DESCRIPTOR.well_known_name not in ("", "Any")
+    has_own_json = descriptor.well_known_name not in ("", "Any")
     is_json = _JSON_OBJECT.match(text) or (has_own_json and _OTHER_JSON.match(text))
     return "json" if is_json else "text"
 
