@@ -54,6 +54,7 @@ nav:
       - descriptors.md
       - typed.md
       - tools.md
+      - configs.md
       - raw.md
       - command-line.md
       - fuzzing.md

@@ -1,4 +1,4 @@
-"""Messages and values as text or JSON: complete for a pipe, short and coloured for a terminal."""
+"""Messages as text, JSON or YAML: complete for a pipe, short and coloured for a terminal."""
 
 import io
 import json
@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+import dynproto
 from dynproto import (
     DynamicMessage,
     EncodeError,
@@ -31,7 +32,7 @@ from dynproto._support.shortening import (
 from dynproto._support.unknown import OnWriting
 from dynproto.cli._output import Output, check_name, promised_form, report
 from dynproto.cli._shortening import cut_json, cut_text, shorten_json
-from dynproto.records import OddNanError, check_carried, json_dialect
+from dynproto.records import OddNanError, check_carried, heading, json_dialect
 
 _NAN = re.compile(r"[ \[]nan\b")
 _TOKENS = re.compile(
@@ -56,10 +57,18 @@ def highlight(text: str) -> str:
 
 
 def output_form(to: str | None, path: str | None, *others: str) -> str:
-    """Return "json" or "text", and refuse a name that promises another form."""
-    form = to or ("json" if promised_form(path) == "json" else "text")
+    """Return "json", "yaml" or "text", and refuse a name that promises another form."""
+    promised = promised_form(path)
+    form = to or (promised if promised in ("json", "yaml") else "text")
     check_name(path, form, *others * (form == "text"))
     return form
+
+
+def respelt(text: str, form: str, *, is_first: bool = True) -> str:
+    """Return a JSON text as it is or, for "yaml", as a document."""
+    if form != "yaml":
+        return text
+    return ("" if is_first else heading(0, form)) + dynproto.yaml_format.from_json(text)
 
 
 class _Pieces:
@@ -103,13 +112,13 @@ class Display:
         self._inexact = ""
 
     def message(self, message: DynamicMessage) -> str:
-        text = self._json(message) if self.form == "json" else self._text(message)
+        text = self._text(message) if self.form == "text" else self._json(message)
         self._check(message, text)
-        return text
+        return respelt(text, self.form)
 
     def write(self, message: DynamicMessage) -> None:
         """Send a message to the output as its text is made."""
-        if self.form == "json":
+        if self.form != "text":
             self._out.write_text(self.message(message), highlight)
             return
         pieces = _Pieces(self._out)
@@ -218,7 +227,7 @@ class Display:
         """Cut what was rendered with no schema to the depth."""
         if self.depth is None:
             return text
-        return cut_json(text, self.depth) if self.form == "json" else cut_text(text, self.depth)
+        return cut_text(text, self.depth) if self.form == "text" else cut_json(text, self.depth)
 
     def fitted_json(self, text: str) -> str:
         """Cut JSON to the depth and, for a terminal, shorten it."""

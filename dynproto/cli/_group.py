@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 
 _FOLDERS = {
     "converting": ("decode", "encode"),
-    "inspecting": ("get", "diff", "sizes"),
+    "inspecting": ("get", "diff", "sizes", "validate", "textconv"),
     "editing": ("set", "delete"),
     "schemas": ("schema", "infer", "compat"),
     "programs": ("run", "call"),

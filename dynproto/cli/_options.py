@@ -165,7 +165,7 @@ plain_nans_option = click.option(
 )
 to_option = click.option(
     "--to",
-    type=click.Choice(["text", "json"]),
+    type=click.Choice(["text", "json", "yaml"]),
     help="The output format. Default: text, or what the extension after -o says.",
 )
 

@@ -30,7 +30,6 @@ _INPUTS = "dynproto.inputs"
 _PROMISES = {
     **dict.fromkeys((".binpb", ".onnx", ".desc", ".protoset"), "binary"),
     **dict.fromkeys((".arrow", ".feather", ".arrows"), "arrow"),
-    **dict.fromkeys((".yaml", ".yml"), "yaml"),
     **{f".{name}": name for name in ("parquet", "proto", "tsv", "csv", "xml", "toml", "html")},
     **{f".{name}": name for name in ("avro", "orc", "xlsx", "zip", "tar", "lz4", "br", "snappy")},
 }
@@ -118,6 +117,16 @@ def report(label: Literal["error", "warning", "note"], message: str) -> None:
         _paged[-1].append(remark)
     else:
         _remark(remark)
+
+
+@contextmanager
+def no_remarks() -> Iterator[None]:
+    """Drop the remarks of a block."""
+    _paged.append([])
+    try:
+        yield
+    finally:
+        _paged.pop()
 
 
 def _remark(text: str) -> None:

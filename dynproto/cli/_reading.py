@@ -13,6 +13,8 @@ from dynproto._support.unknown import OnWriting
 from dynproto.cli._options import find_type, load_pool, schema_options
 from dynproto.cli._output import Audience
 
+WRITTEN = ("json", "yaml", "text")
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -37,7 +39,7 @@ class Reading:
 
     def __attrs_post_init__(self) -> None:
         self.framing = self.framing or ("varint" if self.delimited else None)
-        if self.framing in ("json", "text") and self.form not in (None, self.framing):
+        if self.framing in WRITTEN and self.form not in (None, self.framing):
             raise click.UsageError(f"--framing {self.framing} is not for --from {self.form}.")
 
     @property
@@ -57,7 +59,7 @@ _OPTIONS = [
     click.option(
         "--from",
         "form",
-        type=click.Choice(["binary", "json", "text", "hex", "base64"]),
+        type=click.Choice(["binary", *WRITTEN, "hex", "base64"]),
         help="How the input is written. Default: by its extension or first characters.",
     ),
     click.option(

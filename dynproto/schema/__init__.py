@@ -3,6 +3,7 @@
 from dynproto._support.facade import TYPE_CHECKING, offer
 
 if TYPE_CHECKING:
+    from dynproto.schema._export.json_schema import to_json_schema as to_json_schema
     from dynproto.schema._export.outputs import describe as describe
     from dynproto.schema._export.outputs import export as export
     from dynproto.schema._export.outputs import to_descriptor_set as to_descriptor_set
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 offer(
     __name__,
     {
+        "_export.json_schema": "to_json_schema",
         "_export.outputs": "describe export to_descriptor_set",
         "_load": "load",
         "_printer": "to_source",

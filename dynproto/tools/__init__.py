@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dynproto.tools._paths.steps import EVERY as EVERY
     from dynproto.tools._paths.steps import Step as Step
     from dynproto.tools._redact import redact as redact
+    from dynproto.tools._rewriting.locating import locate as locate
     from dynproto.tools._rewriting.rewrite import rewrite as rewrite
     from dynproto.tools._select import Filter as Filter
     from dynproto.tools._select import Path as Path
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
     from dynproto.tools._types import message_types as message_types
     from dynproto.tools._types import outermost_type as outermost_type
     from dynproto.tools._validating import RuleError as RuleError
+    from dynproto.tools._validating import Violation as Violation
+    from dynproto.tools._validating import validate as validate
     from dynproto.tools._walk import walk as walk
 
 offer(
@@ -56,12 +59,13 @@ offer(
         "_paths.following": "Match",
         "_paths.steps": "EVERY Step",
         "_redact": "redact",
+        "_rewriting.locating": "locate",
         "_rewriting.rewrite": "rewrite",
         "_select": "Filter Path Row path_completions rows select",
         "_sizes": "Element SizeNode largest size_tree sizes",
         "_to_python": "to_python",
         "_types": "find_type message_types outermost_type",
-        "_validating": "RuleError",
+        "_validating": "RuleError Violation validate",
         "_walk": "walk",
     },
 )

@@ -1,4 +1,4 @@
-"""The type that a file of text format names in its first comments."""
+"""The type that a file of text format or YAML names at its top."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from dynproto.tools._types import find_type
 
 _TOP = re.compile(r"\ufeff?(?:[ \t]*+(?:#[^\r\n]*+)?(?:\r\n?|\n|\Z))*+")
 _DECLARATION = re.compile(r"#[ \t]*proto-(file|message|import):[ \t]*(\S[^\r\n]*)")
+_SERVICE_CONFIG = re.compile(r"(?:---\s++)?type: *+(google\.api\.Service)\s")
 
 
 def declared_type(
@@ -23,13 +24,15 @@ def declared_type(
 ) -> Descriptor | None:
     """Return the type that `# proto-message:` names at the top of `text`, or None if nothing does.
 
+    A service config of Google's names its own by `type: google.api.Service`.
     It is sought in `pool`, if given. Otherwise `# proto-file:` and `# proto-import:` are loaded
     from `include`, beside `path`, the current folder or above `path`, and failing that, the bundled
     schemas are searched. Raise SchemaError if the type is not found.
     """
     top = _TOP.match(text)
     declared = [(key, value.strip()) for key, value in _DECLARATION.findall(top[0] if top else "")]
-    name = next((value for key, value in declared if key == "message"), None)
+    label = _SERVICE_CONFIG.match(text, top.end() if top else 0)
+    name = next((value for key, value in declared if key == "message"), label and label[1])
     if name is None:
         return None
     files = [] if pool else [value for key, value in declared if key != "message"]

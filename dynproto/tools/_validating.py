@@ -1,12 +1,17 @@
 """Asks the protovalidate library which of its schema's rules a message breaks."""
 
+import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from dynproto import Descriptor, DynamicMessage, Error, FileDescriptor
+from dynproto import Descriptor, DynamicMessage, Error, FileDescriptor, SchemaWarning
+from dynproto.tools._messages import require_message, serialize
 from dynproto.tools._paths.steps import Step, spell
+from dynproto.tools._types import reachable_types
+
+_MISSING = "missing"
 
 
 class RuleError(Error, ValueError):
@@ -20,7 +25,8 @@ class EvaluationError(RuleError):
 class Violation(NamedTuple):
     """`path` is "" for the message itself, and may end in the name of a oneof.
 
-    `rule` is protovalidate's id, such as "string.min_len". `for_key` blames a map's key.
+    `rule` is protovalidate's id, such as "string.min_len", or "missing" for a field that is
+    declared `required`. `for_key` blames a map's key.
     """
 
     path: str
@@ -29,7 +35,38 @@ class Violation(NamedTuple):
     for_key: bool = False
 
     def __str__(self) -> str:
-        return f"{self.path}{self.path and ': '}{self.message} [{self.rule}]"
+        return f"{self.path}{self.path and ': '}{self.message}{self.rule and f' [{self.rule}]'}"
+
+
+def validate(message: DynamicMessage) -> list[Violation]:
+    """Return the required fields that a message lacks, then the protovalidate rules it breaks.
+
+    Rules, if the schema has any, need the `validate` extra. RuleError means that one is faulty or
+    has no value for this message. As in protovalidate, the payload of an Any is not looked into.
+    """
+    require_message(message)
+    missing = message.FindInitializationErrors()
+    found = [Violation(path, _MISSING, "the required field is not set") for path in missing]
+    return found + violations(message) if _may_have_rules(message.DESCRIPTOR) else found
+
+
+@lru_cache(maxsize=256)
+def _may_have_rules(descriptor: Descriptor) -> bool:
+    """Warn of rules that would otherwise seem to have been checked."""
+    types = list(reachable_types(descriptor))
+    if any("buf/validate/validate.proto" in each.file.missing_imports for each in types):
+        raise RuleError("the rules cannot be read, since buf/validate/validate.proto is missing")
+    packages = {
+        field.file.package
+        for each in types
+        for element in (each, *each.oneofs, *each.all_fields)
+        if element.has_options
+        for field, _ in element.GetOptions().ListFields()
+    }
+    if "validate" in packages:
+        reason = "has rules of protoc-gen-validate, which are not checked; only protovalidate's are"
+        warnings.warn(SchemaWarning(f"{descriptor.full_name} {reason}"), stacklevel=3)
+    return "buf.validate" in packages
 
 
 def violations(message: DynamicMessage) -> list[Violation]:
@@ -37,7 +74,10 @@ def violations(message: DynamicMessage) -> list[Violation]:
     library = _imported("protovalidate")
     descriptor = message.DESCRIPTOR
     validator, their_class = _judge_of(descriptor)
-    theirs = their_class.from_binary(message.SerializePartialToString())
+    try:
+        theirs = their_class.from_binary(serialize(message))
+    except (ValueError, RecursionError) as error:
+        raise EvaluationError(f"protovalidate cannot read the message: {error}") from error
     try:
         found = [each.proto for each in validator.collect_violations(theirs)]
     except library.CompilationError as error:

@@ -1,7 +1,7 @@
 """The exception of the YAML format."""
 
 from dynproto import json_format
-from dynproto._support.lines import Lines
+from dynproto.yaml_format._lines import Lines
 
 
 class ParseError(json_format.ParseError):

@@ -152,7 +152,7 @@ def test_the_output_may_not_replace_an_input(arguments):
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["decode", "input", *JAR, "-o", "x.yaml"],
+        ["decode", "input", *JAR, "-o", "x.toml"],
         ["decode", "input", *JAR, "-o", "x.csv.gz"],
         ["decode", "input", *JAR, "-o", "x.binpb"],
         ["decode", "input", *JAR, "--to", "text", "-o", "x.json"],

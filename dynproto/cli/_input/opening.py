@@ -18,16 +18,17 @@ from dynproto.cli._input.faults import DamageError, explain, framing_advice
 from dynproto.cli._input.replaying import Replay
 from dynproto.cli._input.type_sources import declared_type, identified_type, registered
 from dynproto.cli._output import Audience, check_name, note_input, open_output, report
-from dynproto.cli._reading import Reading
+from dynproto.cli._reading import WRITTEN, Reading
 from dynproto.records import File, Record, RecordError
 
 _MESSAGES_SAMPLED = 8
 _BYTES_SAMPLED = 1 << 20
+_TOP_SIZE = 1 << 14
 _PIPE_CHUNK, _FILE_CHUNK = 1 << 16, 1 << 20
 
 
 class Input:
-    """One file. `form` is "binary", "json" or "text", once compression and spelling are undone.
+    """One file. `form` is "binary", "json", "yaml" or "text", under any compression or spelling.
 
     `has_own_types` is for MCAP and a registry, where each record names its type. `tombstones` has
     the numbers of the Kafka records so far that had no value.
@@ -47,7 +48,7 @@ class Input:
         self.is_live = not stream.seekable()
         self._size = (file.size if file else 0 if self.is_live else _size_of(stream)) or 0
         form = reading.form or records.form_by_name(name)
-        form = "binary" if expect == "binary" and form in ("json", "text") else form
+        form = "binary" if expect == "binary" and form in WRITTEN else form
         # Without a schema of the user's, --type may only pick among the types that records name.
         is_picking = not reading.schemas and (reading.registry or reading.framing == "mcap")
         named = None if is_picking else _known_type(reading)
@@ -113,7 +114,9 @@ class Input:
                 raise self.explained(self._fault, None)
             payloads = payloads or [self._fault.data if self._fault else b""]
             return identified_type(payloads, self.name, reading)
-        if declared := declared_type(self.format.header, self.name, reading):
+        first = self._look_ahead(1) if self.form == "yaml" else ()
+        top = first[0].data[:_TOP_SIZE].decode(errors="replace") if first else ""
+        if declared := declared_type(self.format.header + top, self.name, reading):
             return declared
         sole = tools.outermost_type(reading.pool) if reading.schemas else None
         if sole is None:

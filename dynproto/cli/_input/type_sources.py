@@ -16,7 +16,8 @@ from dynproto.records import Record, RecordError
 
 def declared_type(header: str, name: str, reading: Reading) -> Descriptor | None:
     """Follow `# proto-message:`, and unless --schema is given, `# proto-file:` and its imports."""
-    pool = reading.pool if reading.schemas and "proto-message" in header else None
+    may_name_one = "proto-message" in header or "type:" in header
+    pool = reading.pool if reading.schemas and may_name_one else None
     with loading((), None, reading.audience) as (allows, _):
         descriptor = tools.declared_type(
             header, name, pool=pool, include=reading.includes, allow_unresolved=bool(allows)
@@ -24,7 +25,7 @@ def declared_type(header: str, name: str, reading: Reading) -> Descriptor | None
     if descriptor is not None:
         if pool is None:
             report_missing_imports(descriptor.file.pool)
-        report("note", f"reading {name} as {descriptor.full_name}, as its first comments say")
+        report("note", f"reading {name} as {descriptor.full_name}, as its first lines say")
     return descriptor
 
 

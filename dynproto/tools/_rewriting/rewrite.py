@@ -28,9 +28,9 @@ class _WrittenForm(NamedTuple):
 
 
 def _yaml_splices(*arguments: Any) -> list[Splice]:
-    from dynproto.tools._rewriting import yaml_text  # noqa: PLC0415 - slow to import
+    from dynproto.tools._rewriting.yaml_text import editing  # noqa: PLC0415 - slow to import
 
-    return yaml_text.yaml_splices(*arguments)
+    return editing.yaml_splices(*arguments)
 
 
 _WRITTEN_FORMS = {

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import partial
 from typing import Any, NamedTuple
 
-from dynproto import DynamicMessage, FieldDescriptor, GetMessageClass, text_format
+from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass, text_format
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Steps, run_steps
 from dynproto.tools._messages import open_any, unknown_fields
@@ -83,7 +84,7 @@ class _Editor:
         self, block: Block, old: DynamicMessage, new: DynamicMessage, style: Style
     ) -> Steps[None]:
         style = style.following(self._text, block.items)
-        payload = next((each for each in block.items if "/" in _bare(each.name)), None)
+        payload = next((each for each in block.items if "/" in bare(each.name)), None)
         if is_any(old.DESCRIPTOR) and (payload or not block.items):
             before, after = open_any(old), open_any(new)
             is_kept = old.GetField("type_url") == new.GetField("type_url")
@@ -101,18 +102,11 @@ class _Editor:
         self._change_unknown(level, old, new)
 
     def _level(self, block: Block, old: DynamicMessage, style: Style) -> _Level:
-        named: dict[str, FieldDescriptor] = {}
-        unknown_numbers = unknown_fields(old)
-        for field in old.DESCRIPTOR.all_fields:
-            named[f"[{field.full_name}]" if field.is_extension else field.name] = field
-            if field.type == field.TYPE_GROUP or old.DESCRIPTOR.is_message_set:
-                named[name_of(field)] = field
-            if field.number not in unknown_numbers:
-                named[str(field.number)] = field
+        named = fields_by_name(old.DESCRIPTOR, unknown_fields(old))
         places: dict[FieldDescriptor, list[_Place]] = defaultdict(list)
         unknown, ranks = [], []
         for index, item in enumerate(block.items):
-            owner = named.get(_bare(item.name))
+            owner = named.get(bare(item.name))
             ranks.append(owner.number if owner else _UNKNOWN)
             if owner:
                 places[owner].append(_Place(block, index))
@@ -225,14 +219,16 @@ class _Editor:
         printer = self._like(model, field, value, style)
         name = self._text[model.start : model.value]
         if "\n" in name:
-            name = _bare(model.name) + (" " if field.message_type else ": ")
+            name = bare(model.name) + (" " if field.message_type else ": ")
         moved = moved if moved and moved.block.is_list == block.is_list else None
         self.layout.add(block, position - (after < 0), lambda unit: name + printer(unit), moved)
 
     def _change_map(
         self, field: FieldDescriptor, old: Any, new: Any, entries: list[_Place], style: Style
     ) -> Steps[None]:
-        keys = [self._key_of(field, each.item) for each in entries]
+        keys = [
+            entry_key(self._text, field, self.scanner.inside(each.item).items) for each in entries
+        ]
         for key, entry in zip(keys, entries, strict=True):
             if key not in new:
                 self.layout.remove(*entry)
@@ -242,13 +238,6 @@ class _Editor:
         order = Order([_entry_rank((key, None)) for key in keys])
         for added in sorted(((key, new[key]) for key in new if key not in old), key=_entry_rank):
             self._add_element(entries, order.before(_entry_rank(added)), field, added, style)
-
-    def _key_of(self, field: FieldDescriptor, entry: Item) -> Any:
-        assert field.map_key is not None
-        items = self.scanner.inside(entry).items
-        keys = [self._text[each.start : each.end] for each in items if each.name == "key"]
-        parsed = GetMessageClass(field.map_key.containing_type)()
-        return text_format.Merge(" ".join(keys), parsed).GetField(field.map_key)
 
     def _change_entry(
         self, field: FieldDescriptor, entry: Item, old: Any, new: Any, style: Style
@@ -279,7 +268,29 @@ class _Editor:
             self.layout.add(level.block, position, partial(level.style.fields, alone))
 
 
-def _bare(name: str) -> str:
+def fields_by_name(
+    descriptor: Descriptor, unknown_numbers: Container[int] = ()
+) -> dict[str, FieldDescriptor]:
+    """Return the fields by each name that the parser takes."""
+    named: dict[str, FieldDescriptor] = {}
+    for field in descriptor.all_fields:
+        named[f"[{field.full_name}]" if field.is_extension else field.name] = field
+        if field.type == field.TYPE_GROUP or descriptor.is_message_set:
+            named[name_of(field)] = field
+        if field.number not in unknown_numbers:
+            named[str(field.number)] = field
+    return named
+
+
+def entry_key(text: str, field: FieldDescriptor, items: list[Item]) -> Any:
+    """Return the key of a map's entry that has these items."""
+    assert field.map_key is not None
+    keys = [text[each.start : each.end] for each in items if each.name == "key"]
+    parsed = GetMessageClass(field.map_key.containing_type)()
+    return text_format.Merge(" ".join(keys), parsed).GetField(field.map_key)
+
+
+def bare(name: str) -> str:
     """A name in brackets may have spaces and comments in it."""
     return _GAPS.sub("", name) if name.startswith("[") else name
 

@@ -13,12 +13,12 @@ from dynproto._support.compressions import LINES_SUFFIXES, form_suffix
 from dynproto.cli import _tables
 from dynproto.cli._commands.converting.to_table import is_folder, make_table
 from dynproto.cli._completion import complete_path
-from dynproto.cli._display import Display, highlight, output_form
+from dynproto.cli._display import Display, highlight, output_form, respelt
 from dynproto.cli._input import ByType, DamageError, Input, input_files, open_input
 from dynproto.cli._options import full_option, output_option, plain_nans_option
-from dynproto.cli._output import Audience, Output, audience_of, open_output, report
+from dynproto.cli._output import Audience, Output, audience_of, escape_controls, open_output, report
 from dynproto.cli._progress import with_progress
-from dynproto.cli._reading import Reading, input_options, unknown_option
+from dynproto.cli._reading import WRITTEN, Reading, input_options, unknown_option
 from dynproto.records import Record
 
 
@@ -27,7 +27,7 @@ from dynproto.records import Record
 @input_options
 @click.option(
     "--to",
-    type=click.Choice(["text", "json", *_tables.FORMS]),
+    type=click.Choice(["text", "json", "yaml", *_tables.FORMS]),
     help="The output format. Default: text, or what the extension after -o says.",
 )
 @_tables.table_options
@@ -68,7 +68,7 @@ def command(
     output: str | None,
     **options: Any,
 ) -> None:
-    """Show a message, or a stream of them, as text or JSON, or make a table of them.
+    """Show a message, or a stream of them, as text, JSON or YAML, or make a table of them.
 
     Without --type, the type is worked out from the bytes, and if none fits they are shown without
     a schema. Of a damaged file, what can be read is shown before the error. FILE may be
@@ -87,13 +87,13 @@ def command(
     shape = _tables.take_options(options)
     to = to or ("parquet" if is_folder(output) else _tables.form_by_name(output))
     form = to if to in _tables.FORMS else output_form(to, output)
-    audience = audience_of(output, is_for_programs=form == "json")
+    audience = audience_of(output, is_for_programs=form != "text")
     reading = Reading(**options, audience=Audience.KEEPER if to in _tables.FORMS else audience)
     facts = [name.strip() for each in meta for name in each.split(",")]
     if unfit := [name for name in facts if name not in _tables.META]:
         raise click.UsageError(f"--meta takes {', '.join(_tables.META)}; got {unfit[0]!r}.")
-    if raw and {reading.form, reading.framing} & {"json", "text"}:
-        raise click.UsageError("--raw reads binary, not JSON or text.")
+    if raw and {reading.form, reading.framing} & {*WRITTEN}:
+        raise click.UsageError("--raw reads binary, not JSON, YAML or text.")
     if raw and where is not None:
         raise click.UsageError("--where needs a type, so it does not go with --raw.")
     if to in _tables.FORMS:
@@ -192,8 +192,8 @@ class _Shower:
     def _show(self, record: Record, message: DynamicMessage | None) -> None:
         source, out, display = self._source, self._out, self._display
         self._count += 1
-        if (source.is_stream or self._is_many) and display.form == "text":
-            heading = records.heading(self._count if self._is_many else record.number)
+        if (source.is_stream or self._is_many) and display.form != "json":
+            heading = records.heading(self._count if self._is_many else record.number, display.form)
             if message is not None and source.has_own_types:
                 topic = f" on {record.topic!r}" if record.topic else ""
                 heading += f"# {message.DESCRIPTOR.full_name}{topic}\n"
@@ -210,9 +210,8 @@ class _Shower:
         from dynproto.cli._raw_display import render_raw  # noqa: PLC0415 - slow to import
 
         one_line = self._source.is_stream or self._is_many
-        return self._display.fitted_raw(
-            render_raw(record.data, self._display, self._max_depth, one_line=one_line)
-        )
+        text = render_raw(record.data, self._display, self._max_depth, one_line=one_line)
+        return respelt(self._display.fitted_raw(text), self._display.form)
 
     def _with_facts(self, text: str, record: Record, message: DynamicMessage | None) -> str:
         if not self._facts:
@@ -222,8 +221,11 @@ class _Shower:
             "type": None if message is None else message.DESCRIPTOR.full_name,
         }
         facts = {name: json.dumps(known[name], ensure_ascii=False) for name in self._facts}
-        if self._display.form == "text":
-            return "".join(f"# {name}: {value}\n" for name, value in facts.items()) + text
+        if self._display.form != "json":
+            return (
+                "".join(f"# {name}: {escape_controls(value)}\n" for name, value in facts.items())
+                + text
+            )
         members = "".join(f'"{name}": {value}, ' for name, value in facts.items())
         return f'{{{members}"message": {text.rstrip()}}}\n'
 

@@ -14,12 +14,12 @@ from dynproto.cli._input import Input, input_files, open_input
 from dynproto.cli._options import output_option
 from dynproto.cli._output import check_name, note_input, open_output, promised_form, report
 from dynproto.cli._progress import with_progress
-from dynproto.cli._reading import Reading, input_options, unknown_option
+from dynproto.cli._reading import WRITTEN, Reading, input_options, unknown_option
 
 _SPELLINGS = ("hex", "base64")
 # These can only describe the input.
 _WRITTEN_FRAMINGS: dict[str | None, str | None] = {
-    **dict.fromkeys(("json", "text", "mcap"), "varint"),
+    **dict.fromkeys((*WRITTEN, "mcap"), "varint"),
     "single": None,
 }
 
@@ -60,7 +60,7 @@ def command(
     output: str | None,
     **options: Any,
 ) -> None:
-    """Turn text, JSON, or a Parquet or Arrow file into binary.
+    """Turn text, JSON, YAML, or a Parquet or Arrow file into binary.
 
     FILE may be a URL, or a folder or a glob of tables, such as Spark writes.
 

@@ -138,7 +138,7 @@ def command(
 @contextmanager
 def _stream_writer(path: str, framing: str) -> Iterator[records.Writer]:
     stored = records.Format(
-        form=framing if framing in ("json", "text") else "binary", framing=framing
+        form=framing if framing in ("json", "yaml", "text") else "binary", framing=framing
     )
     with open_output(path) as out, records.Writer(out, stored) as writer:
         yield writer

@@ -1,8 +1,9 @@
 """`dynproto get`."""
 
+import itertools
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ import click
 from dynproto import Descriptor, DynamicMessage, tools
 from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._completion import complete_path
-from dynproto.cli._display import Display, highlight, output_form
+from dynproto.cli._display import Display, highlight, output_form, respelt
 from dynproto.cli._input import ByType, open_input
 from dynproto.cli._options import (
     full_option,
@@ -53,7 +54,7 @@ def command(
     output: str | None,
     **options: Any,
 ) -> None:
-    """Print the values at a path, one a line. With --to json they are JSON Lines.
+    """Print the values at a path, one a line, or as JSON Lines or YAML documents.
 
     A path is fields joined by dots, with [3], [0:3] or [*] for elements, ["key"] for a map's
     values, [?size > 1] for a filter, ..name for any depth, and (package.name) for an extension or
@@ -73,6 +74,11 @@ def command(
     form = output_form(to, output, "tsv")
     reading = Reading(**options, audience=audience_of(output, is_for_programs=True))
     with open_output(output, paged=True) as out:
+        written = itertools.count()
+
+        def put_json(text: str) -> None:
+            out.write_text(respelt(text, form, is_first=not next(written)), highlight)
+
         for file in files:
             with open_input(file, reading, is_binary=raw) as source, path_errors():
                 descriptor, (parsed,), is_numbered = read_records([source], reading, texts, raw=raw)
@@ -86,13 +92,13 @@ def command(
                 ]
                 display = (NumberedDisplay if is_numbered else Display)(
                     out,
-                    form,
+                    "text" if form == "text" else "json",
                     full=full,
                     one_line=True,
                     unknown=reading.unknown,
                     plain_nans=plain_nans,
                 )
-                lines = _Lines(out, display, source.name if len(files) > 1 else None)
+                lines = _Lines(out, display, source.name if len(files) > 1 else None, put_json)
                 messages = with_progress("Reading", (each for each, _ in parsed), source, out)
                 if count:
                     lines.counts(messages, dict(zip(texts, paths, strict=True)))
@@ -138,8 +144,10 @@ def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequenc
 class _Lines:
     """Writes one file's results. A `start` that is not None asks for paths, and begins them."""
 
-    def __init__(self, out: Output, display: Display, file: str | None) -> None:
-        self._out, self._display = out, display
+    def __init__(
+        self, out: Output, display: Display, file: str | None, put_json: Callable[[str], None]
+    ) -> None:
+        self._out, self._display, self._put_json = out, display, put_json
         self._labels = {} if file is None else {"file": file}
         self._is_json = display.form == "json"
         self.is_empty = True
@@ -224,7 +232,10 @@ class _Lines:
             text = f"{{\n{indented}}}\n"
         elif is_one_of_many and not (self._is_json or self._out.is_terminal):
             text = tab_separated([text[:-1]]) + "\n" if isinstance(match.value, str) else text
-        self._out.write_text(text, highlight if is_message or self._is_json else None)
+        if self._is_json:
+            self._put_json(text)
+        else:
+            self._out.write_text(text, highlight if is_message else None)
         self.is_empty = False
 
     def _write(self, text: str | list[str], path: str | None, name: str = "value") -> None:
@@ -233,7 +244,7 @@ class _Lines:
             quoted = {key: json.dumps(label, ensure_ascii=False) for key, label in labels.items()}
             text = _json_object(quoted | {name: str(text)})
         if self._is_json:
-            self._out.write_text(f"{text}\n", highlight)
+            self._put_json(f"{text}\n")
         else:
             cells = [*labels.values(), *([text] if isinstance(text, str) else text)]
             # A terminal would be shown a tab as an escape.

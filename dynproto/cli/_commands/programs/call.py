@@ -25,6 +25,7 @@ from dynproto.cli._options import (
     source_options,
 )
 from dynproto.cli._output import FINDING, TROUBLE, note_input, open_output, report
+from dynproto.cli._reading import WRITTEN
 
 # Text format begins with a field's name, a comment, or an extension's name in brackets.
 _TEXT_START = re.compile(
@@ -39,14 +40,14 @@ _TEXT_START = re.compile(
     "-d",
     "--data",
     metavar="REQUEST",
-    help="JSON or text, or @FILE, or @- for stdin. Default: stdin, unless that is a terminal.",
+    help="JSON, YAML or text, or @FILE, or @- for stdin. Default: stdin, unless it is a terminal.",
 )
 @click.option("--describe", is_flag=True, help="Show METHOD and its types instead of calling it.")
 @click.option(
     "--from",
     "form",
-    type=click.Choice(["json", "text"]),
-    help="How the request is written. Default: by its first characters.",
+    type=click.Choice(WRITTEN),
+    help="How the request is written. Default: by its extension or first characters.",
 )
 @click.option(
     "--framing",
@@ -56,7 +57,7 @@ _TEXT_START = re.compile(
 )
 @click.option(
     "--to",
-    type=click.Choice(["json", "text"]),
+    type=click.Choice(WRITTEN),
     help="The replies' format. Default: what the extension after -o says, or the request's.",
 )
 @click.option(
@@ -125,23 +126,25 @@ def _call(
     output: str | None,
 ) -> None:
     stream = _open_requests(data)
+    if form is None and data and data.startswith("@") and records.form_by_name(data) == "yaml":
+        form = "yaml"
     if framing is None:
-        form = form or ("text" if _TEXT_START.match(stream.peek()) else "json")
+        start = b"" if form else stream.peek()
+        is_yaml = start.startswith(b"---")
+        form = form or ("yaml" if is_yaml else "text" if _TEXT_START.match(start) else "json")
         requests = _requests(method, stream, form)
     else:
-        form = form or ("text" if framing == "text" else "json")
+        form = form or (framing if framing in WRITTEN else "json")
         requests = _framed_requests(method, stream, framing)
     by_name = records.form_by_name(output or "")
-    to = output_form(to or (by_name if by_name in ("json", "text") else form), output)
+    to = output_form(to or (by_name if by_name in WRITTEN else form), output)
     try:
         with open_output(output) as out, client.start(method, requests, timeout=timeout) as call:
             display = Display(out, to, full=full, plain_nans=plain_nans)
             if verbose:
                 _show_metadata("header", call.headers)
             for number, reply in enumerate(call, start=1):
-                heading = (
-                    records.heading(number) if to == "text" and method.server_streaming else ""
-                )
+                heading = records.heading(number, to) if method.server_streaming else ""
                 out.write_text(heading + display.message(reply), highlight)
                 out.stream.flush()
             if verbose:
@@ -178,6 +181,9 @@ def _requests(method: MethodDescriptor, stream: io.BufferedReader, form: str) ->
     # A reply that was written here is a request as it stands.
     if form == "text":
         return text_format.Parse(text, request_class(), unknown="keep")
+    if form == "yaml":
+        with records.Reader(io.BytesIO(text), "single", form=form) as reader:
+            return next(reader.messages(request_class))
     standard = records.json_dialect(method.input_type).to_standard(text)
     return json_format.Parse(standard, request_class(), unknown="keep")
 

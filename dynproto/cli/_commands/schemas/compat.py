@@ -8,7 +8,7 @@ from typing import TextIO
 import click
 
 from dynproto import tools
-from dynproto.cli._display import output_form
+from dynproto.cli._display import output_form, respelt
 from dynproto.cli._options import find_type, load_pool, output_option, schema_options, to_option
 from dynproto.cli._output import FINDING, Output, note_input, open_output, report
 from dynproto.tools import Break
@@ -76,7 +76,7 @@ def command(
         raise click.UsageError("--new-type needs --type.")
     if not all("=" in each for each in renames):
         raise click.UsageError("--rename takes OLD=NEW, such as shop.v1=shop.v2.")
-    write = _write_json if output_form(to, output) == "json" else _write_text
+    form = output_form(to, output)
     before, after = (load_pool([source, *schemas], includes) for source in (old, new))
     breaks = tools.check_compatibility(
         before if type_name is None else find_type(before, type_name),
@@ -89,8 +89,12 @@ def command(
     if ignore_file:
         note_input(ignore_file.name)
     with open_output(output) as out:
-        for each in breaks:
-            write(out, each, _on_disk(each.file, new))
+        for count, each in enumerate(breaks):
+            file = _on_disk(each.file, new)
+            if form == "text":
+                _write_text(out, each, file)
+            else:
+                out.write_text(respelt(_as_json(each, file), form, is_first=not count))
         if breaks and all(each.rule == "unpaired" and not each.file for each in breaks):
             raise click.ClickException(
                 "no message has the same name in both; "
@@ -129,7 +133,7 @@ def _write_text(out: Output, found: Break, file: str) -> None:
     out.write_text(f"  at {file}{f':{found.line}' if found.line else ''} ({found.rule})\n")
 
 
-def _write_json(out: Output, found: Break, file: str) -> None:
+def _as_json(found: Break, file: str) -> str:
     described = {
         "file": file,
         "line": found.line or None,
@@ -139,4 +143,4 @@ def _write_json(out: Output, found: Break, file: str) -> None:
         "payload": None if found.payload is None else found.payload.hex(),
         "json": found.json and json.loads(found.json),
     }
-    out.write_text(json.dumps(described, ensure_ascii=False) + "\n")
+    return json.dumps(described, ensure_ascii=False) + "\n"

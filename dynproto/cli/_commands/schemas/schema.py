@@ -1,18 +1,23 @@
 """`dynproto schema`."""
 
+import json
 import os
 import sys
+from typing import Any
 
 import click
 
+import dynproto
 from dynproto._support.compressions import form_suffix
-from dynproto.cli._options import include_option, load_pool, server_options
+from dynproto.cli._display import highlight, output_form, respelt
+from dynproto.cli._options import find_type, include_option, load_pool, server_options, type_option
 from dynproto.cli._output import Audience, audience_of, check_name, open_output, report
-from dynproto.schema import describe, export, to_descriptor_set
+from dynproto.schema import describe, export, to_descriptor_set, to_json_schema
 
 _COMMENT_MARKS = {"proto": "//", "python": "#"}
 _FORMS_BY_SUFFIX = {
     **dict.fromkeys((".binpb", ".pb", ".bin", ".desc", ".protoset"), "binpb"),
+    ".json": "jsonschema",
     ".proto": "proto",
     ".py": "python",
 }
@@ -25,20 +30,32 @@ _FORMS_BY_SUFFIX = {
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["list", "proto", "binpb", "python", "typed"]),
-    help="Names of the types, .proto files, a FileDescriptorSet, Python data modules, or a Python "
-    "package with type stubs. Default: list, or what the extension after -o says.",
+    type=click.Choice(["list", "proto", "binpb", "python", "typed", "jsonschema"]),
+    help="Names of the types, .proto files, a FileDescriptorSet, Python data modules, a Python "
+    "package with type stubs, or a type's JSON Schema. Default: list, or what the extension after "
+    "-o says.",
 )
 @click.option(
     "-o",
     "--output",
     metavar="PATH",
-    help="A folder for proto, python and typed, and a file for list and binpb. Default: stdout.",
+    help="A folder for proto, python and typed, and otherwise a file. Default: stdout.",
+)
+@type_option
+@click.option(
+    "--names",
+    type=click.Choice(["both", "json", "proto"]),
+    help="Which spelling of the fields' names a JSON Schema takes. Default: both.",
 )
 @include_option
 @server_options
 def command(
-    sources: tuple[str, ...], form: str | None, output: str | None, includes: list[str]
+    sources: tuple[str, ...],
+    form: str | None,
+    output: str | None,
+    type_name: str | None,
+    names: Any,
+    includes: list[str],
 ) -> None:
     """Show or export the schema in .proto files, descriptor sets, generated code, programs,
     folders or gRPC servers.
@@ -49,12 +66,18 @@ def command(
       dynproto schema grpc://localhost:50051 --to proto -o protos
       dynproto schema protos --to binpb -o schema.binpb
       dynproto schema protos --to typed -o myapp/messages
+      dynproto schema protos --type Config --to jsonschema -o config.schema.json
     """
     if output == "":
         raise click.UsageError("The path after -o is empty.")
     folder = None if output == "-" else output
     suffix = form_suffix(output or "")
     form = form or _FORMS_BY_SUFFIX.get(suffix, "list")
+    if form == "jsonschema":
+        _write_json_schema(sources, includes, type_name, names or "both", output)
+        return
+    if type_name or names:
+        raise click.UsageError("--type and --names are for --to jsonschema.")
     if form == "typed" and folder is None:
         raise click.UsageError("A typed package is a folder; name it with -o.")
     is_one_file = (form, suffix) in (("proto", ".proto"), ("python", ".py"))
@@ -81,6 +104,19 @@ def command(
             raise click.UsageError("A descriptor set is binary; give -o or redirect the output.")
         else:
             out.write_bytes(to_descriptor_set(pool))
+
+
+def _write_json_schema(
+    sources: tuple[str, ...], includes: list[str], name: str | None, names: Any, output: str | None
+) -> None:
+    check_name(output, "json", "yaml")
+    pool = load_pool(sources, includes, name)
+    descriptor = find_type(pool, name) if name else dynproto.tools.outermost_type(pool)
+    if descriptor is None:
+        raise click.UsageError("A JSON Schema is of one type; name it with --type.")
+    text = json.dumps(to_json_schema(descriptor, names=names), indent=2, ensure_ascii=False)
+    with open_output(output) as out:
+        out.write_text(respelt(f"{text}\n", output_form(None, output)), highlight)
 
 
 def _is_same(source: str, folder: str | None) -> bool:

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 
 from dynproto import EncodeError
-from dynproto._support.lines import Lines
+from dynproto.yaml_format import ParseError
+from dynproto.yaml_format._lines import Lines
 from dynproto.yaml_format._nodes import Node
 from dynproto.yaml_format._reading import Document
 
@@ -16,6 +17,7 @@ class Anchors:
         self._document = document
         self._touched: set[Node] = set()
         self._dropped: list[tuple[int, int]] = []
+        self.has_moves = False
         self._skipped = document.skipped
 
     def touch(self, node: Node) -> None:
@@ -48,6 +50,16 @@ class Anchors:
                 raise self._refusal(
                     alias.target, f"is an unknown field's too, by {self._named(alias)}"
                 )
+
+    def explain(self, error: ParseError) -> EncodeError:
+        """Word a fault in the result. An anchor's uses may differ in their types."""
+        shared = [each for each in self._document.tree.aliases if each.target in self._touched]
+        if shared and error.path:
+            return self._refusal(shared[0].target, f"is shared, and would not suit {error.path}")
+        aliases = self._document.tree.aliases
+        if aliases and self.has_moves and not error.path:
+            return EncodeError("an alias would come before its anchor; write that out first")
+        return EncodeError(f"the result of the edit would not read back: {error}")
 
     def _refusal(self, node: Node, reason: str) -> EncodeError:
         return EncodeError(f"the value on line {self._line(node)} {reason}; write that out first")

@@ -1,4 +1,4 @@
-"""Splices for YAML.
+"""Turns the difference of two messages into changes of their YAML.
 
 An edit never reaches through an alias or a merge key: the alias is written out, or the key gets a
 value of its own. An edit under an anchor changes its other uses too, so the text is read again, and
@@ -9,9 +9,8 @@ import re
 from functools import partial
 from typing import Any
 
-from dynproto import DynamicMessage, EncodeError, Error, FieldDescriptor
+from dynproto import DynamicMessage, EncodeError, FieldDescriptor
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto._support.lines import Lines
 from dynproto._support.recursion import Steps, run_steps
 from dynproto.records._readable import parse_yaml
 from dynproto.tools._rewriting.changes import Intent, Order
@@ -25,17 +24,20 @@ from dynproto.tools._rewriting.json_values import (
 )
 from dynproto.tools._rewriting.layout import Block
 from dynproto.tools._rewriting.splices import Splice, spliced
-from dynproto.tools._rewriting.yaml_anchors import Anchors
-from dynproto.tools._rewriting.yaml_layout import YamlLayout
-from dynproto.tools._rewriting.yaml_scanning import Slot, YamlScanner
+from dynproto.tools._rewriting.yaml_text.anchors import Anchors
+from dynproto.tools._rewriting.yaml_text.layout import YamlLayout
+from dynproto.tools._rewriting.yaml_text.scanning import Slot, YamlScanner
 from dynproto.tools._types import is_any
-from dynproto.yaml_format import _printing, _scalars
+from dynproto.yaml_format import ParseError, _printing, _scalars
+from dynproto.yaml_format._lines import Lines
 from dynproto.yaml_format._nodes import ALIAS, LIST, MAPPING, SCALAR, Node
 from dynproto.yaml_format._reading import Document
 
 _MOST_PASSES = 20
 _KEY = re.compile(r"""\b(\w++)["']?:""")
-_UNIT = re.compile(r"(?m)^( *+(?:- )*+)[^\s#-][^\n#]*:[ \r]*\n( *+)(?=[^\s#])(- )?")
+_UNIT = re.compile(r"(?m)^( *+(?:- )*+)[^\s#-][^\n#]*:[ \r]*\n(?=( *+)(?=[^\s#])(- )?)")
+_TAG = re.compile(r"!\S*+")
+_TAGGED = {"!!int": int, "!!float": float, "!!bool": bool, "!!map": dict, "!!seq": list}
 _HEX = re.compile(r"0x([0-9a-fA-F]+)")
 _BLOCK_SCALAR = re.compile(r"[|>][-+\d]*+([^\r\n]*+)\s*?^( *+)(?=\S)", re.MULTILINE)
 
@@ -54,8 +56,8 @@ def yaml_splices(
                 old = parse_yaml(
                     candidate, type(new), ignore_unknown=True, max_recursion_depth=DEPTH_CEILING
                 )
-            except Error as error:
-                raise EncodeError(f"the result of the edit would not read back: {error}") from error
+            except ParseError as error:
+                raise editor.anchors.explain(error) from error
             if old == new or is_same(editor.dicts.of(old), editor.wanted):
                 return [Splice(0, len(text), candidate)]
         if result == before:
@@ -78,7 +80,7 @@ class _Editor:
     def __init__(self, text: str, new: DynamicMessage, intent: Intent) -> None:
         self._text, self._descriptor = text, new.DESCRIPTOR
         self._document = Document(text, new.DESCRIPTOR, max_recursion_depth=DEPTH_CEILING)
-        self._anchors = Anchors(self._document)
+        self.anchors = Anchors(self._document)
         self._scanner, self._layout = YamlScanner(text), YamlLayout(text)
         self._style = _style_of(text)
         self.dicts = Dicts(new.DESCRIPTOR, set(_KEY.findall(text)), intent)
@@ -87,16 +89,16 @@ class _Editor:
     def edited(self, old: DynamicMessage) -> str:
         whole = self._scanner.whole(self._document.tree.root)
         run_steps(self._value(whole, self.dicts.of(old), self.wanted, self._descriptor))
-        self._anchors.check()
+        self.anchors.check()
         return spliced(self._text, self._layout.splices())
 
     def _value(self, slot: Slot, old: Any, new: Any, shape: Shape) -> Steps[None]:
         node, held = slot.node, message_type(shape)
         if node.kind == ALIAS:
-            if self._anchors.may_write_out(node.target):
+            if self.anchors.may_write_out(node.target):
                 self._replace(slot, new, shape)
             return
-        self._anchors.touch(node)
+        self.anchors.touch(node)
         # `{}` is better filled as a block, and a pair in a flow list may lack its braces.
         is_open = node.kind == MAPPING and bool(node.items or slot.is_in_flow)
         is_open = is_open and not (node.is_flow and self._text[slot.item.value] != "{")
@@ -164,7 +166,7 @@ class _Editor:
         }
         order = Order([members.rank(key or "") for key in keys])
         for key in changed:
-            if (entry := merged.get(key)) and not self._anchors.may_write_out(
+            if (entry := merged.get(key)) and not self.anchors.may_write_out(
                 entry.value.target, *node.sources
             ):
                 continue
@@ -201,12 +203,13 @@ class _Editor:
         for after, j, moved_from in pairing.added:
             model = slots[places[max(after, 0)]].node.target if places else None
             moved = None if moved_from is None else (block, places[moved_from])
+            self.anchors.has_moves |= moved is not None
             printer = partial(self._element, block, model, self._like(model, new[j], shape))
             self._layout.add(block, places[after] if after >= 0 else -1, printer, moved)
         self._mind_emptied(slot, block, "[]")
 
     def _remove(self, block: Block, slots: list[Slot], index: int) -> None:
-        self._anchors.drop(slots[index].item.start, slots[index].item.end)
+        self.anchors.drop(slots[index].item.start, slots[index].item.end)
         self._layout.remove(block, index)
 
     def _mind_emptied(self, slot: Slot, block: Block, brackets: str) -> None:
@@ -220,8 +223,11 @@ class _Editor:
 
     def _replace(self, slot: Slot, value: Any, shape: Shape) -> None:
         node, item, layout = slot.node, slot.item, self._layout
-        self._anchors.drop(item.value, item.end)
+        self.anchors.drop(item.value, item.end)
         value = self._like(node.target, value, shape)
+        is_mistagged = node.tag == "!!null" or type(value) is not _TAGGED.get(node.tag, str)
+        if node.tag and is_mistagged and (tag := _TAG.search(self._text, node.start, slot.lead)):
+            layout.put(*tag.span(), "")
         lacks_colon = slot.key is not None and slot.lead == slot.key.end
         is_inline = slot.is_in_flow or (node.is_flow and bool(node.items))
         if is_inline or not _printing.is_filled(value):
@@ -270,6 +276,9 @@ class _Editor:
     def _like(self, model: Node | None, value: Any, shape: Shape) -> Any:
         """With no model, a number is written bare, as people do."""
         mark = "0" if model is None or model.is_blank else model.style or model.text[:1]
+        is_whole = isinstance(value, float) and repr(value).endswith(".0") and repr(value) != "-0.0"
+        if is_whole and not (model and "." in model.text):
+            return int(value)
         is_enum = isinstance(shape, FieldDescriptor) and shape.enum_type is not None
         return value if is_enum and not (model and model.text) else number_like(mark, value, shape)
 

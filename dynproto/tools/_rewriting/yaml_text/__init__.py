@@ -1,0 +1,1 @@
+"""Splices for YAML."""

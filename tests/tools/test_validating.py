@@ -1,0 +1,147 @@
+"""`validate`, beside protovalidate on Google's own messages, and `locate`."""
+
+import json
+import sys
+
+import protovalidate
+import pytest
+
+import dynproto
+from dynproto import fuzz, json_format, records, text_format, tools, yaml_format
+from tests.cli.running import call, saved
+from tests.fuzz.test_constraints import FIELDS, POOL, THEIRS
+from tests.support.oracle import google_class
+
+SHOP = """
+    syntax = "proto2"; import "buf/validate/validate.proto";
+    message Order {
+      required string id = 1;
+      repeated Item line_items = 2;
+      map<int32, Item> by_shelf = 3 [(buf.validate.field).map.keys.int32.gt = 0];
+      oneof pay { option (buf.validate.oneof).required = true; bool cash = 4; string card = 5; }
+    }
+    message Item {
+      optional int32 count = 1 [(buf.validate.field).cel = {
+        id: "even", message: "must be even", expression: "this % 2 == 0"
+      }];
+      required string sku = 2;
+    }
+"""
+OPTIONS = ["--schema", "shop.proto", "--type", "Order"]
+
+
+@pytest.fixture
+def Order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return dynproto.load(saved(SHOP, "shop.proto")).message_class("Order")
+
+
+@pytest.mark.parametrize("name", ["Choices", "Span", *(f"M{n}" for n in range(len(FIELDS)))])
+def test_the_verdict_is_that_on_googles_message(name):
+    mutator = fuzz.Mutator(POOL.message_class(name), rules="ignore", max_size=200)
+    for message in (mutator.generate() for _ in range(4)):
+        theirs = google_class(THEIRS, name).FromString(message.SerializeToString())
+        try:
+            expected = [each.proto for each in protovalidate.collect_violations(theirs)]
+        except protovalidate.EvaluationError:
+            with pytest.raises(tools.RuleError):
+                tools.validate(message)
+            continue
+        found = tools.validate(message)
+        assert sorted(each[1:] for each in found) == sorted(
+            (each.rule_id, each.message, each.for_key) for each in expected
+        )
+        for each in found:
+            assert not each.path.endswith("]") or len(tools.select(message, each.path)) == 1
+
+
+def test_required_fields_come_first(Order):
+    order = Order(by_shelf={-1: {"count": 1}})
+    assert [(each.path, each.rule, each.for_key) for each in tools.validate(order)] == [
+        ("id", "missing", False),
+        ("by_shelf[-1].sku", "missing", False),
+        ("pay", "required", False),
+        ("by_shelf[-1]", "int32.gt", True),
+        ("by_shelf[-1].count", "even", False),
+    ]
+
+
+def test_a_schema_without_rules_needs_no_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "protovalidate", None)
+    A = dynproto.load({"a.proto": "message A { required int32 b = 1; }"}).message_class("A")
+    assert [len(tools.validate(each)) for each in (A(), A(b=1))] == [1, 0]
+
+
+def test_rules_that_are_not_checked_are_not_passed_in_silence():
+    old = """package validate; import "google/protobuf/descriptor.proto";
+        extend google.protobuf.FieldOptions { optional bool rules = 1071; }
+        message A { optional int32 b = 1 [(rules) = true]; }"""
+    with pytest.warns(dynproto.SchemaWarning, match="protoc-gen-validate"):
+        tools.validate(dynproto.load({"old.proto": old}).message_class("validate.A")())
+    pool = dynproto.DescriptorPool(allow_unresolved=True)
+    pool.AddSerializedFile(POOL.FindFileByName("rules.proto").serialized_pb)
+    with pytest.raises(tools.RuleError, match="is missing"):
+        tools.validate(pool.message_class("Part")())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "places"),
+    [
+        ("a.yaml", "# An order.\nid: a\ncash: yes\nline_items:\n- {sku: é, count: 1}\n- count: 2\n",
+         ["5:12", "6:3"]),
+        ("a.yaml", "id: a\ncash: y\n---\nid: b\ncash: y\nlineItems:\n- sku: é\n  count: 1\n- {}",
+         ["8:3", "9:3"]),
+        ("a.json", '\ufeff{"id": "a", "cash": true, "lineItems": [\r\n'
+         '{"sku": "é", "count": 1},\r\n {}]}',
+         ["2:14", "3:2"]),
+        ("a.jsonl", '{"id": "a", "cash": true}\n'
+         ' {"lineItems": [{"count": 1, "sku": ""}, {}], "id": "a", "cash": true}',
+         ["2:18", "2:42"]),
+        ("a.txtpb", 'id: "a"\nline_items {\n  sku: "{"  # }\n  count: 1\n}\n'
+         'cash: true\nline_items: [{}]',
+         ["4:3", "7:14"]),
+    ],
+)  # fmt: skip
+def test_each_violation_has_its_file_and_line(Order, name, text, places):
+    done = call("validate", saved(text, name), *OPTIONS)
+    assert done.status == 1
+    assert done.text == (
+        f"{name}:{places[0]}: line_items[0].count: must be even [even]\n"
+        f"{name}:{places[1]}: line_items[1].sku: the required field is not set [missing]\n"
+    )
+
+
+def test_a_binary_stream_and_the_status(Order):
+    records.write("orders.bin", [Order(id="a", cash=True), Order(cash=True)], partial=True)
+    done = call("validate", "orders.bin", "--delimited", *OPTIONS, "--to", "json")
+    assert done.status == 1
+    assert json.loads(done.text).items() >= {("record", 2), ("line", None), ("path", "id")}
+    saved("id: a\ncash: true", "good.yaml"), saved("id: [", "bad.yaml"), saved("id: a", "c.yaml")
+    assert call("validate", "good.yaml", *OPTIONS) == (0, b"", "")
+    done = call("validate", "bad.yaml", "c.yaml", *OPTIONS)
+    assert (done.status, done.text[:16], done.remarks[:16]) == (
+        2,
+        "c.yaml:1:1: pay:",
+        "error: bad.yaml:",
+    )
+
+
+@pytest.mark.parametrize(
+    "write", [text_format.MessageToString, json_format.MessageToJson, yaml_format.MessageToYaml]
+)
+def test_every_value_is_found_on_its_line(write):
+    source = """syntax = "proto3"; import "google/protobuf/any.proto";
+        message T { string leaf_name = 1; repeated T kids = 2; map<sint64, T> by_id = 3;
+          map<bool, T> by_flag = 4; repeated string tags = 5; google.protobuf.Any any = 6; }"""
+    T = dynproto.load({"t.proto": source}).message_class("T")
+    inner = T(leaf_name="v1", tags=["v2", "v3"], by_flag={True: {"leaf_name": "v4"}})
+    tree = T(kids=[{}, inner], by_id={-5: {"tags": ["v5"]}, 6: inner})
+    tree.any.Pack(inner)
+    leaves = {path: each for path, _, each in tools.walk(tree) if str(each)[:1] == "v"}
+    lines = write(tree).split("\n")
+    places = tools.locate(write(tree), T, leaves)
+    assert len(leaves) == 13
+    assert len(set(places)) == 13
+    assert all(
+        each in lines[line - 1] for each, (line, _) in zip(leaves.values(), places, strict=True)
+    )
