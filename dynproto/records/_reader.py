@@ -214,6 +214,8 @@ class Reader:
             raise self.explain(record.error(error)) from None
         except (json_format.ParseError, text_format.ParseError) as error:
             placed = _written_error(record, error)
+            if self.format.form == "text" and self._parses(record.data, "yaml"):
+                placed.hint = "it reads as YAML, if that form is given or its name ends in .yaml"
             raise (self.explain(placed) if record.number == 1 else self._named(placed)) from error
 
     def messages(self, message_class: type[DynamicMessage] | None = None) -> Iterator[Any]:

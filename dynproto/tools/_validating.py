@@ -73,7 +73,10 @@ def violations(message: DynamicMessage) -> list[Violation]:
     """Return the rules that a message breaks. Raise RuleError if protovalidate cannot tell."""
     library = _imported("protovalidate")
     descriptor = message.DESCRIPTOR
-    validator, their_class = _judge_of(descriptor)
+    try:
+        validator, their_class = _judge_of(descriptor)
+    except ValueError as error:  # As for an edition that is too new for it.
+        raise RuleError(f"protovalidate cannot read {descriptor.file.name}: {error}") from error
     try:
         theirs = their_class.from_binary(serialize(message))
     except (ValueError, RecursionError) as error:

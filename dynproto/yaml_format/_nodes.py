@@ -25,6 +25,11 @@ _TAGS = {
 }
 # Envoy passes over a key with the first, so that its value can define anchors.
 _TAGS_OF_KEYS = ("!ignore", "!!merge")
+_HINTS = {
+    "\t": "YAML is indented with spaces, not tabs",
+    "@": 'put it in quotes, as in "@type"',
+    "`": "if it is Markdown's fence, remove it",
+}
 _FORBIDDEN = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 # A document's weight is that of its characters and its nodes, with every alias written out.
 _NODE_WEIGHT = 8
@@ -89,16 +94,18 @@ class Tree:
             self._compose(yaml.parse(text, _LOADER))
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
-        except ValueError:  # A tag's escapes are decoded only when its event is made.
+        except (ValueError, OverflowError):  # PyYAML lets these out.
             raise error_at(text, self._reached, "a tag or an escape is not Unicode") from None
 
     def _syntax_error(self, error: Any) -> ParseError:
         position = error.problem_mark.index
         reason = " ".join(filter(None, (error.problem, error.context)))
-        if self.text[position : position + 1] == "\t":
-            reason += "; YAML is indented with spaces, not tabs"
-        elif self.text[position : position + 1] == "@":
-            reason += '; put it in quotes, as in "@type"'
+        start = error.context_mark.index if error.context_mark else position
+        lines_before = self.text[:position].split("\n")[-2:]
+        if hint := _HINTS.get(self.text[position : position + 1]):
+            reason += f"; {hint}"
+        elif any(":\xa0" in each for each in (*lines_before, self.text[start:position][:200])):
+            reason += "; a no-break space (U+00A0) follows a colon, where YAML needs a plain one"
         elif error.context_mark and error.context_mark.line != error.problem_mark.line:
             reason += f" that starts on line {error.context_mark.line + 1}"
         return error_at(self.text, position, reason)

@@ -77,7 +77,9 @@ class Document:
             elif entry := next(self._entries_at(node, key), None):
                 node = entry.value
                 position = node.start if node.kind == SCALAR else entry.key.start
-        entry = next(self._entries_at(node.target, error.bad_key), None)
+        # What is wrong with an Any as a whole is its type.
+        key = "@type" if error.bad_key is None else error.bad_key
+        entry = next(self._entries_at(node.target, key), None)
         return position if entry is None else entry.key.start
 
     def _entries_at(self, node: Node, key: object) -> Iterator[Entry]:
@@ -106,7 +108,7 @@ class Document:
                 value.append(made)
             else:
                 value[key] = made
-        if node.anchor:
+        if self.tree.aliases:
             self._known[node, shape] = value
         return value
 

@@ -43,7 +43,7 @@ def test_git_diff_shows_fields_and_goes_on_after_damage(monkeypatch):
 @pytest.mark.parametrize("data", [b"", b"\xff" * 9, b"\x08\x01", b"\x1f\x8b\x08", b"{", b"a: 1"])
 @pytest.mark.parametrize("options", [[], ["--type", "NodeProto"], ["--delimited"]])
 def test_no_file_is_an_error(data, options):
-    one, other = (call("textconv", saved(data, name), *options) for name in ("a.pb", "b.1.pb"))
+    one, other = (call("textconv", saved(data, name), *options) for name in ("a.pb", "-b.1.pb"))
     assert one == other == (0, one.data, "")
     assert bool(one.data) == bool(data)
 

@@ -45,7 +45,7 @@ def test_editing_a_stream_keeps_the_rest():
     assert Path("n.yaml").read_text() == (
         STREAM.replace("# A.\n", '# A.\nopType: "NO"\n')
         .replace("  ---\n", '  ---\nopType: "NO"\n')
-        .replace("--- {}", '--- \nopType: "NO"')
+        .replace("--- {}", '---\nopType: "NO"')
     )
     assert call("delete", "op_type", "n.yaml", *NODE, "-i").status == 0
     assert call("get", "name", "n.yaml", *NODE, "--to", "yaml").text == 'a\n---\n"---\\n"\n'
@@ -58,6 +58,7 @@ def test_a_fault_has_its_line_in_the_file():
 
 def test_a_marker_tells_yaml_on_a_pipe():
     assert run("get", "name", *NODE, stdin="# A node.\n---\nname: 1.10\n").text == "1.10\n"
+    assert "it reads as YAML" in refused("get", "name", saved("name: a b\n"), *NODE)
 
 
 def test_a_service_config_names_its_type():

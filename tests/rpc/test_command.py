@@ -186,3 +186,10 @@ def test_a_schema_with_a_lost_service_is_not_exported(tmp_path):
         done = run(*export)
         assert (done.status, "farm.Gone" in done.remarks, list(tmp_path.iterdir())) == (2, True, [])
         assert run(*export, "--skip-invalid").status == 0
+
+
+def test_requests_and_replies_in_yaml(on_grpcio, tmp_path):
+    (tmp_path / "load.yaml").write_text("label: 1.10\n")
+    assert run("call", on_grpcio, "Echo", "-d", f"@{tmp_path}/load.yaml").text == 'label: "1.10"\n'
+    loads = "---\ncount: 1\n---\ncount: 2\n"
+    assert run("call", on_grpcio, "Chat", stdin=loads).text == "---\ncount: 2\n---\ncount: 4\n"

@@ -84,6 +84,11 @@ def test_rules_that_are_not_checked_are_not_passed_in_silence():
         tools.validate(pool.message_class("Part")())
 
 
+def test_what_protovalidate_cannot_read_is_no_verdict(Order):
+    with pytest.raises(tools.RuleError, match="cannot read the message"):
+        tools.validate(Order.FromString(b"\x0a\x01\xff"))
+
+
 @pytest.mark.parametrize(
     ("name", "text", "places"),
     [

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from dynproto._support.unknown import OnWriting, keeps_unknown
 from dynproto.descriptor import Descriptor, FieldDescriptor
+from dynproto.descriptor._constants import SCALAR_NAMES
 from dynproto.json_format._names import extension_key, json_names, other_key
 from dynproto.reflection import DynamicMessage
 from dynproto.schema._export import json_patterns as patterns
@@ -69,10 +70,12 @@ def _notes(element: Any, *more: str) -> Schema:
     return ({"description": text} if text else {}) | ({"deprecated": True} if is_deprecated else {})
 
 
-def _values_told(field: FieldDescriptor) -> str:
+def _enum_comments(field: FieldDescriptor) -> list[str]:
     enum = (field.map_value or field).enum_type
-    told = ((each.json_name, _comment(each)) for each in (enum.values if enum else ()))
-    return "\n".join(f"- {name}: {' '.join(text.split())}" for name, text in told if text)
+    if enum is None:
+        return []
+    told = ((each.json_name, " ".join(_comment(each).split())) for each in enum.values)
+    return [_comment(enum), "\n".join(f"- {name}: {text}" for name, text in told if text)]
 
 
 def _one_of_keys(keys: list[str]) -> Schema:
@@ -136,7 +139,7 @@ class _Builder:
             if field.name in grouped:
                 rules.setdefault("ignore", _IF_ZERO)
             schema, takes_zero = self._field(field, rules, use.has_rules)
-            properties |= dict.fromkeys(own, _notes(field, _values_told(field)) | schema)
+            properties |= dict.fromkeys(own, _notes(field, *_enum_comments(field)) | schema)
             if field.is_required or not takes_zero:
                 required.append(own)
         for group in filter(lambda each: each.required, groups):
@@ -221,25 +224,25 @@ class _Builder:
             return Scalar(self._well_known(held, rules), True)
         if held is not None:
             return Scalar(self._reference(_Use(held, has_rules)), True)
-        made = scalar(field, _of_its_type(rules), is_key=is_key)
+        made = scalar(field, _of_type(field, rules), is_key=is_key)
         if rules.get("ignore") != _IF_ZERO or is_optional:
             return made
         zeros = [str(each).lower() for each in _zeros(field)[:1]] if is_key else _zeros(field)
         return Scalar({"anyOf": [made.schema, {"enum": zeros}]}, True)
 
     def _well_known(self, descriptor: Descriptor, rules: Rules) -> Schema:
-        name, own = descriptor.well_known_name, _of_its_type(rules)
+        name = descriptor.well_known_name
         if name not in _WELL_KNOWN:
-            return scalar(descriptor.fields[0], own).schema
-        if name == "Any" and own:
+            return scalar(descriptor.fields[0], _of_type(descriptor.fields[0], rules)).schema
+        if name == "Any" and (own := rules_in(rules.get("any"))):
             url = scalar(descriptor.fields_by_name["type_url"], own).schema
             return all_of(_WELL_KNOWN[name], {"properties": {"@type": url}})
         return _WELL_KNOWN[name]
 
 
-def _of_its_type(rules: Rules) -> Rules:
-    """Of a field's rules, only those for its type, such as `int32`, are a message."""
-    return rules_in(next((e for e in rules.values() if isinstance(e, DynamicMessage)), None))
+def _of_type(field: FieldDescriptor, rules: Rules) -> Rules:
+    """Return the rules that are for a scalar's type, such as those under `int32`."""
+    return rules_in(rules.get("enum" if field.enum_type else SCALAR_NAMES[field.type]))
 
 
 def _zeros(field: FieldDescriptor) -> list[Any]:

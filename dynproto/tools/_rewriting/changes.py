@@ -54,6 +54,7 @@ class Intent:
     """
 
     write_zeros: bool
+    ignore_unknown: bool
     deleted: dict[tuple[FieldDescriptor, int], set[Any]]
 
     def pair(self, field: FieldDescriptor, old: Sequence[Any], new: Sequence[Any]) -> Pairing:

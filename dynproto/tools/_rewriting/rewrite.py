@@ -77,7 +77,11 @@ def rewrite(
 
     if old == edited:
         return original
-    intent = Intent(write_zeros=write_zeros, deleted=_deleted_indexes(old, deleted))
+    intent = Intent(
+        write_zeros=write_zeros,
+        ignore_unknown=ignore_unknown,
+        deleted=_deleted_indexes(old, deleted),
+    )
     body = text.removeprefix(_BOM)
     ends_lines_by_cr = "\r" in body and "\n" not in body
     body = body.replace("\r", "\n") if ends_lines_by_cr else body

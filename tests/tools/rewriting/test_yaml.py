@@ -66,6 +66,12 @@ SHARED = "base: &b\n  name: a  # Its name.\n  gain: 1\n"
         ("# Nothing.\n", "name", "a", "# Nothing.\nname: a\n"),
         ("extra:\n  '@type': x/Model\n  name: a  # A.\n", "extra.(Model).name", "b",
          "extra:\n  '@type': x/Model\n  name: b  # A.\n"),
+        ("input:\n  name: a  # Lone.\n  gain: 1\n", "input+", "{}",
+         "input:\n  - name: a  # Lone.\n    gain: 1\n  - {}\n"),
+        ("notes:\n  a:  # A.\n    b: 1  # B.\n", 'notes.fields["a"]', '"c"',
+         "notes:\n  a: c  # A.\n"),
+        ("notes:\n  a:  # A.\n    b: 1\n", 'notes.fields["a"]', "[1]",
+         "notes:\n  a:  # A.\n  - 1.0\n"),
         # Through an alias, under an anchor, and in all uses alike.
         (SHARED + "inline: *b  # I.\n", "inline.name", "c",
          SHARED + "inline:  # I.\n  name: c\n  gain: 1.0\n"),
@@ -173,6 +179,7 @@ def test_any_edit_reads_back_or_is_refused_for_sharing(Model, data, random):
         try:
             result = tools.rewrite(text, wanted, form="yaml", write_zeros=random.random() < 0.3)
         except EncodeError as error:
+            assert "*id" in text, text
             assert re.search("write that out first|has that key by <<", str(error)), text  # noqa: PT017
             continue
         assert tools.diff(parse(result), wanted) == []
@@ -192,3 +199,16 @@ def test_setting_one_value_changes_its_line_alone(Model, random):
                 result = tools.rewrite("".join(lines), wanted, form="yaml").splitlines(True)
                 (changed,) = [(a, b) for a, b in zip(lines, result, strict=True) if a != b]
                 assert changed[1].replace('~"  #', '"  #') == changed[0]
+
+
+@quickly
+@given(random=st.randoms(use_true_random=True))
+def test_adding_values_keeps_every_comment(Model, random):
+    for message, _ in versions(Model, random, 2):
+        text = dumped(json_format.MessageToDict(message, unknown="keep"), random)
+        wanted = copy.copy(message)
+        wanted.tags.append("new")
+        for part in (wanted.base, *wanted.input):
+            part.limits["new"] = 1
+        result = tools.rewrite(text, wanted, form="yaml")
+        assert re.findall("# [ac].{2}", result) == re.findall("# [ac].{2}", text)

@@ -15,7 +15,8 @@ from dynproto.cli._raw_display import render_raw
 from dynproto.cli._reading import Reading, input_options
 
 
-@click.command("textconv")
+# Git passes a name as it is, even if it starts with a dash.
+@click.command("textconv", context_settings={"ignore_unknown_options": True})
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @input_options
 def command(file: Path, **options: Any) -> None:

@@ -30,7 +30,7 @@ from dynproto.tools._rewriting.yaml_text.scanning import Slot, YamlScanner
 from dynproto.tools._types import is_any
 from dynproto.yaml_format import ParseError, _printing, _scalars
 from dynproto.yaml_format._lines import Lines
-from dynproto.yaml_format._nodes import ALIAS, LIST, MAPPING, SCALAR, Node
+from dynproto.yaml_format._nodes import ALIAS, LIST, MAPPING, Node
 from dynproto.yaml_format._reading import Document
 
 _MOST_PASSES = 20
@@ -54,7 +54,10 @@ def yaml_splices(
         for candidate in dict.fromkeys([result.removesuffix(line_end), result]):
             try:
                 old = parse_yaml(
-                    candidate, type(new), ignore_unknown=True, max_recursion_depth=DEPTH_CEILING
+                    candidate,
+                    type(new),
+                    ignore_unknown=intent.ignore_unknown,
+                    max_recursion_depth=DEPTH_CEILING,
                 )
             except ParseError as error:
                 raise editor.anchors.explain(error) from error
@@ -113,6 +116,8 @@ class _Editor:
                 self._replace(slot, new, shape)
         elif is_open and isinstance(old, list) and len(new) == 1:
             yield from self._value(slot, old[0], new[0], held)  # It stands for a list of one.
+        elif is_open and isinstance(old, list) and new:
+            self._make_a_list(slot)
         else:
             self._replace(slot, new, shape)
 
@@ -228,30 +233,46 @@ class _Editor:
         is_mistagged = node.tag == "!!null" or type(value) is not _TAGGED.get(node.tag, str)
         if node.tag and is_mistagged and (tag := _TAG.search(self._text, node.start, slot.lead)):
             layout.put(*tag.span(), "")
-        lacks_colon = slot.key is not None and slot.lead == slot.key.end
         is_inline = slot.is_in_flow or (node.is_flow and bool(node.items))
-        if is_inline or not _printing.is_filled(value):
-            text = self._inline(slot, value)
-        elif slot.block is None:
-            text = "\n" * bool(layout.column(item.value)) + self._style.lines(value)
-        elif slot.key is None and not (node.anchor or node.tag):
-            indent = " " * (layout.column(item.start) + 2)
-            layout.put(slot.lead, item.end, " " + self._style.lines(value), indent)
+        is_inline = is_inline or not _printing.is_filled(value)
+        text = self._inline(slot, value) if is_inline else self._style.lines(value)
+        if slot.block is None:
+            self._replace_whole(slot, text, is_inline=is_inline)
             return
+        was_block = node.kind in (LIST, MAPPING) and not node.is_flow
+        if is_inline and not (was_block or node.is_blank):
+            layout.put(item.value, item.end, text)
+            return
+        if was_block and "\n" in self._text[slot.lead : item.value]:
+            layout.clear_below(slot.lead, item)  # A comment after the key stays.
+        else:
+            layout.put(slot.lead, item.end, "")
+        colon = ":" if slot.key is not None and slot.lead == slot.key.end else ""
+        indent = " " * layout.column(item.start)
+        if is_inline or not (slot.key or node.anchor or node.tag):
+            layout.put(slot.lead, slot.lead, f"{colon} {text}", "" if is_inline else indent + "  ")
         else:
             is_listed = isinstance(value, list) and slot.key is not None
             unit = self._style.list_unit if is_listed else self._style.unit
-            layout.put(slot.lead, item.end, ":" * lacks_colon)
-            layout.put_below(item, self._style.lines(value), " " * layout.column(item.start) + unit)
-            return
-        if node.is_blank and slot.block is None and not (node.anchor or node.tag):
-            layout.put(item.value, item.end, text + "\n")
-        elif node.is_blank or not (
-            node.kind in (SCALAR, ALIAS) or node.is_flow or slot.block is None
-        ):
-            layout.put(slot.lead, item.end, f"{':' * lacks_colon} {text}")
+            layout.put_below(item, text, indent + unit)
+
+    def _replace_whole(self, slot: Slot, text: str, *, is_inline: bool) -> None:
+        node, start = slot.node, slot.item.value
+        if node.is_blank:
+            text = f" {text}" if is_inline and self._layout.column(start) else text
+            text += "" if node.anchor or node.tag else "\n"
+        if self._layout.column(start) and not is_inline:  # It follows `---` or an anchor.
+            start, text = len(self._text[:start].rstrip(" ")), f"\n{text}"
+        self._layout.put(start, slot.item.end, text)
+
+    def _make_a_list(self, slot: Slot) -> None:
+        """Of a lone message, which the next pass can add to."""
+        start, end = slot.item.value, slot.item.end
+        written = self._text[start:end].replace("\r\n", "\n")
+        if slot.node.is_flow:
+            self._layout.put(start, end, f"[{written}]")
         else:
-            layout.put(item.value, item.end, text)
+            self._layout.put(start, end, f"- {written}", "  ")
 
     def _inline(self, slot: Slot, value: Any) -> str:
         """Spell a value as the one that it replaces is: in its quotes, its base, or as a block."""

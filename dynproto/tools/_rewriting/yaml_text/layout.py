@@ -26,6 +26,10 @@ class YamlLayout(Layout):
         place = self._lines_end(item)
         self.put(place, place, f"{indent}{text}\n", indent)
 
+    def clear_below(self, position: int, item: Item) -> None:
+        """Remove an item's lines after the one that has `position`."""
+        self._delete(self.text.index("\n", position) + 1, self._lines_end(item))
+
     def column(self, position: int) -> int:
         return position - self._line_start(position)
 
