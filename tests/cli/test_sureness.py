@@ -160,7 +160,7 @@ def test_the_output_may_not_replace_an_input(arguments):
         ["encode", "input.json", *JAR, "-o", "x.txtpb"],
         ["set", "size", 1, "input", *JAR, "-o", "x.json"],
         ["sizes", "input", *JAR, "-o", "x.json"],
-        ["schema", "jar.proto", "-o", "x.json"],
+        ["schema", "jar.proto", "-o", "x.csv"],
     ],
     ids=lambda arguments: f"{arguments[0]} {arguments[-1]}",
 )

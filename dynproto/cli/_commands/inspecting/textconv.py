@@ -28,6 +28,7 @@ def command(file: Path, **options: Any) -> None:
 
     \b
     Examples:
+      dynproto textconv model.onnx
       git config diff.protobuf.textconv 'dynproto textconv'
       echo '*.binpb diff=protobuf' >> .gitattributes
     """
