@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -16,6 +17,16 @@ HOT = ("messages", "json", "text", "columns", "wire")
 COMPILED_PYTHON = ("descriptors", "tools", "dropin")
 # At -O2 GCC declines most `inline` functions, which costs pointer-level code a sixth of its speed.
 INLINING = ["--param=max-inline-insns-single=400", "--param=inline-unit-growth=300"]
+DEPENDENCIES = [
+    "attrs>=23.2",
+    "backports.zstd>=1.0; python_version < '3.14'",
+    "click>=8.2",
+    "PyYAML>=6",
+    "rich>=13.7",
+]
+# RE2 has no wheels for free-threaded CPython, and no marker names that.
+if not sysconfig.get_config_var("Py_GIL_DISABLED"):
+    DEPENDENCIES.append("google-re2>=1.1.20240702")
 
 
 class BuildEngine(build_ext):
@@ -59,6 +70,7 @@ class BuildEngine(build_ext):
 
 
 setup(
+    install_requires=DEPENDENCIES,
     ext_modules=[
         Extension(
             f"dynproto._native.{name}",

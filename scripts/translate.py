@@ -6,14 +6,19 @@ An extension includes Python modules that the pure engine runs too, and its .pxd
 import ast
 import re
 import sys
-from functools import partial
+import sysconfig
 from pathlib import Path
 
 from Cython.Compiler import Main, Options, Pipeline
+from Cython.Compiler.TreeFragment import TreeFragment
+from Cython.Compiler.Visitor import CythonTransform
 
 PACKAGE = Path("dynproto")
 NATIVE = PACKAGE / "_native"
+# As in 1_wire/threads.h. Python 3.13 lacks what the locks need, and turns its GIL on.
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED")) and sys.version_info >= (3, 14)
 DIRECTIVES = {
+    "freethreading_compatible": FREE_THREADED,
     "language_level": 3,
     "annotation_typing": False,
     "auto_pickle": False,
@@ -31,6 +36,27 @@ AS_IN_PYTHON = {"boundscheck": True, "wraparound": True, "nonecheck": True, "cdi
 CIMPORTED = {"CheckedReader", "Field", "Layout", "MessageStore", "NameIndex", "Writer", "Map"}
 CIMPORTED |= {"Repeated", "RepeatedMessages", "RepeatedScalars"}
 CIMPORTED |= {"is_stack_low", "new_message", "new_writer"}
+
+
+class Locking(CythonTransform):
+    """Gives `with lock_...():` the meaning that 3_nodes/locks.pxi describes."""
+
+    def visit_WithStatNode(self, node):
+        self.visitchildren(node)
+        function = getattr(node.manager, "function", None)
+        if not getattr(function, "name", "").startswith("lock_"):
+            return node
+        if not FREE_THREADED:
+            return node.body
+        outer = f"outer_{node.pos[1]}"
+        form = TreeFragment(f"{outer} = TAKE\ntry:\n    BODY\nfinally:\n    return_to({outer})")
+        return form.substitute({"TAKE": node.manager, "BODY": node.body}, pos=node.pos)
+
+
+def pipeline(context, options, result, usual=Pipeline.create_pyx_pipeline):
+    # Cython applies a .pxd to Python's functions and classes only where the main file is Python.
+    parse, *rest = usual(context, options, result, py=True)
+    return [parse, Locking(context), *rest]
 
 
 def modules_of(name):
@@ -86,8 +112,7 @@ def translate(name, folder):
     latest = max(each.stat().st_mtime for each in (Path(__file__), *inputs))
     if output.exists() and latest < output.stat().st_mtime:
         return
-    # Cython applies a .pxd to Python's functions and classes only where the main file is Python.
-    Pipeline.create_pyx_pipeline = partial(Pipeline.create_pyx_pipeline, py=True)
+    Pipeline.create_pyx_pipeline = pipeline
     folder.mkdir(parents=True, exist_ok=True)
     options = Options.CompilationOptions(
         output_file=str(output),

@@ -31,7 +31,8 @@ cdef class JsonField:
 @cython.final
 cdef class JsonTable:
     cdef readonly Layout layout
-    cdef bint is_object, is_any, is_value, is_empty, is_duration, is_time, is_text, is_whole
+    cdef bint is_object, is_any, is_value, is_empty, is_duration, is_time, is_text
+    cdef AtomicInt is_whole
     cdef list members
     cdef readonly dict by_json_name, by_other_name
     cdef NameIndex index

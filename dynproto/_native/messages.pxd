@@ -36,11 +36,12 @@ cdef class Layout:
     cdef readonly object descriptor, policy, write_depth, upb_order, cls
     cdef readonly bint is_entry, is_extendable, is_message_set
     cdef readonly list pool_extensions
-    cdef readonly int epoch
+    cdef readonly AtomicInt epoch, has_class
     cdef readonly tuple declared, required
     cdef readonly dict by_name, by_number, by_bracketed_name, oneofs, format_tables
     cdef public object convert_python
     cdef object table
+    cdef Table* published_table
     cdef list extensions
     cdef tuple _fields
 
@@ -102,6 +103,7 @@ cdef class ContainerStore(Node):
     cdef object _items
     cdef void* _unmade  # where the elements are that `_items` has None for, or NULL
     cdef bint _holds_messages
+    cdef AtomicInt _lock_
 
     cdef Py_ssize_t _length_(self) noexcept
     cdef object _at_(self, Py_ssize_t index)
@@ -122,6 +124,7 @@ cdef class MessageStore(Node):
     cdef Span _span_
     cdef Body _body_
     cdef bint _is_changed_  # if so, neither it nor any ancestor has a span
+    cdef AtomicInt _lock_
     cdef object __weakref__
 
     cdef bint _is_unset_(self) noexcept
@@ -167,25 +170,33 @@ cdef struct Name:
     PyObject* value  # NULL if the place is free
 
 
+# A hash table, less than half full. Those that it replaces are kept, for threads that read them.
+cdef struct Names:
+    size_t mask
+    Name places[1]
+
+
 @cython.final
 cdef class NameIndex:
     cdef readonly dict by_name
     cdef list kept
-    cdef Name* names  # a hash table, less than half full
-    cdef size_t mask
+    cdef Names* names
 
     cpdef add(self, str name, object value)
     cdef int rehash(self, size_t capacity) except -1
 
 
-cdef inline Name* place_of(NameIndex index, const uint8_t* start, size_t size) noexcept:
-    """Return the place of a name in UTF-8, or the free one where it would go."""
-    cdef size_t place = hash_of(start, size, 0)
-    cdef Name* name
+cdef inline PyObject* look_up(
+    Names* names, const uint8_t* start, size_t size, Name** place
+) noexcept:
+    """Return the value of a name in UTF-8, or NULL, and set the place that it has or would get."""
+    cdef size_t index = hash_of(start, size, 0)
+    cdef PyObject* value
     while True:
-        name = &index.names[place & index.mask]
-        if name.value == NULL or name.size == size and not memcmp(name.start, start, size):
-            return name
-        place += 1
+        place[0] = names.places + (index & names.mask)
+        value = <PyObject*>acquire_pointer(&place[0].value)
+        if value == NULL or place[0].size == size and not memcmp(place[0].start, start, size):
+            return value
+        index += 1
 
 include "4_messages/shared.pxi"

@@ -63,7 +63,8 @@ cdef class TextTable:
     cdef readonly list entries
     cdef readonly dict by_number
     cdef frozenset reserved_names
-    cdef bint is_any, is_whole
+    cdef bint is_any
+    cdef AtomicInt is_whole
     cdef NameIndex index
 
     cdef update(self)

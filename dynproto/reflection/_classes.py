@@ -96,7 +96,7 @@ def GetMessageClass(descriptor: Descriptor) -> type[Any]:
     if not isinstance(descriptor, Descriptor):
         raise TypeError(f"expected a dynproto message descriptor, not {type(descriptor).__name__}")
     layout = layout_of(descriptor)
-    if layout.cls is None:
+    if not layout.has_class:
         with building_lock:
             if layout.cls is None:
                 _give_class(layout)

@@ -1,16 +1,18 @@
 """No Python program crashes the engine."""
 
 import os
+import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import sysconfig
 
 import pytest
 
-from dynproto import json_format, text_format
-from tests.safety import apart, interruptions, small_stacks, subject, wrong_objects
+from dynproto._engine import STANDS_FOR
+from tests.safety import apart, interruptions, sharing, small_stacks, wrong_objects
 from tests.safety.apart import failures_of, native_only, needs_fork
 
 pytestmark = needs_fork
+HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 @native_only
@@ -44,18 +46,20 @@ def test_the_harness_sees_a_crash_and_a_failure(capfd):
     assert capfd.readouterr().out == '[["crash: SIGKILL", "wrong: failed"], 3]\n'
 
 
-def test_threads_that_only_read_agree():
-    def read(message):
-        subject.messages_in(message)
-        return json_format.MessageToDict(message), text_format.MessageToString(message)
+def test_threads_share_messages_classes_and_pools():
+    rounds = 2 if HAS_GIL else 40
+    assert failures_of(sharing, rounds) == [[], 3 * rounds]
 
-    expected = read(subject.new_class().FromString(subject.DATA))
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    try:
-        with ThreadPoolExecutor(8) as threads:
-            for _ in range(15):
-                message = subject.new_class().FromString(subject.DATA)
-                assert list(threads.map(read, [message] * 8)) == [expected] * 8
-    finally:
-        sys.setswitchinterval(usual)
+
+@native_only
+@pytest.mark.skipif(HAS_GIL, reason="it needs free-threaded CPython")
+def test_no_extension_turns_the_gil_on():
+    # The drop-in's extension can be imported only once it is installed, and then it is.
+    names = ["dropin", *(f"_native.{name}" for name in STANDS_FOR if name != "dropin")]
+    script = f"""
+import sys, {", ".join(f"dynproto.{name}" for name in names)}
+dynproto.dropin.install()
+import google.protobuf.any_pb2
+print(sys._is_gil_enabled(), "dynproto._native.dropin" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False True\n"

@@ -96,6 +96,7 @@ cdef extern from "Python.h" nogil:
     bint PyList_CheckExact(PyObject* value)
     PyObject* PyList_New(Py_ssize_t size) except NULL
     int PyList_Append(PyObject* items, PyObject* value)
+    Py_ssize_t PyList_GET_SIZE(PyObject* items)
     PyObject* PyList_GET_ITEM(PyObject* items, Py_ssize_t index)
     void PyList_SET_ITEM(PyObject* items, Py_ssize_t index, PyObject* value)
     PyObject* PyTuple_GET_ITEM(PyObject* items, Py_ssize_t index)
@@ -124,6 +125,30 @@ cdef extern from "1_wire/portable.h" nogil:
     void publish_number(int32_t* place, int32_t value)
 
 
+cdef extern from "1_wire/threads.h" nogil:
+    const bint FREE_THREADED
+    # Reading it acquires, and writing it publishes.
+    ctypedef int AtomicInt
+    ctypedef struct Mutex:
+        pass
+
+    # Each thread has its own.
+    int held_lock, locks_set_aside, last_lock, levels_being_freed
+    PyObject* waiting_to_be_freed
+
+    void PyMutex_Lock(Mutex* mutex)
+    void PyMutex_Unlock(Mutex* mutex)
+    void allow_try_incref(PyObject* value)
+    bint try_incref(PyObject* value)
+    bint has_references(PyObject* value)
+    bint has_one_reference(PyObject* value)
+
+
 cdef extern from *:
     object allocate_untracked(object cls, size_t size, void* methods)
     object instantiate(object base, object cls, tuple arguments)
+
+
+cdef inline object steady(object given):
+    """Return a user's list or dict in a form that no thread changes while it is read unchecked."""
+    return given.copy() if FREE_THREADED else given

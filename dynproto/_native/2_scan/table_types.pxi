@@ -65,7 +65,8 @@ cdef struct Table:
     ExtensionRules* extensions
     uint32_t dense_count
     int32_t count, extension_count, epoch
-    uint8_t is_message_set, well_known
+    AtomicInt well_known
+    uint8_t is_message_set
     # Unless `seen & checked == expected` at a message's end, only `facts_otherwise` hold.
     uint8_t facts_otherwise
     uint64_t checked, expected
@@ -84,7 +85,8 @@ cdef int ask_well_known(Table* table) except -1 nogil
 
 
 cdef inline Rule* rule_of(Field field) except NULL:
-    return field.rule if likely(field.rule != NULL) else first_rule_of(field)
+    cdef Rule* rule = <Rule*>acquire_pointer(&field.rule)
+    return rule if likely(rule != NULL) else first_rule_of(field)
 
 
 cdef inline Table* child_table(Rule* rule, int32_t epoch) except NULL nogil:

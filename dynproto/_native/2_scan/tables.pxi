@@ -49,19 +49,21 @@ cdef void* allocate_in(Table* table, size_t size) except NULL:
 
 
 cdef inline int32_t epoch_of(Layout layout) noexcept:
-    return <int32_t>Py_SIZE(<PyObject*>layout.pool_extensions)
+    return <int32_t>PyList_GET_SIZE(<PyObject*>layout.pool_extensions)
 
 
 cdef Table* table_of(Layout layout) except NULL:
     """Return a table that has every field known by now."""
-    if layout.table is not None and (<TableMemory>layout.table).table.epoch >= epoch_of(layout):
-        return &(<TableMemory>layout.table).table
+    cdef Table* table = <Table*>acquire_pointer(&layout.published_table)
+    if table != NULL and acquire_number(&table.epoch) >= epoch_of(layout):
+        return table
     return refresh_table(layout)
 
 
 cdef Table* link_child(Rule* rule) except NULL with gil:
-    publish_pointer(&rule.child, table_of((<Field>rule.field).child))
-    return rule.child
+    cdef Table* child = table_of((<Field>rule.field).child)
+    publish_pointer(&rule.child, child)
+    return child
 
 
 cdef Rule* first_rule_of(Field field) except NULL:
@@ -114,20 +116,28 @@ cdef Rule* search_rules(const Table* table, uint32_t number, int32_t epoch) noex
 
 
 cdef Table* refresh_table(Layout layout) except NULL:
+    with lock_nothing(), building_lock:
+        return catch_up_table(layout)
+    return NULL
+
+
+cdef Table* catch_up_table(Layout layout) except NULL:
     cdef int32_t index
     cdef TableMemory memory
     layout.update()
     if layout.table is None:
         memory = build_table(layout)
-        # Building it can run Python, so another thread may have been faster.
+        # Building it can run Python, so a finalizer may have been faster.
         if layout.table is None:
             layout.table = memory
             for index in range(memory.table.count):
-                (<Field>memory.table.rules[index].field).rule = &memory.table.rules[index]
+                rule = &memory.table.rules[index]
+                publish_pointer(&(<Field>rule.field).rule, rule)
     cdef Table* table = &(<TableMemory>layout.table).table
     while table.extension_count < len(layout.extensions):
         add_extension(table, layout.extensions[table.extension_count])
     publish_number(&table.epoch, layout.epoch if layout.is_extendable else INT32_MAX)
+    publish_pointer(&layout.published_table, table)
     return table
 
 
@@ -168,7 +178,7 @@ cdef int add_extension(Table* table, Field field) except -1:
     cdef uint64_t next_bit = <uint64_t>1 << min(count_below(table, rule.number), SHARED_PLACE)
     rule.bit, rule.forbidden = SHARED_BIT, ~(next_bit - 1)
     publish_pointer(extension_place(table.extensions, rule.number, &found), rule)
-    field.rule = rule
+    publish_pointer(&field.rule, rule)
     table.extension_count += 1
     return 0
 

@@ -113,12 +113,14 @@ cdef void track_strays() noexcept:
     while stray_count:
         stray_count -= 1
         node = strays[stray_count]
-        owner = (<Node>node)._owner_
-        if is_alive(owner) and not is_message(owner):
-            PyObject_GC_UnTrack(<PyObject*>(<ContainerStore>owner)._items)
-        if not PyObject_GC_IsTracked(node):
-            PyObject_GC_Track(node)
-            traverse(node, visit_nothing, NULL, 0)
+        with lock_tree(<Node>node):
+            owner = (<Node>node)._owner_
+            if is_alive(owner) and not is_message(owner):
+                with cython.critical_section((<ContainerStore>owner)._items):
+                    PyObject_GC_UnTrack(<PyObject*>(<ContainerStore>owner)._items)
+            if not PyObject_GC_IsTracked(node):
+                PyObject_GC_Track(node)
+                traverse(node, visit_nothing, NULL, 0)
         Py_XDECREF(node)
     PyMem_Free(strays)
     strays, stray_capacity = NULL, 0

@@ -3,9 +3,6 @@
 cdef enum:
     DEEPEST_FREED_AT_ONCE = 16
 
-cdef int levels_being_freed = 0
-# Messages that wait for the stack to unwind, linked through `_owner_`.
-cdef PyObject* waiting_to_be_freed = NULL
 cdef void* message_methods = NULL
 
 
@@ -24,19 +21,22 @@ cdef int adapt_class(Layout layout, object cls) except -1:
     message_type.tp_dealloc = free_message
     message_type.tp_traverse = traverse_root if layout.policy.collects_messages else traverse_none
     sample = instantiate(MessageStore, cls, ())
-    message_methods = methods_of(<PyObject*>sample)
+    if message_methods == NULL:
+        message_methods = methods_of(<PyObject*>sample)
     return 0
 
 
 cdef inline MessageStore new_child(Layout layout):
     """Return a message for the caller to give an owner. Making it can run Python."""
-    if unlikely(layout.cls is None):
-        layout.new_message()
-        if layout.cls is None:
+    if unlikely(not layout.has_class):
+        with lock_nothing():
+            layout.new_message()
+        if not layout.has_class:
             raise TypeError("a message needs a class")
     message = allocate_untracked(layout.cls, MESSAGE_TYPE.tp_basicsize, message_methods)
     Py_INCREF(<PyObject*>layout)
     (<PyObject**>&(<MessageStore>message)._span_ - 1)[0] = <PyObject*>layout  # `_layout_` is NULL.
+    give_lock(<PyObject*>message)
     return <MessageStore>message
 
 
@@ -49,12 +49,13 @@ cpdef MessageStore new_message(Layout layout):
 
 cdef inline ContainerStore new_owned_container(Field field):
     """Return a container for the caller to give an owner. Making it can run Python."""
-    cdef Rule* rule = field.rule
+    cdef Rule* rule = <Rule*>acquire_pointer(&field.rule)
+    cdef void* methods = NULL if rule == NULL else acquire_pointer(&rule.container_methods)
     cdef PyObject** attributes
-    cls = field.container_class
-    if unlikely(rule == NULL or rule.container_methods == NULL):
+    if unlikely(methods == NULL):
         return first_container(field)
-    container = allocate_untracked(cls, CONTAINER_TYPE.tp_basicsize, rule.container_methods)
+    container = allocate_untracked(field.container_class, CONTAINER_TYPE.tp_basicsize, methods)
+    give_lock(<PyObject*>container)
     attributes = <PyObject**>&(<ContainerStore>container)._unmade - 2  # `_field` and `_items`
     attributes[0] = attributes[1] = <PyObject*>None
     Py_INCREF(attributes[0])
@@ -69,7 +70,7 @@ cdef ContainerStore first_container(Field field):
     if container is None or container._field is not field:
         raise TypeError("a container comes from a message's field")
     if Py_TYPE(<PyObject*>container).tp_basicsize == CONTAINER_TYPE.tp_basicsize:
-        rule_of(field).container_methods = methods_of(<PyObject*>container)
+        publish_pointer(&rule_of(field).container_methods, methods_of(<PyObject*>container))
     return container
 
 
@@ -97,18 +98,21 @@ cdef inline arrays.array new_array(Field field, Py_ssize_t count):
 
 
 cdef void free_message(PyObject* message) noexcept:
+    """Those that lie too deep wait for the stack to unwind, linked through `_owner_`."""
     global levels_being_freed, waiting_to_be_freed
     PyObject_GC_UnTrack(message)
     if has_weak_references(message):
-        PyObject_ClearWeakRefs(message)
+        with lock_nothing():
+            PyObject_ClearWeakRefs(message)
     if unlikely(levels_being_freed >= DEEPEST_FREED_AT_ONCE):
-        (<Node>message)._owner_, waiting_to_be_freed = waiting_to_be_freed, message
+        with lock_tree(<Node>message):
+            (<Node>message)._owner_, waiting_to_be_freed = waiting_to_be_freed, message
         return
     levels_being_freed += 1
     destroy_message(message)
     while unlikely(waiting_to_be_freed != NULL) and levels_being_freed == 1:
         message = waiting_to_be_freed
-        waiting_to_be_freed, (<Node>message)._owner_ = (<Node>message)._owner_, NULL
+        waiting_to_be_freed = (<Node>message)._owner_
         destroy_message(message)
     levels_being_freed -= 1
 
@@ -117,8 +121,9 @@ cdef inline void destroy_message(PyObject* message) noexcept:
     """It reads nothing of the layout, which the collector may have emptied."""
     cdef TypeObject* cls = Py_TYPE(message)
     cdef PyObject* layout = <PyObject*>(<MessageStore>message)._layout_
-    release_body(&(<MessageStore>message)._body_, message)
-    release_span(&(<MessageStore>message)._span_)
+    with lock_tree(<Node>message):
+        release_body(&(<MessageStore>message)._body_, message)
+        release_span(&(<MessageStore>message)._span_)
     cls.tp_free(message)
     Py_XDECREF(layout)
     Py_XDECREF(<PyObject*>cls)

@@ -3,7 +3,13 @@
 @cython.no_gc
 cdef class Node:
     cdef object _parent_(self):
-        return <object>self._owner_ if is_alive(self._owner_) else None
+        """Return the nearest message above, since a container that dies looks alive."""
+        cdef PyObject* owner
+        with lock_tree(self):
+            owner = self._owner_
+            if owner != NULL and not is_message(owner):
+                owner = (<Node>owner)._owner_
+            return own(owner) if owner != NULL and try_incref(owner) else None
 
     cdef object _check_(self, Field field, object value):
         return checked(field, value)
@@ -41,11 +47,11 @@ cdef inline bint is_message(PyObject* node) noexcept:
 
 cdef inline bint is_alive(PyObject* owner) noexcept:
     """Freeing a deep chain is put off, so a dead owner may not have let go yet."""
-    return owner != NULL and Py_REFCNT(owner) != 0
+    return owner != NULL and has_references(owner)
 
 
 cdef inline bint has_weak_references(PyObject* message) noexcept:
-    return (<PyObject**>(<char*>message + MESSAGE_TYPE.tp_weaklistoffset))[0] != NULL
+    return acquire_pointer(<PyObject**>(<char*>message + MESSAGE_TYPE.tp_weaklistoffset)) != NULL
 
 
 cdef inline bint is_held_once(PyObject* node) noexcept:

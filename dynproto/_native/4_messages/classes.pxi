@@ -10,7 +10,8 @@ def finish_class(Layout layout, cls):
     if metaclass.tp_call == (<TypeObject*><PyObject*>type).tp_call:
         metaclass.tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL
         message_type.tp_vectorcall = <Vectorcall>construct
-    layout.cls = cls
+    with cython.critical_section(layout):
+        layout.cls, layout.has_class = cls, True
 
 
 cdef inline PyObject* usual_layout(PyObject* cls) noexcept:

@@ -39,7 +39,9 @@ cdef bint same_message(MessageStore left, MessageStore right, list waiting, int 
         return False
     if left._body_.unknown == NULL and right._body_.unknown == NULL:
         return True
-    return same_unknown(left._unknown_(), right._unknown_())
+    ours, theirs = left._unknown_(), right._unknown_()
+    with lock_nothing():
+        return same_unknown(ours, theirs)
 
 
 cdef inline bint same_values(

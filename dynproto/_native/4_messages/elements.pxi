@@ -134,7 +134,7 @@ cdef bint is_unheld(PyObject* node, int depth) noexcept:
     """Say whether a node and all below it can be reached only through its owner."""
     cdef Py_ssize_t index = 0
     cdef PyObject* child
-    if depth == DEEPEST_DROPPED or not is_held_once(node):
+    if depth == DEEPEST_DROPPED or not has_one_reference(node) or not is_held_once(node):
         return False
     if is_message(node):
         for index in range((<MessageStore>node)._body_.capacity):
@@ -145,7 +145,7 @@ cdef bint is_unheld(PyObject* node, int depth) noexcept:
     while (child := next_message_in(node, &index)) != NULL:
         if not is_unheld(child, depth + 1):
             return False
-    return Py_REFCNT(<PyObject*>(<ContainerStore>node)._items) == 1
+    return has_one_reference(<PyObject*>(<ContainerStore>node)._items)
 
 
 cdef inline object whole_items(ContainerStore container):
@@ -207,7 +207,7 @@ cdef void move_places(Unmade* unmade, Py_ssize_t start, Py_ssize_t stop, Py_ssiz
 @cython.final
 @cython.internal
 cdef class Elements:
-    """Iterates over a list of messages that has places, as a list's own iterators do."""
+    """Iterates as a list's own iterators do, where those would not do."""
 
     cdef ContainerStore container  # None at the end
     cdef Py_ssize_t index, step
@@ -215,17 +215,29 @@ cdef class Elements:
     def __iter__(self):
         return self
 
+    @cython.critical_section
     def __next__(self):
         cdef ContainerStore container = self.container
         cdef Py_ssize_t index = self.index
         self.index += self.step
-        element = None if container is None or index < 0 else element_at(container, index)
+        element = None if container is None or index < 0 else item_at(container, index)
         if element is None:
             self.container = None
             raise StopIteration
         return element
 
+    @cython.critical_section
     def __length_hint__(self):
-        if self.container is None:
+        cdef ContainerStore container = self.container
+        cdef Py_ssize_t index = self.index
+        if container is None:
             return 0
-        return max(self.index + 1 if self.step < 0 else self.container._length_() - self.index, 0)
+        return max(index + 1 if self.step < 0 else container._length_() - index, 0)
+
+
+cdef inline object item_at(ContainerStore container, Py_ssize_t index):
+    """Return None past the end."""
+    with lock_tree(container):
+        if container._holds_messages:
+            return element_at(container, index)
+        return container._items[index] if index < Py_SIZE(<PyObject*>container._items) else None

@@ -24,12 +24,14 @@ cdef inline object present_value(MessageStore message, Field field):
 
 
 cdef inline object read_field(MessageStore message, Field field):
-    cdef PyObject* value = opened_value(message, field)
-    if value != NULL:
-        return <object>value
-    if field.is_container:
-        return container_in(&message._body_, <PyObject*>message, field)
-    return unset_child(message, field) if field.is_message else field.default
+    cdef PyObject* value
+    with lock_tree(message):
+        value = opened_value(message, field)
+        if value != NULL:
+            return <object>value
+        if field.is_container:
+            return container_in(&message._body_, <PyObject*>message, field)
+        return unset_child(message, field) if field.is_message else field.default
 
 
 cdef MessageStore unset_child(MessageStore message, Field field):
@@ -45,8 +47,15 @@ cdef MessageStore unset_child(MessageStore message, Field field):
 
 cdef inline int set_scalar(MessageStore message, Field field, object value) except -1:
     value = checked(field, value)
-    touch(message)
-    return put_scalar(&message._body_, <PyObject*>message, field, value)
+    with lock_tree(message):
+        touch(message)
+        return put_scalar(&message._body_, <PyObject*>message, field, value)
+
+
+cdef inline bint is_whole_output(Span* span, bint deterministic, int depth_limit) noexcept:
+    if span.buffer == NULL or span.size != Py_SIZE(bytes_of(span)):
+        return False
+    return can_copy(span, deterministic, depth_limit)
 
 
 cdef list list_fields(MessageStore message, bint by_descriptor):
@@ -75,6 +84,7 @@ cdef list list_fields(MessageStore message, bint by_descriptor):
 @cython.no_gc
 cdef class MessageStore(Node):
     def __cinit__(self):
+        give_lock(<PyObject*>self)
         cdef PyObject* layout = _PyType_Lookup(Py_TYPE(<PyObject*>self), "_layout_")
         if layout == NULL or type(<object>layout) is not Layout:
             raise TypeError("a message needs a descriptor")
@@ -84,57 +94,70 @@ cdef class MessageStore(Node):
 
     def __dealloc__(self):
         # Only for a class that `finish_class` has not seen.
-        release_body(&self._body_, <PyObject*>self)
-        release_span(&self._span_)
+        with lock_tree(self):
+            release_body(&self._body_, <PyObject*>self)
+            release_span(&self._span_)
 
     cdef bint _is_unset_(self) noexcept:
-        return self._unset_ != NULL
+        with lock_tree(self):
+            return self._unset_ != NULL
 
     cdef bint _is_blank_(self) noexcept:
-        return is_blank(self)
+        with lock_tree(self):
+            return is_blank(self)
 
     cdef object _peek_(self, Field field):
         expect_field(self, field)
-        cdef PyObject* value = opened_value(self, field)
-        return None if value == NULL else <object>value
+        cdef PyObject* value
+        with lock_tree(self):
+            value = opened_value(self, field)
+            return None if value == NULL else <object>value
 
     cdef object _present_(self, Field field):
         expect_field(self, field)
-        return present_value(self, field)
+        with lock_tree(self):
+            return present_value(self, field)
 
     cdef object _get_(self, Field field):
         expect_field(self, field)
         return read_field(self, field)
 
     cdef Field _chosen_(self, tuple members):
-        open_message(self)
-        cdef PyObject* field = chosen_member(&self._body_, members, NULL)
-        return None if field == NULL else <Field>field
+        cdef PyObject* field
+        with lock_tree(self):
+            open_message(self)
+            field = chosen_member(&self._body_, members, NULL)
+            return None if field == NULL else <Field>field
 
     cdef list _stored_(self):
-        return stored_fields(self)
+        with lock_tree(self):
+            return stored_fields(self)
 
     cdef list _listed_(self):
-        return list_fields(self, False)
+        with lock_tree(self):
+            return list_fields(self, False)
 
     cdef list _described_(self):
-        return list_fields(self, True)
+        with lock_tree(self):
+            return list_fields(self, True)
 
     cdef int _put_(self, Field field, object value) except -1:
         expect_field(self, field)
-        note_change(self)
-        if not field.is_container and not field.is_message:
-            return put_scalar(&self._body_, <PyObject*>self, field, value)
-        PyObject_GC_UnTrack(<PyObject*>value)
-        (<Node>value)._unset_ = NULL
-        return put_node(&self._body_, <PyObject*>self, field, <Node>value)
+        with lock_to_adopt(self, value):
+            note_change(self)
+            if not field.is_container and not field.is_message:
+                return put_scalar(&self._body_, <PyObject*>self, field, value)
+            PyObject_GC_UnTrack(<PyObject*>value)
+            (<Node>value)._unset_ = NULL
+            return put_node(&self._body_, <PyObject*>self, field, <Node>value)
 
     cdef int _keep_unset_(self, Field field, MessageStore child) except -1:
         expect_field(self, field)
-        open_message(self)
-        PyObject_GC_UnTrack(<PyObject*>child)
-        child._unset_ = <PyObject*>field
-        return store_node(&self._body_, <PyObject*>self, field, child)
+        with lock_both(self, child):
+            open_message(self)
+            PyObject_GC_UnTrack(<PyObject*>child)
+            child._unset_ = <PyObject*>field
+            return store_node(&self._body_, <PyObject*>self, field, child)
 
     cdef int _set_(self, Field field, object value) except -1:
         expect_field(self, field)
@@ -142,108 +165,123 @@ cdef class MessageStore(Node):
 
     cdef int _drop_(self, Field field) except -1:
         expect_field(self, field)
-        note_change(self)
-        empty_slot(&self._body_, <PyObject*>self, field)
-        return 0
+        with lock_tree(self):
+            note_change(self)
+            empty_slot(&self._body_, <PyObject*>self, field)
+            return 0
 
     cdef int _clear_(self, bint keep_unset) except -1:
         cdef Field field
-        release_span(&self._span_)
-        self._is_changed_ = True
-        note_change_above(<PyObject*>self)
-        if not keep_unset or self._body_.slots == NULL:
-            release_body(&self._body_, <PyObject*>self)
+        with lock_tree(self):
+            release_span(&self._span_)
+            self._is_changed_ = True
+            note_change_above(<PyObject*>self)
+            if not keep_unset or self._body_.slots == NULL:
+                release_body(&self._body_, <PyObject*>self)
+                return 0
+            drop_unknown(&self._body_)
+            for field in stored_fields(self):
+                if counts_as_present(field, slot_of(&self._body_, field)):
+                    self._drop_(field)
             return 0
-        drop_unknown(&self._body_)
-        for field in stored_fields(self):
-            if counts_as_present(field, slot_of(&self._body_, field)):
-                self._drop_(field)
-        return 0
 
     cdef int _touch_(self) except -1:
-        return touch(self)
+        with lock_tree(self):
+            return touch(self)
 
     cdef int _exchange_(self, MessageStore other) except -1:
         expect_twin(self, other)
-        self._span_, other._span_ = other._span_, self._span_
-        self._body_, other._body_ = other._body_, self._body_
-        self._is_changed_ = other._is_changed_ = False
-        note_change_above(<PyObject*>self)
-        note_change_above(<PyObject*>other)
-        claim_nodes(&self._body_, <PyObject*>self)
-        claim_nodes(&other._body_, <PyObject*>other)
-        return 0
+        with lock_both(self, other):
+            self._span_, other._span_ = other._span_, self._span_
+            self._body_, other._body_ = other._body_, self._body_
+            self._is_changed_ = other._is_changed_ = False
+            note_change_above(<PyObject*>self)
+            note_change_above(<PyObject*>other)
+            claim_nodes(&self._body_, <PyObject*>self)
+            claim_nodes(&other._body_, <PyObject*>other)
+            return 0
 
     cdef bytes _unknown_(self):
-        open_message(self)
-        cdef PyObject* unknown = self._body_.unknown
-        if unknown == NULL:
-            return b""
-        return own(PyBytes_FromStringAndSize(PyByteArray_AS_STRING(unknown), Py_SIZE(unknown)))
+        with lock_tree(self):
+            open_message(self)
+            return b"" if self._body_.unknown == NULL else bytes(<object>self._body_.unknown)
 
     cdef int _add_unknown_(self, bytes records) except -1:
         cdef const uint8_t* start = records
-        note_change(self)
-        return add_unknown(&self._body_, start, start + len(records), -1)
+        with lock_tree(self):
+            note_change(self)
+            return add_unknown(&self._body_, start, start + len(records), -1)
 
     cdef int _drop_unknown_(self) except -1:
-        open_message(self)
-        if self._body_.unknown != NULL:
-            note_change(self)
-            drop_unknown(&self._body_)
-        return 0
+        with lock_tree(self):
+            open_message(self)
+            if self._body_.unknown != NULL:
+                note_change(self)
+                drop_unknown(&self._body_)
+            return 0
 
     cdef int _merge_bytes_(self, bytes data, int depth_limit, bint replace) except -1:
         cdef Span span
         _keeper = parse_span(self._layout_, data, depth_limit, &span)
-        if replace:
-            self._clear_(False)
-        touch(self)
-        if not is_blank(self):
-            return merge_into(self, &span)
-        release_body(&self._body_, <PyObject*>self)
-        give_span(self, &span)
-        self._is_changed_ = False
-        return 0
+        with lock_tree(self):
+            if replace:
+                self._clear_(False)
+            touch(self)
+            if not is_blank(self):
+                return merge_into(self, &span)
+            release_body(&self._body_, <PyObject*>self)
+            give_span(self, &span)
+            self._is_changed_ = False
+            return 0
 
     cdef bytes _encode_(self, bint deterministic, int depth_limit, bint complete):
         cdef Encoder encoder
         cdef Span* span = &self._span_
-        if span.buffer != NULL and span.size == Py_SIZE(bytes_of(span)):
-            if can_copy(span, deterministic, depth_limit):
+        with lock_tree(self):
+            if is_whole_output(span, deterministic, depth_limit):
                 return None if complete and not span.facts & INITIALIZED else <bytes>bytes_of(span)
-        start_encoder(&encoder, self._layout_, deterministic, depth_limit)
-        try:
-            emit_message(&encoder, table_of(self._layout_), self, depth_limit)
-            return None if complete and not encoder.facts & INITIALIZED else output_of(&encoder)
-        finally:
-            release_encoder(&encoder)
+            start_encoder(&encoder, self._layout_, deterministic, depth_limit)
+            try:
+                emit_message(&encoder, table_of(self._layout_), self, depth_limit)
+                if complete and not encoder.facts & INITIALIZED:
+                    return None
+                return output_of(&encoder)
+            finally:
+                release_encoder(&encoder)
 
     cdef object _encoded_size_(self, int depth_limit):
         cdef Encoder encoder
-        start_encoder(&encoder, self._layout_, False, depth_limit)
-        try:
-            emit_message(&encoder, table_of(self._layout_), self, depth_limit)
-            return written(&encoder)
-        finally:
-            release_encoder(&encoder)
+        with lock_tree(self):
+            start_encoder(&encoder, self._layout_, False, depth_limit)
+            try:
+                emit_message(&encoder, table_of(self._layout_), self, depth_limit)
+                return written(&encoder)
+            finally:
+                release_encoder(&encoder)
 
     cdef bint _equals_(self, MessageStore other) except -1:
         expect_twin(self, other)
-        return equal(self, other)
+        with lock_both(self, other):
+            return equal(self, other)
 
     cdef MessageStore _quick_copy_(self):
-        return copy_message(self, 0)
+        with lock_tree(self):
+            copy = copy_message(self, 0)
+        if FREE_THREADED and copy is not None:
+            move_tree(<PyObject*>copy, next_lock(), SIZE_MAX)
+        return copy
 
     cdef bint _quick_absorb_(self, MessageStore other) except -1:
         cdef Span span
         expect_twin(self, other)
-        keeper = copy_as_span(other, &span)
+        with lock_tree(other):
+            keeper = copy_as_span(other, &span)
         # In other bytes a zero may be written out, and would overwrite.
         if keeper is None or not can_copy(&span, False, HIGHEST_SPAN):
             return False
-        touch(self)
-        merge_into(self, &span)
+        with lock_tree(self):
+            touch(self)
+            merge_into(self, &span)
         return True
 
     cdef bint _quick_fill_(self, Field field, object value) except -1:
@@ -251,9 +289,11 @@ cdef class MessageStore(Node):
         expect_field(self, field)
         data = encode_values(self._layout_, field, value, &span)
         if data is not None:
-            touch(self)
-            merge_into(self, &span)
+            with lock_tree(self):
+                touch(self)
+                merge_into(self, &span)
         return data is not None
 
     cdef bint _is_known_complete_(self) noexcept:
-        return self._span_.buffer != NULL and self._span_.facts & INITIALIZED
+        with lock_tree(self):
+            return self._span_.buffer != NULL and self._span_.facts & INITIALIZED

@@ -64,7 +64,7 @@ cdef int emit_body(Encoder* encoder, Table* table, MessageStore message, int roo
         if likely(body.fields == NULL):
             rule = &table.rules[index]
         else:
-            rule = (<Field>body.fields[index]).rule
+            rule = <Rule*>acquire_pointer(&(<Field>body.fields[index]).rule)
             if unlikely(rule == NULL):
                 rule_of(<Field>body.fields[index])
                 continue
@@ -295,7 +295,9 @@ cdef int emit_map(Encoder* encoder, Rule* rule, dict entries, int room) except -
     if count > 1:
         encoder.facts &= ~SORTED
         if encoder.deterministic:
-            for each in reversed(sorted_keys(entries, <object>encoder.upb_order)):
+            with lock_nothing():
+                keys = sorted_keys(entries, <object>encoder.upb_order)
+            for each in reversed(keys):
                 held = entries.get(each)
                 if held is not None:
                     emit_entry(encoder, rule, <PyObject*>each, <PyObject*>held, room)

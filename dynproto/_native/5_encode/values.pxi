@@ -48,6 +48,8 @@ cdef bint emit_given(Encoder* encoder, Rule* rule, PyObject* value, int room) ex
         return PyDict_CheckExact(value) and emit_given_map(encoder, rule, <dict>value, room)
     if not PyList_CheckExact(value):
         return False
+    items = steady(<object>value)
+    value = <PyObject*>items
     index = Py_SIZE(value)
     while index:
         if not emit_given_item(encoder, rule, PyList_GET_ITEM(value, index - 1), room):
@@ -92,20 +94,24 @@ cdef bint emit_given_message(Encoder* encoder, Rule* rule, object value, int roo
     cdef Layout layout = (<Field>rule.field).child
     cdef size_t base = encoder.scratch.size
     if not PyDict_CheckExact(<PyObject*>value):
-        if type(value) is not layout.cls or (<MessageStore>value)._layout_ is not layout:
+        if not layout.has_class or type(value) is not layout.cls:
+            return False
+        if (<MessageStore>value)._layout_ is not layout:
             return False
         try:
-            emit_child(encoder, rule, <MessageStore>value, room)
+            with lock_tree(<Node>value):
+                emit_child(encoder, rule, <MessageStore>value, room)
         finally:
             encoder.scratch.size = base  # What an error leaves there is not a Given.
         return True
-    if unlikely(layout.cls is None):
+    if unlikely(not layout.has_class):
         new_message(layout)  # Making the class tells whether the type converts Python values.
     if layout.convert_python is not None:
         return False
     cdef uint64_t mark = end_child(encoder, rule)
     cdef Rule* inner_rule = NULL
     enter_level(encoder, room - 1)
+    value = steady(value)
     if not note_given(encoder, child_table(rule, encoder.epoch), <PyObject*>value):
         return False
     while encoder.scratch.size > base:

@@ -3,10 +3,12 @@
 cdef object start_reading(MessageStore message, Reading* reading, Value* value):
     """Return what keeps the bytes alive, or None if no bytes would give the same message."""
     cdef Table* table = table_of(message._layout_)
-    cdef Span span = message._span_
-    if span.buffer == NULL:
-        return begin_reading(encode_as_span(message, &span), &span, reading, value)
-    _held = <object>span.buffer
+    cdef Span span
+    with lock_tree(message):
+        span = message._span_
+        if span.buffer == NULL:
+            return begin_reading(encode_as_span(message, &span), &span, reading, value)
+        _held = <object>span.buffer
     return begin_reading(canonical_bytes(table, &span), &span, reading, value)
 
 
@@ -52,11 +54,13 @@ cdef Rule* known_rule(const Table* table, int32_t epoch, Record* record) noexcep
 
 def read_level(MessageStore message not None):
     cdef Field field
-    if message._span_.buffer != NULL:
-        _held = <object>message._span_.buffer
-        message = message_over(message._layout_, message._span_)
+    cdef MessageStore twin = message
+    with lock_tree(message):
+        if message._span_.buffer != NULL:
+            _held = <object>message._span_.buffer
+            twin = message_over(message._layout_, message._span_)
     fields = [
         (field, dict(held.items()) if field.is_map else list(held) if field.is_list else held)
-        for field, held in message._listed_()
+        for field, held in twin._listed_()
     ]
-    return fields, message._unknown_()
+    return fields, twin._unknown_()

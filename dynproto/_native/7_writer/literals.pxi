@@ -120,7 +120,8 @@ cdef inline bint write_numeral(
 
 
 cdef inline object find_name(NameIndex names, const uint8_t* name, size_t size):
-    cdef PyObject* value = place_of(names, name, size).value
+    cdef Name* place
+    cdef PyObject* value = look_up(<Names*>acquire_pointer(&names.names), name, size, &place)
     return None if value == NULL else <object>value
 
 

@@ -6,28 +6,30 @@ cdef class NameIndex:
         self.by_name, self.kept = {}, []
         self.rehash(8)
 
-    def __dealloc__(self):
-        PyMem_Free(self.names)
-
     cpdef add(self, str name, object value):
+        """One thread adds at a time."""
         cdef bytes spelling = name.encode("utf-8", "surrogatepass")
+        cdef Name* place = NULL
         self.by_name[name] = value
-        # No Python code runs from here on, so no other thread sees a part of the change.
-        self.kept.append(spelling)
-        self.kept.append(value)
-        if <size_t>len(self.kept) > self.mask:
-            self.rehash(2 * self.mask + 2)
-        place_of(self, spelling, len(spelling))[0] = Name(spelling, len(spelling), <PyObject*>value)
+        self.kept += (spelling, value)
+        if <size_t>len(self.kept) > self.names.mask:
+            self.rehash(2 * self.names.mask + 2)
+        if look_up(self.names, spelling, len(spelling), &place) == NULL:
+            place.start, place.size = spelling, len(spelling)
+        publish_pointer(&place.value, <PyObject*>value)
 
     cdef int rehash(self, size_t capacity) except -1:
-        cdef Name* old = self.names
-        cdef size_t index, old_capacity = 0 if old == NULL else self.mask + 1
-        cdef Name* names = <Name*>PyMem_Calloc(capacity, sizeof(Name))
-        if names == NULL:
-            raise MemoryError
-        self.names, self.mask = names, capacity - 1
-        for index in range(old_capacity):
-            if old[index].value != NULL:
-                place_of(self, old[index].start, old[index].size)[0] = old[index]
-        PyMem_Free(old)
+        cdef bytes memory = bytes((capacity + 1) * sizeof(Name))
+        cdef Names* names = <Names*><char*>memory
+        cdef Name* place = NULL
+        cdef Name* old
+        cdef size_t index
+        self.kept.append(memory)
+        names.mask = capacity - 1
+        for index in range(0 if self.names == NULL else self.names.mask + 1):
+            old = self.names.places + index
+            if old.value != NULL:
+                look_up(names, old.start, old.size, &place)
+                place[0] = old[0]
+        publish_pointer(&self.names, names)
         return 0

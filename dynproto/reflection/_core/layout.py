@@ -127,6 +127,7 @@ class Layout:
         self.by_bracketed_name: dict[str, Field] = {}
         self.oneofs: dict[str, tuple[Field, ...]] = {}
         self.cls: Any = None
+        self.has_class = False
         # For a well-known type, what fills a new message from a datetime, a dict or the like.
         self.convert_python: Any = None
         # Each codec's own form of this table.
@@ -136,9 +137,12 @@ class Layout:
     @property
     def fields(self) -> tuple[Field, ...]:
         """Fields and extensions in order of number. It is a new tuple once extensions arrive."""
-        if len(self._fields) != len(self.declared) + len(self.extensions):
-            self._fields = tuple(sorted([*self.declared, *self.extensions], key=_number_of))
-        return self._fields
+        if not self.extensions:
+            return self.declared
+        with building_lock:
+            if len(self._fields) != len(self.declared) + len(self.extensions):
+                self._fields = tuple(sorted([*self.declared, *self.extensions], key=_number_of))
+            return self._fields
 
     def update(self) -> None:
         """Take in the declared fields, and the extensions that the pool has by now."""
@@ -151,9 +155,7 @@ class Layout:
         return list(islice(reversed(self.by_number.values()), len(self.by_number) - known))[::-1]
 
     def new_message(self) -> MessageStore:
-        cls = self.cls
-        if cls is None:
-            cls = descriptor_hooks.message_class(self.descriptor)
+        cls = self.cls if self.has_class else descriptor_hooks.message_class(self.descriptor)
         message: MessageStore = cls.__new__(cls)
         return message
 
@@ -186,7 +188,7 @@ class Layout:
         # A finalizer that ran meanwhile may have used this type, and so have got here first.
         if self.epoch < 0:
             self.by_name, self.by_number, self.oneofs = by_name, by_number, oneofs
-            self.declared = self._fields = in_order
+            self.declared = in_order
             self.required, self.epoch = required, 0
 
 

@@ -331,7 +331,7 @@ def new_container(field: Field) -> ContainerStore:
 
 def finish_class(layout: Layout, cls: type) -> None:
     """Make a new class the layout's own. The engine may adapt it, as it has no instance yet."""
-    layout.cls = cls
+    layout.cls, layout.has_class = cls, True
 
 
 def make_accessor(

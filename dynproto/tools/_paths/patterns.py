@@ -11,7 +11,10 @@ _DOT_TAKES_ALL = re.compile(r"\(\?[a-zA-Z]*s")
 
 def compile_pattern(pattern: str, *, is_whole: bool) -> Callable[[str], bool]:
     """Return a test of a string, or of a part of it. ValueError is for a bad pattern."""
-    re2 = import_module("re2")
+    try:
+        re2 = import_module("re2")
+    except ModuleNotFoundError:  # It has no wheels for free-threaded CPython.
+        raise ValueError("patterns need the package google-re2") from None
     options = re2.Options()
     options.log_errors, options.never_capture = False, True
     if not _DOT_TAKES_ALL.search(pattern):  # The RFC's dot takes neither kind of line end.

@@ -113,7 +113,7 @@ cdef class JsonSource:
             place.seen, place.seen_others = 0, None
             return open_text(self, place, c"{", c"}")
         value = self.value
-        place.holder = value if type(value) is dict else read_object(value)
+        place.holder = steady(value) if type(value) is dict else read_object(value)
         place.size = len(place.holder)
         return 0
 
@@ -122,7 +122,7 @@ cdef class JsonSource:
         if self.is_in_text:
             return open_text(self, place, c"[", c"]")
         value = self.value
-        place.holder = value if type(value) is list else read_array(value)
+        place.holder = steady(value) if type(value) is list else read_array(value)
         return 0
 
     cdef bint advance(self, JsonPlace place) except -1:
