@@ -73,8 +73,9 @@ cdef class StoredField(StoredSymbol):
     cdef readonly StoredEnum enum_type
     cdef readonly FieldRecord _record
     cdef readonly object _features, _declared_default
+    cdef readonly object is_repeated
     cdef readonly int index, number, type
-    cdef readonly bint is_extension, is_repeated, is_map, is_packed, is_required, has_presence
+    cdef readonly bint is_extension, is_map, is_packed, is_required, has_presence
 
 
 # descriptor/_serialized/reader.py

@@ -30,6 +30,43 @@ cdef class StoredField(StoredSymbol):
     pass
 
 
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        const char* name
+        int type
+        Py_ssize_t offset
+        int flags
+        const char* doc
+    ctypedef struct TypeObject "PyTypeObject":
+        void* tp_dict
+    enum: T_OBJECT_EX, READONLY
+    object PyDescr_NewMember(TypeObject* owner, PyMemberDef* member)
+    void PyType_Modified(TypeObject* owner)
+
+
+cdef PyMemberDef members[4]
+
+
+cdef offer_as_slots(StoredField sample, tuple names):
+    """The interpreter reads a slot in line, and reflection reads these for every value."""
+    cdef TypeObject* owner = <TypeObject*><void*>StoredField
+    cdef void** words = <void**><void*>sample
+    cdef Py_ssize_t index, word
+    for index, name in enumerate(names):
+        held, word = getattr(sample, name.decode()), 0
+        while words[word] != <void*>held:
+            word += 1
+        members[index] = PyMemberDef(name, T_OBJECT_EX, word * sizeof(void*), READONLY, NULL)
+        (<dict>owner.tp_dict)[name.decode()] = PyDescr_NewMember(owner, &members[index])
+    PyType_Modified(owner)
+
+
+cdef StoredField sample = StoredField()
+sample.name, sample.is_repeated = "name", True
+sample.message_type, sample.enum_type = StoredMessage(), StoredEnum()
+offer_as_slots(sample, (b"name", b"is_repeated", b"message_type", b"enum_type"))
+
+
 def thawed(descriptor_class):
     return descriptor_class
 

@@ -53,6 +53,7 @@ include "5_encode/encode.pxi"
 include "5_encode/rewrite.pxi"
 include "5_encode/values.pxi"
 include "5_encode/copies.pxi"
+include "5_encode/folding.pxi"
 
 include "6_cursor/reading.pxi"
 include "7_writer/writer.pxi"

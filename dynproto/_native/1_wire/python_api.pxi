@@ -134,6 +134,7 @@ cdef extern from "1_wire/threads.h" nogil:
 
     # Each thread has its own.
     int held_lock, locks_set_aside, last_lock, levels_being_freed
+    unsigned detours  # how often encoding has taken a way on which Python can run
     PyObject* waiting_to_be_freed
 
     void PyMutex_Lock(Mutex* mutex)

@@ -33,4 +33,5 @@ typedef char Mutex;
 #endif
 
 static PER_THREAD int held_lock, locks_set_aside, last_lock, levels_being_freed;
+static PER_THREAD unsigned detours;
 static PER_THREAD PyObject* waiting_to_be_freed;

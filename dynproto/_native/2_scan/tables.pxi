@@ -116,6 +116,8 @@ cdef Rule* search_rules(const Table* table, uint32_t number, int32_t epoch) noex
 
 
 cdef Table* refresh_table(Layout layout) except NULL:
+    global detours
+    detours += 1
     with lock_nothing(), building_lock:
         return catch_up_table(layout)
     return NULL

@@ -90,6 +90,8 @@ cdef class ContainerStore(Node):
 
     cdef int _push_(self, object value) except -1:
         with lock_to_adopt(self, value):
+            if self._holds_messages:
+                fold_behind(self)
             note_change_above(<PyObject*>self)
             return append(self, value)
 

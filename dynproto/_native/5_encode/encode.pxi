@@ -291,6 +291,10 @@ cdef int emit_map(Encoder* encoder, Rule* rule, dict entries, int room) except -
     cdef Entry entry
     if not count:
         return 0
+    if unlikely(count >= LEAST_SHARED // 32) and rule.child.rules[1].form != MESSAGE:
+        if encoder.stops_at_large:
+            encoder.has_stopped = True
+            return 0
     enter_level(encoder, room - 1)
     if count > 1:
         encoder.facts &= ~SORTED

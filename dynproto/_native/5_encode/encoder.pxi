@@ -10,7 +10,7 @@ cdef enum:
     HEADROOM = 32
     # Enough for a record whose length takes one byte.
     SHORT_RECORD = 0x80 + HEADROOM
-    # A copy shares a value this large, or copies such an array, rather than encode it.
+    # A copy shares a value this large, or copies such an array or map, rather than encode it.
     LEAST_SHARED = 1 << 14
 
 

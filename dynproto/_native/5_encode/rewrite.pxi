@@ -39,11 +39,13 @@ cdef inline int copy_out(
 
 
 cdef int emit_changed(Encoder* encoder, Table* table, Span span, int room) except -1:
+    global detours
     cdef size_t base = encoder.scratch.size
     cdef const uint8_t* fault = NULL
     cdef int initialized = span.facts & INITIALIZED
     # Python may run, and drop whatever the span came from.
     _buffer = <object>span.buffer
+    detours += 1
     if not span.facts & (CANONICAL | MARKED):
         _flawed = scan_and_mark(table, &span, HIGHEST_SPAN, 0, &fault)
         span.facts |= initialized  # A run lacks the required fields of its message.
