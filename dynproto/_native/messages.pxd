@@ -195,7 +195,7 @@ cdef inline PyObject* look_up(
     while True:
         place[0] = names.places + (index & names.mask)
         value = <PyObject*>acquire_pointer(&place[0].value)
-        if value == NULL or place[0].size == size and not memcmp(place[0].start, start, size):
+        if value == NULL or place[0].size == size and is_same_text(place[0].start, start, size):
             return value
         index += 1
 

@@ -97,6 +97,24 @@ def read_through(message):
     return sum(1 + read_through(row) + len(row.tags) for row in message.rows)
 
 
+def grow(message, turn):
+    """Add enough rows for the earlier ones to become bytes, and change them afterwards."""
+    held = []
+    for number in range(24):
+        row = message.rows.add()
+        STEPS[(number + turn) % 9](row, number)
+        row.pair.add().MergeFromString(
+            wire.varint(3, 1) * (number % 7) + wire.varint(400, turn % 2)
+        )
+        row.named.update({"b": {}, "a": {"name": "é"}})
+        if number % 5 == turn % 5:
+            held.append((row.child.child, row.marks, row.named["a"]))
+    for unset, marks, value in held:
+        unset.size = value.size = 1
+        marks.append(2)
+    message.rows[turn - 12].named["b"].size = 3
+
+
 STEPS = [
     lambda m, i: setattr(m, "size", i),
     lambda m, i: setattr(m, "left", i),
@@ -122,6 +140,7 @@ STEPS = [
     lambda m, i: setattr(m.pair[i], "size", 5),
     lambda m, i: read_through(m),
     lambda m, i: read_through(m),
+    grow,
     lambda m, i: copy.deepcopy(m).SerializePartialToString() == m.SerializePartialToString(),
     lambda m, i: type(m).FromString(m.SerializePartialToString(deterministic=True)) == m,
     lambda m, i: (m.IsInitialized(), m.WhichOneof("either"), len(dynproto.UnknownFieldSet(m))),

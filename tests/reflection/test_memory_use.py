@@ -201,6 +201,24 @@ def test_one_pass_and_one_edit_leave_few_objects():
     assert message.SerializeToString() == old * 4999 + new + old * 4999
 
 
+@native_only
+def test_a_list_that_is_built_keeps_its_finished_elements_as_bytes():
+    N = load_n()
+
+    def work():
+        message = N()
+        for number in range(2000):
+            row = message.r.add()
+            row.c.c.s, row.m["k"].i = f"text {number}", number
+        return message
+
+    message, size, _ = traced(work)
+    assert size < 300 * 2000
+    assert [(row.c.c.s, row.m["k"].i) for row in message.r] == [
+        (f"text {n}", n) for n in range(2000)
+    ]
+
+
 def test_what_is_held_stays_part_of_its_element():
     N = load_n()
     message = long_list(N)

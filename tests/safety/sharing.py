@@ -106,6 +106,7 @@ STEPS = [
     lambda a, b, shared, values: a.packed_int32.clear(),
     lambda a, b, shared, values: (sum(a.packed_int32), 7 in a.packed_int32, a.packed_int32[1:]),
     lambda a, b, shared, values: a.many_string.insert(0, "s"),
+    lambda a, b, shared, values: [a.many_sink.add(word="w").maybe for _ in range(20)],
     lambda a, b, shared, values: a.many_sink.reverse(),
     lambda a, b, shared, values: a.many_sink.__delitem__(slice(None, None, 2)),
     lambda a, b, shared, values: [each.one_sink.word for each in a.many_sink],

@@ -20,6 +20,7 @@ cdef dict FRAMINGS = {
 cdef uint64_t LARGEST = MAX_MESSAGE_SIZE
 # CRC_TABLES[k][b] is the CRC of the byte b and k zeros, so that eight bytes take one step.
 cdef uint32_t CRC_TABLES[8][256]
+cdef bint HAS_CRC_INSTRUCTION = has_crc_instruction()
 
 
 def scan(bytes data not None, str framing not None, int64_t offset, Py_ssize_t most):
@@ -77,7 +78,13 @@ def slices(bytes data not None, starts, ends):
     cdef const int64_t* first = <const int64_t*><const char*>packed_starts
     cdef const int64_t* last = <const int64_t*><const char*>packed_ends
     cdef Py_ssize_t index, count = min(len(packed_starts), len(packed_ends)) // 8
-    return [data[first[index] : last[index]] for index in range(count)]
+    cdef const uint8_t* base = data
+    return [
+        read_bytes(base + first[index], base + last[index])
+        if 0 <= first[index] <= last[index] <= len(data)
+        else data[first[index] : last[index]]
+        for index in range(count)
+    ]
 
 
 def checksum(bytes data not None):
@@ -118,6 +125,8 @@ cdef inline uint32_t big_endian(const uint8_t* at) noexcept nogil:
 cdef uint32_t masked_crc(const uint8_t* at, Py_ssize_t size) noexcept nogil:
     cdef uint32_t crc = 0xFFFFFFFFU
     cdef Py_ssize_t index
+    while size >= 8 and HAS_CRC_INSTRUCTION:
+        crc, at, size = crc_instruction(crc, load64(at)), at + 8, size - 8
     while size >= 8:
         crc ^= load32(at)
         crc = (

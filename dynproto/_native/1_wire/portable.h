@@ -34,6 +34,23 @@ static inline int32_t fenced_number(int32_t value) { fence(); return value; }
 #define publish_number(place, value) (*(volatile int32_t*)(place) = fenced_number(value))
 #endif
 
+/* The processor's own CRC-32C of eight bytes, where it has one. */
+#if defined(__GNUC__) && defined(__x86_64__) && !defined(DYNPROTO_PORTABLE)
+#include <cpuid.h>
+static inline int has_crc_instruction(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && c & bit_SSE4_2;
+}
+
+static inline uint32_t crc_instruction(uint64_t crc, uint64_t word) {
+    __asm__("crc32q %1, %0" : "+r"(crc) : "r"(word));
+    return (uint32_t)crc;
+}
+#else
+#define has_crc_instruction() 0
+#define crc_instruction(crc, word) 0
+#endif
+
 /* A local's address would not do: a sanitizer moves locals off the stack. */
 #if defined(_MSC_VER)
 #include <intrin.h>

@@ -115,6 +115,8 @@ cdef extern from "1_wire/portable.h" nogil:
 
     void prefetch(const void* address)
     int bit_length(uint64_t nonzero)
+    bint has_crc_instruction()
+    uint32_t crc_instruction(uint32_t crc, uint64_t word)
     uintptr_t stack_position()
     uint64_t low_bits_of(PyObject* integer)
     void* methods_of(PyObject* instance)

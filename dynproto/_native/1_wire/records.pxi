@@ -59,6 +59,15 @@ cdef inline uint64_t unzigzag(uint64_t raw) noexcept nogil:
     return raw >> 1 ^ 0 - (raw & 1)
 
 
+cdef inline bint is_same_text(const uint8_t* a, const uint8_t* b, size_t size) noexcept nogil:
+    """Most names are short enough for two loads, which are quicker than a call."""
+    if 8 <= size <= 16:
+        return load64(a) == load64(b) and load64(a + size - 8) == load64(b + size - 8)
+    if 4 <= size < 8:
+        return load32(a) == load32(b) and load32(a + size - 4) == load32(b + size - 4)
+    return not memcmp(a, b, size)
+
+
 cdef inline uint64_t hash_of(const uint8_t* p, size_t size, uint64_t seed) noexcept nogil:
     cdef uint64_t mixed = (seed + size) * GOLDEN, word = 0
     cdef size_t offset = 0

@@ -18,8 +18,11 @@ cdef inline void prefetch_values(Body* body) noexcept:
             prefetch_object(body.slots[slot])
 
 
-cdef inline Body* body_ahead(PyObject* messages, Py_ssize_t index) noexcept:
-    return &(<MessageStore>PyList_GET_ITEM(messages, index))._body_
+cdef inline void prefetch_content(MessageStore message) noexcept:
+    if message._span_.buffer == NULL:
+        prefetch(message._body_.slots)
+    else:
+        prefetch(message._span_.start)
 
 
 cdef inline void prefetch_elements(PyObject* messages, Py_ssize_t index, int step) noexcept:
@@ -31,6 +34,6 @@ cdef inline void prefetch_elements(PyObject* messages, Py_ssize_t index, int ste
     if <size_t>(index + 6 * step) < size:
         prefetch_object(PyList_GET_ITEM(messages, index + 6 * step))
     if <size_t>(index + 4 * step) < size:
-        prefetch(body_ahead(messages, index + 4 * step).slots)
+        prefetch_content(<MessageStore>PyList_GET_ITEM(messages, index + 4 * step))
     if <size_t>(index + 2 * step) < size:
-        prefetch_values(body_ahead(messages, index + 2 * step))
+        prefetch_values(&(<MessageStore>PyList_GET_ITEM(messages, index + 2 * step))._body_)

@@ -150,8 +150,9 @@ cdef inline const uint8_t* pass_plain(
         word = load64(at)
         quotes, slashes = word ^ ones * quote, word ^ ones * 0x5C
         # Only a byte below the one that is subtracted turns its own high bit on.
-        if ((quotes - ones) | (slashes - ones) | (word - ones * 0x20)) & ~word & ones << 7:
-            break
+        word = ((quotes - ones) | (slashes - ones) | (word - ones * 0x20)) & ~word & ones << 7
+        if word:
+            return at + (bit_length(word & 0 - word) - 1 >> 3)
         at += 8
     while at[0] >= 0x20 and at[0] != quote and at[0] != c"\\":
         at += 1

@@ -14,7 +14,7 @@ from dynproto.descriptor._serialized.reader import read
 from dynproto.descriptor._serialized.records import MessageOptions
 
 _OPTION = "option json string"
-_INTEGER = re.compile(r"\s*([+-]?)0*(\d{1,10})\s*", re.ASCII)
+_INTEGER = r"\s*([+-]?)0*(\d{1,10})\s*"
 
 
 def check_json_names(message: Descriptor) -> None:
@@ -84,7 +84,7 @@ def check_value_names(enum: EnumDescriptor) -> None:
             raise value._fault(f"the JSON name {name!r} is also that of {first.name}", _OPTION)
         if "\0" in name or name.encode(errors="ignore").decode() != name:
             raise value._fault("a JSON name must be UTF-8, with no NUL character", _OPTION)
-        number = _INTEGER.fullmatch(name)
+        number = re.fullmatch(_INTEGER, name, re.ASCII)
         other = int(number[1] + number[2]) if number else value.number
         if other != value.number and -MAX_INT32 - 1 <= other <= MAX_INT32:
             raise value._fault(f"the JSON name {name!r} would read as another number", _OPTION)

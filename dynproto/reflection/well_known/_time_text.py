@@ -11,10 +11,9 @@ _FIRST_SECOND = -62_135_596_800
 _LAST_SECOND = 253_402_300_799
 _LONGEST_DURATION = 315_576_000_000
 
-_TIMESTAMP = re.compile(
-    r"(\d{4}-\d\d-\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(?:(Z)|([+-])(\d\d):(\d\d))?", re.ASCII
-)
-_DURATION = re.compile(r"(-?)(\d+)(?:\.(\d+))?s", re.ASCII)
+# They are compiled at their first use, which most programs never reach.
+_TIMESTAMP = r"(\d{4}-\d\d-\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(?:(Z)|([+-])(\d\d):(\d\d))?"
+_DURATION = r"(-?)(\d+)(?:\.(\d+))?s"
 
 _brief = Repr()
 _brief.maxstring = 60
@@ -39,7 +38,7 @@ def format_timestamp(seconds: int, nanos: int) -> str:
 
 def parse_timestamp(text: str) -> tuple[int, int]:
     """Return the seconds and nanos of an RFC 3339 date and time."""
-    match = _TIMESTAMP.fullmatch(text)
+    match = re.fullmatch(_TIMESTAMP, text, re.ASCII)
     if match is None:
         raise ValueError(
             f"expected a timestamp like '2031-03-04T05:06:07Z', got {_brief.repr(text)}"
@@ -78,7 +77,7 @@ def format_duration(seconds: int, nanos: int) -> str:
 
 def parse_duration(text: str) -> tuple[int, int]:
     """Return the seconds and nanos of a string like "-1.5s"."""
-    match = _DURATION.fullmatch(text)
+    match = re.fullmatch(_DURATION, text, re.ASCII)
     if match is None:
         raise ValueError(f"expected a duration in seconds like '1.5s', got {_brief.repr(text)}")
     sign, whole, fraction = match.groups()
