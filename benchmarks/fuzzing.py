@@ -1,8 +1,8 @@
 """How well the fuzzer does on real programs.
 
 Usage: python -m benchmarks.fuzzing             the share accepted, duplicates and shrinking
-       python -m benchmarks.fuzzing SECONDS     runs of that length, side by side, on onnx and
-                                                sentencepiece
+       python -m benchmarks.fuzzing SECONDS     what runs of that length find in the installed onnx
+                                                and sentencepiece
 """
 
 import io
@@ -94,7 +94,7 @@ def _sentencepiece() -> tuple[Any, Any, bytes]:
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(sentences),
         model_writer=trained,
-        vocab_size=30,
+        vocab_size=28,
         normalization_rule_name="identity",
         minloglevel=2,
     )
@@ -119,35 +119,27 @@ def _long_run(seconds: float, name: str) -> None:
         cls, target, seed = onnx.ModelProto, _ONNX_TARGETS[name], TINY.read_bytes()
     else:
         cls, target, seed = _sentencepiece()
-    run = fuzz.run(
-        cls, target, [seed], None, seconds=seconds, jobs=1, rejects=_REFUSALS, timeout=30
-    )
-    cells = [name, f"{run.runs:,}", f"{run.accepted / run.runs:.0%}"]
-    cells += [f"{run.fields_covered} of {run.field_count}", str(len(run.findings))]
-    print(f"| {' | '.join(cells)} |", flush=True)
-    for finding in run.findings:
+    firsts: list[int] = []
+
+    def note(report: fuzz.Report) -> None:
+        firsts.extend([report.runs] * (len(report.findings) - len(firsts)))
+
+    run = fuzz.run(cls, target, [seed], None, seconds=seconds, rejects=_REFUSALS, progress=note)
+    print(f"{name}: {run.summary()}", file=sys.stderr)
+    for finding, first in zip(run.findings, firsts, strict=True):
         print(
-            f"{name}: {finding.cause} ({finding.hits}): {finding.message!r:.600}", file=sys.stderr
+            f"| {name} | {finding.cause} | {first:,} | {finding.message.ByteSize()} |", flush=True
         )
-
-
-def _long_runs(seconds: str) -> None:
-    print(
-        "| Target | Runs | Accepted | Fields | Distinct findings |\n|---|---|---|---|---|",
-        flush=True,
-    )
-    command = [sys.executable, "-m", "benchmarks.fuzzing", seconds]
-    for run in [subprocess.Popen([*command, name]) for name in (*_ONNX_TARGETS, "sentencepiece")]:
-        run.wait()
+        print(f"{finding.message!r:.600}", file=sys.stderr)
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["atheris"]:
         _under_atheris()
-    elif sys.argv[2:]:
-        _long_run(float(sys.argv[1]), sys.argv[2])
     elif sys.argv[1:]:
-        _long_runs(sys.argv[1])
+        print("| Target | Finding | After runs | Bytes |\n|---|---|--:|--:|")
+        for each in sys.argv[2:] or (*_ONNX_TARGETS, "sentencepiece"):
+            _long_run(float(sys.argv[1]), each)
     else:
         print("| Job | Result |\n|---|---|")
         for job, result in _figures():

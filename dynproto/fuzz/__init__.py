@@ -8,14 +8,20 @@ from dynproto._support.facade import TYPE_CHECKING, offer
 if TYPE_CHECKING:
     from dynproto.fuzz._atheris import run_atheris as run_atheris
     from dynproto.fuzz._generation.bounds import BoundsError as BoundsError
+    from dynproto.fuzz._guidance.words import read_dictionary as read_dictionary
     from dynproto.fuzz._minimize import minimize as minimize
     from dynproto.fuzz._mutation.mutator import Mutator as Mutator
-    from dynproto.fuzz._running.campaign import replay as replay
-    from dynproto.fuzz._running.campaign import run as run
+    from dynproto.fuzz._running.commands import Command as Command
+    from dynproto.fuzz._running.corpus import write_corpus as write_corpus
     from dynproto.fuzz._running.findings import Finding as Finding
-    from dynproto.fuzz._running.findings import Report as Report
-    from dynproto.fuzz._running.methods import Method as Method
-    from dynproto.fuzz._running.targets import Command as Command
+    from dynproto.fuzz._running.findings import saved_findings as saved_findings
+    from dynproto.fuzz._running.reports import Report as Report
+    from dynproto.fuzz._running.reports import to_junit as to_junit
+    from dynproto.fuzz._runs import replay as replay
+    from dynproto.fuzz._runs import run as run
+    from dynproto.fuzz._runs import run_server as run_server
+    from dynproto.fuzz._servers.targets import Method as Method
+    from dynproto.fuzz._servers.targets import Server as Server
     from dynproto.fuzz._strategies import encodings as encodings
     from dynproto.fuzz._strategies import messages as messages
     from dynproto.fuzz._strategies import schemas as schemas
@@ -25,12 +31,15 @@ offer(
     {
         "_atheris": "run_atheris",
         "_generation.bounds": "BoundsError",
+        "_guidance.words": "read_dictionary",
         "_minimize": "minimize",
         "_mutation.mutator": "Mutator",
-        "_running.campaign": "replay run",
-        "_running.findings": "Finding Report",
-        "_running.methods": "Method",
-        "_running.targets": "Command",
+        "_running.commands": "Command",
+        "_running.corpus": "write_corpus",
+        "_running.findings": "Finding saved_findings",
+        "_running.reports": "Report to_junit",
+        "_runs": "replay run run_server",
+        "_servers.targets": "Method Server",
         "_strategies": "encodings messages schemas",
     },
     needs={"_strategies": ("hypothesis", "the fuzz extra: pip install hypothesis")},

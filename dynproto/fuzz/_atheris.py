@@ -14,11 +14,11 @@ from dynproto.fuzz._constraints.messages import RulesOption
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH
 from dynproto.fuzz._generation.choices import RandomChoices
 from dynproto.fuzz._generation.domains import Bytes, Domain, EnumNumbers, Floats, Integers, Text
+from dynproto.fuzz._guidance.learning import Learner, Proposal
 from dynproto.fuzz._mutation.mutator import Engine
 from dynproto.fuzz._mutation.repair import RepairOption
 from dynproto.fuzz._running.answers import Answer
-from dynproto.fuzz._running.learning import Learner, Proposal
-from dynproto.fuzz._running.targets import rejected, returned
+from dynproto.fuzz._running.functions import checked_rejects, finished, rejected, returned
 
 _Message = TypeVar("_Message")
 _GUIDED_SHARE = 0.7
@@ -72,7 +72,7 @@ def run_atheris(
 
     if isinstance(target, FunctionType):
         atheris.instrument_func(target)
-    refusals = tuple(rejects)
+    refusals = checked_rejects(rejects)
 
     # Instrumented, because libFuzzer gives up if its first input covers nothing.
     def run_one(data: bytes) -> None:
@@ -80,7 +80,7 @@ def run_atheris(
         message = hooks.load(data)
         if message is not None:
             try:
-                hooks.learn(data, returned(target(message), data))
+                hooks.learn(data, returned(finished(target(message)), data))
             except refusals as error:
                 hooks.learn(data, rejected(error, data))
 
@@ -180,7 +180,7 @@ class Hooks:
         # Until something is rejected, answers tell nothing, and coverage is the only guide.
         if data and (self._is_seeding or self._has_rejected):
             own = self._proposal if self._proposal and self._proposal.data == data else None
-            self._learner.learn(own or Proposal(data), answer, is_seed=self._is_seeding)
+            self._learner.learn((own or Proposal(data))._replace(is_seed=self._is_seeding), answer)
 
     def load(self, data: bytes) -> Any:
         """Return the message for the target, or None if the data is not one."""

@@ -4,16 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from hashlib import blake2b
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.fuzz._generation.message_classes import is_message, serialize
-from dynproto.fuzz._generation.places import Place, Spot, assignable, keys_of, parse
+from dynproto.fuzz._generation.places import Address, Place, Spot, assignable, keys_of, parse
 from dynproto.fuzz._generation.plan import Member, Plan
 
 _Message = TypeVar("_Message")
-# The way from the root to a message: a field with its key, or None for the payload of an Any.
-_Address: TypeAlias = tuple[tuple[Member, Any] | None, ...]
+_Items = TypeVar("_Items", str, bytes, tuple[Any, ...])
 
 # Text is cut into no more pieces than this at a time, so that a tensor costs few calls.
 _MOST_PIECES = 16
@@ -53,8 +52,8 @@ class Minimizer:
                 self._visit(self._simplify)
         return self.best
 
-    def _visit(self, step: Callable[[_Address], None]) -> None:
-        waiting: deque[_Address] = deque([()])
+    def _visit(self, step: Callable[[Address], None]) -> None:
+        waiting: deque[Address] = deque([()])
         while waiting:
             address = waiting.popleft()
             step(address)
@@ -70,15 +69,11 @@ class Minimizer:
             member = self._plan.member(field)
             yield from (Spot(place, member, key) for key in keys_of(member, value))
 
-    def _open(self, address: _Address) -> Place:
-        place = Place(parse(self._plan.root, self.best), self._plan.root, DEPTH_CEILING)
-        for step in address:
-            inner = place.payload(self._plan) if step is None else Spot(place, *step).enter()
-            assert inner is not None
-            place = inner
-        return place
+    def _open(self, address: Address) -> Place:
+        root = Place(parse(self._plan.root, self.best), self._plan.root, DEPTH_CEILING)
+        return root.follow(address, self._plan)
 
-    def _attempt(self, address: _Address, edit: Callable[[Place], object]) -> bool:
+    def _attempt(self, address: Address, edit: Callable[[Place], object]) -> bool:
         place = self._open(address)
         edit(place)
         place.commit()
@@ -90,7 +85,7 @@ class Minimizer:
             self.best = data
         return does_fail
 
-    def _prune(self, address: _Address) -> None:
+    def _prune(self, address: Address) -> None:
         self._attempt(address, lambda place: place.message.DiscardUnknownFields())
         fields = [field for field, _ in self._open(address).message.ListFields()]
         optional = [field for field in fields if not field.is_required]
@@ -100,7 +95,7 @@ class Minimizer:
                 self._cut_elements(address, self._plan.member(field), value)
         self._hoist(address)
 
-    def _cut_elements(self, address: _Address, member: Member, held: Any) -> None:
+    def _cut_elements(self, address: Address, member: Member, held: Any) -> None:
         def remove(gone: Sequence[Any], start: int, place: Place) -> None:
             container = place.message.GetField(member.field)
             for key in [slice(start, start + len(gone))] if member.is_list else gone:
@@ -110,7 +105,7 @@ class Minimizer:
         finest = 1 if member.shape else len(keys) // _MOST_PIECES
         _cut(keys, lambda *part: self._attempt(address, partial(remove, *part)), finest)
 
-    def _hoist(self, address: _Address) -> None:
+    def _hoist(self, address: Address) -> None:
         """Put a descendant of the same type in a message's place."""
         top = self._open(address)
         waiting = deque(top.children(self._plan))
@@ -121,7 +116,7 @@ class Minimizer:
             elif self._attempt(address, partial(_replace, inner.message)):
                 return
 
-    def _simplify(self, address: _Address) -> None:
+    def _simplify(self, address: Address) -> None:
         place = self._open(address)
         if place.payload(self._plan) is not None:
             return
@@ -129,13 +124,13 @@ class Minimizer:
             if spot.member.shape is None:
                 self._simplify_value(address, spot)
 
-    def _simplify_value(self, address: _Address, spot: Spot) -> None:
+    def _simplify_value(self, address: Address, spot: Spot) -> None:
         def takes(value: Any) -> bool:
             return self._attempt(address, lambda at: Spot(at, spot.member, spot.key).set(value))
 
         value = assignable(spot.member, spot.get())
         if isinstance(value, str | bytes):
-            _shorten(value, takes)
+            shorten(value, takes, len(value) // _MOST_PIECES)  # type: ignore[type-var]
         elif (spot.member.field.map_value or spot.member.field).enum_type is not None:
             return
         elif value and not takes(type(value)()):
@@ -172,15 +167,18 @@ def _cut(items: Any, can_go: Callable[[Any, int], bool], finest: int = 1) -> Non
         size = (size + 1) // 2 if size > 1 else 0
 
 
-def _shorten(text: Any, takes: Callable[[Any], bool]) -> None:
+def shorten(items: _Items, takes: Callable[[_Items], bool], finest: int = 1) -> _Items:
+    """Return what is left of a text or a tuple once all that `takes` can do without has gone."""
+
     def can_go(gone: Any, start: int) -> bool:
-        nonlocal text
-        shorter = text[:start] + text[start + len(gone) :]
+        nonlocal items
+        shorter = items[:start] + items[start + len(gone) :]
         if is_taken := takes(shorter):
-            text = shorter
+            items = shorter
         return is_taken
 
-    _cut(text, can_go, len(text) // _MOST_PIECES)
+    _cut(items, can_go, finest)
+    return items
 
 
 def _toward_zero(value: int, takes: Callable[[int], bool]) -> None:

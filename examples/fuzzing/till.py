@@ -5,7 +5,7 @@ dynproto fuzz -s till.proto -t Order --function till.py:total --reject till.py:B
 dynproto fuzz -s till.proto -t Order --runs 500 -- python till.py {}
 
 python till.py --serve 50051 &
-dynproto fuzz -s till.proto --address grpc://localhost:50051 --method Total --runs 1000
+dynproto fuzz -s till.proto --runs 1000 grpc://localhost:50051
 """
 
 import sys

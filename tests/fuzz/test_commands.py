@@ -102,7 +102,7 @@ def test_no_finding_is_success_and_a_terminal_sees_progress():
         (FUNCTION, "Missing option '--type' or '--class'"),
         ([*ORDER, "--function", "till.py:totl"], "cannot find till.py:totl"),
         ([*ORDER, "--function", "till.py:POOL"], "is not a function"),
-        ([*ORDER, "--address", "127.0.0.1:1"], "go together"),
+        ([*ORDER, *FUNCTION, "--method", "Total"], "needs the address"),
         ([*ORDER, "--", "./absent"], "./absent: no such program"),
     ],
 )

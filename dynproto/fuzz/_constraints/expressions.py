@@ -102,7 +102,9 @@ class ExpressionRule:
         value, kind = assignable(spot.member, spot.get()), domain.python_type
         if kind is None or isinstance(domain, EnumNumbers) or choices.chance(0.2):
             return choices.vary(domain, value)
-        others = [each for _, each in spot.place.message.ListFields() if type(each) is kind]
+        others: list[Any] = [
+            each for _, each in spot.place.message.ListFields() if type(each) is kind
+        ]
         if kind in (str, bytes):
             if others and choices.chance(0.2):
                 return choices.pick(others)

@@ -236,8 +236,8 @@ class Constraints:
         ]
         hidden = {rules.member for rules in own if rules.hides_children}
         expressions = [ExpressionRule(found, member) for member, found in sources.items() if found]
-        standard = [*(rules for rules in own if rules.can_be_broken), *together]
-        return _Rules(standard, expressions, hidden)
+        standard: list[FieldRules | GroupRule] = [rules for rules in own if rules.can_be_broken]
+        return _Rules([*standard, *together], expressions, hidden)
 
     def _make_room(self, options: Any) -> None:
         names = _LOWER_LIMITS + (_UPPER_LIMITS if self._breaks else ())

@@ -81,7 +81,8 @@ class Sampler:
                 case "flags":
                     groups[-1] = branches, flags + text
                 case "open":
-                    pieces.append(_Piece(inner := [[]]))
+                    inner: _Branches = [[]]
+                    pieces.append(_Piece(inner))
                     groups.append((inner, flags + f"{text[:-1]})" * text.endswith(":")))
                 case ")":
                     groups.pop()

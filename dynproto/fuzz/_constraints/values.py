@@ -198,6 +198,8 @@ class _Strings(ValueRules):
                 self._checks.append(holds)
         if "pattern" in rules:
             self._checks.append(partial(_matches, compile_pattern(rules["pattern"])))
+            # protovalidate gives no verdict on bytes that are not text, so they break two rules.
+            self._checks.append(partial(_matches, compile_pattern("")))
             self._makers.append(partial(self._matching, Sampler(rules["pattern"])))
         self._add_format()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from dynproto import DecodeError
 from dynproto._support.limits import DEPTH_CEILING
@@ -11,6 +11,9 @@ from dynproto.fuzz._generation.choices import Choices
 from dynproto.fuzz._generation.domains import TEXT
 from dynproto.fuzz._generation.message_classes import serialize
 from dynproto.fuzz._generation.plan import Member, Plan, Shape
+
+# The way from the root to a message: a field with its key, or None for the payload of an Any.
+Address: TypeAlias = tuple[tuple[Member, Any] | None, ...]
 
 _OWN_WEIGHT = 2
 _BYTES_PER_VALUE = 6
@@ -60,6 +63,21 @@ class Place:
         while (parent := places[-1].parent) is not None:
             places.append(parent)
         return places
+
+    def address(self) -> Address:
+        return tuple(
+            None if each.is_payload or not each.spot else (each.spot.member, each.spot.key)
+            for each in reversed(self.route()[:-1])
+        )
+
+    def follow(self, address: Address, plan: Plan) -> Place:
+        """Return the place at an address that was taken from a message like this one."""
+        place: Place | None = self
+        for step in address:
+            assert place is not None
+            place = place.payload(plan) if step is None else Spot(place, *step).enter()
+        assert place is not None
+        return place
 
     def commit(self) -> None:
         """Make a change to this message reach the root."""

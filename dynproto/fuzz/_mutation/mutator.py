@@ -18,6 +18,7 @@ from dynproto.fuzz._mutation.repair import Repair, RepairOption
 
 _Message = TypeVar("_Message")
 
+DEFAULT_SIZE = 4096
 _ATTEMPTS = 24
 # Until then, an edit that goes over the size is dropped; after it, something else makes way.
 _ATTEMPTS_BEFORE_CUTTING = 4
@@ -85,6 +86,24 @@ class Mutator(Generic[_Message]):
         self._choices.generator.setstate(generator)
 
 
+def sized_engine(
+    message_type: Any,
+    choices: Choices,
+    seeds: Iterable[bytes],
+    *,
+    max_size: int | None,
+    max_depth: int,
+    rules: RulesOption,
+    values: Mapping[str, Iterable[Any]] | None = None,
+    repair: RepairOption | None = None,
+) -> "Engine":
+    """With no `max_size`, there is room for twice the largest seed, and for what the rules ask."""
+    if max_size is None:
+        room = Constraints(Plan(message_type), rules).room
+        max_size = max([DEFAULT_SIZE, room, *(2 * len(data) for data in seeds)])
+    return Engine(message_type, choices, max_size, max_depth, values, repair, rules)
+
+
 class Engine:
     """The mutator's work, from bytes to bytes. `size_limit` may be lowered between calls."""
 
@@ -127,9 +146,12 @@ class Engine:
     def generate(self) -> bytes:
         return self._attempt(self._fill, b"", avoid=())
 
+    def apply(self, edit: Callable[[Place], None], data: bytes) -> bytes:
+        return self._attempt(edit, data, avoid=())
+
     def settle(self, data: bytes) -> bytes:
         """Return the message within the limits and repaired, but not edited."""
-        return self._attempt(lambda root: None, data, avoid=())
+        return self.apply(lambda root: None, data)
 
     def _attempt(
         self, edit: Callable[[Place], None], data: bytes, avoid: tuple[bytes, ...]

@@ -1,267 +1,286 @@
-"""`run`: the loop that proposes inputs, runs them, and follows up what it finds."""
+"""The one loop: it proposes inputs, runs them, and follows up what it finds."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from math import inf
-from pathlib import Path
+from sys import maxsize
 from time import monotonic
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
-from dynproto import DecodeError
-from dynproto.fuzz._constants import constants_of
-from dynproto.fuzz._constraints.messages import RulesOption
-from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH
-from dynproto.fuzz._generation.choices import RandomChoices
-from dynproto.fuzz._generation.message_classes import is_message, serialize
-from dynproto.fuzz._generation.plan import Plan
-from dynproto.fuzz._minimize import Minimizer
-from dynproto.fuzz._mutation.mutator import Engine
-from dynproto.fuzz._mutation.repair import RepairOption
-from dynproto.fuzz._running.answers import Answer
-from dynproto.fuzz._running.findings import Finding, Report, save_finding, save_input
-from dynproto.fuzz._running.learning import Learner, Proposal
-from dynproto.fuzz._running.methods import Method
-from dynproto.fuzz._running.processes import Limits
-from dynproto.fuzz._running.targets import Command, Function, Runner, TargetLostError
-
-AnyTarget: TypeAlias = Callable[[Any], object] | Command | Method
-_Folder: TypeAlias = str | os.PathLike[str]
+from dynproto import FieldDescriptor
+from dynproto.fuzz._running.answers import Answer, CauseKey, Causes, Failure, TargetLostError
+from dynproto.fuzz._running.findings import Finding, file_name
+from dynproto.fuzz._running.reports import Report
 
 # Inputs are proposed a batch at a time, whatever the number of jobs, so a seed gives one run.
-_BATCH = 32
-_DEFAULT_SIZE = 4096
+FULL_BATCH = 32
 _SHRINKING_SECONDS = 60
-_SECONDS_AN_INPUT = 5
-_MEMORY_MIB = 2048
+_LEAST_OVERTIME = 1
+_MOST_COMPLAINTS = 10
+_LONGEST_LAST_STREAK = 20
+_UNSURE = "It did not fail again when it was repeated."
 
 
-def run(
-    message_type: type[Any],
-    target: AnyTarget,
-    seeds: Iterable[Any] = (),
-    runs: int | None = 10_000,
-    seed: int = 0,
-    *,
-    seconds: float | None = None,
-    jobs: int | None = None,
-    rejects: Iterable[type[BaseException]] = (),
-    timeout: float = _SECONDS_AN_INPUT,
-    memory_limit: int = _MEMORY_MIB,
-    corpus: _Folder | None = None,
-    output: _Folder | None = None,
-    progress: Callable[[Report], object] | None = None,
-    max_size: int | None = None,
-    max_depth: int = DEFAULT_MAX_DEPTH,
-    values: Mapping[str, Iterable[Any]] | None = None,
-    repair: RepairOption | None = None,
-    rules: RulesOption = "obey",
-) -> Report:
-    """Fuzz a function, a Command or a Method until `runs` or `seconds` are spent.
+class Reach(NamedTuple):
+    """The fields that inputs have, those that accepted ones have set, and what else was missed."""
 
-    A function runs in other processes. It returns False, or raises one of `rejects`, to reject an
-    input; any other exception, a crash, `timeout` seconds or `memory_limit` MiB is a finding.
-    Inputs worth keeping go to the folder `corpus`, and findings to `output`, as they come.
-    Ctrl-C ends the run, and the report is still returned.
-    """
-    if jobs is not None and jobs < 1:
-        raise ValueError(f"jobs must be at least 1, got {jobs}")
-    plan = Plan(message_type)
-    known = [*plan.types.seed_bytes(seeds), *_stored_inputs(corpus, plan)]
-    if max_size is None:
-        max_size = max([_DEFAULT_SIZE, *(2 * len(data) for data in known)])
-    choices = RandomChoices(seed, constants_of(target))
-    engine = Engine(message_type, choices, max_size, max_depth, values, repair, rules)
-    with _Trial.of(engine.plan, target, rejects, timeout, memory_limit, jobs, output) as trial:
-        campaign = _Campaign(trial, Learner(engine, choices), corpus, progress)
-        return campaign.run(list(dict.fromkeys(known)), runs, seconds)
+    fields: Sequence[FieldDescriptor]
+    covered: Collection[FieldDescriptor]
+    methods: Sequence[str] = ()
+    lines: Mapping[str, list[int]] = {}
+    branches: int = 0
 
 
-def replay(
-    message: Any,
-    target: AnyTarget,
-    *,
-    shrink: bool = False,
-    rejects: Iterable[type[BaseException]] = (),
-    timeout: float = _SECONDS_AN_INPUT,
-    memory_limit: int = _MEMORY_MIB,
-) -> Finding | None:
-    """Run a target on one message, as `run` would, and return the finding if there is one.
+class Subject(Protocol):
+    """A function, a command or a server. A *case* is a tuple of its inputs, to be run in order."""
 
-    With `shrink`, its message is the smallest found that fails for the same cause.
-    """
-    if not is_message(message):
-        raise TypeError(f"expected a message, got {type(message).__name__}")
-    data = serialize(message)
-    with _Trial.of(Plan(type(message)), target, rejects, timeout, memory_limit, 1, None) as trial:
-        answer = trial.answer(data)
-        if answer.is_finding:
-            trial.note(data, answer)
-            with suppress(KeyboardInterrupt, TargetLostError):
-                if shrink:
-                    trial.shrink(data, answer, inf)
-        return next(iter(trial.findings.values()), None)
+    # After so many rejections in a row, it is asked whether it still accepts anything.
+    longest_streak: int
 
+    def propose(self, most: int) -> Sequence[Any]: ...
+    def start(self, batch: Sequence[Any]) -> Generator[Answer]: ...
+    def learn(self, proposal: Any, answer: Answer) -> None: ...
+    def outcome(self, proposal: Any, answer: Answer) -> Failure:
+        """Return the answer that was just given, with the case that led to it."""
 
-def _stored_inputs(corpus: _Folder | None, plan: Plan) -> Iterator[bytes]:
-    """A corpus may be shared with another fuzzer, so what is no message is passed over."""
-    for path in sorted(Path(corpus).glob("*")) if corpus is not None else ():
-        if path.is_file() and not path.name.startswith("."):
-            with suppress(DecodeError):
-                yield from plan.types.seed_bytes([path.read_bytes()])
+    def attempt(self, case: tuple[Any, ...]) -> Failure:
+        """Run a case as far as its first finding, and return that much with the last answer."""
+
+    def forget(self) -> None:
+        """Rid the target of what earlier inputs have left in it, if that can be done."""
+
+    def shrink(self, check: Check) -> None: ...
+    def finding(self, failure: Failure, name: str) -> Finding:
+        """Describe a failure, and save it under that name if findings are being kept."""
+
+    def reach(self, *, is_final: bool) -> Reach: ...
 
 
 class _OutOfTimeError(Exception):
     pass
 
 
-class _Trial:
-    """A target that is running, and what it has been found to fail on."""
+class Check:
+    """Tells a subject whether a case fails for the cause being shrunk, and keeps the last to."""
 
-    def __init__(
-        self, plan: Plan, runner: Runner, save: Callable[[Finding, bytes], Finding]
-    ) -> None:
-        self.plan, self.runner, self._save = plan, runner, save
-        self.findings: dict[tuple[str, str], Finding] = {}
+    def __init__(self, findings: Findings, key: CauseKey, deadline: float) -> None:
+        self._findings, self._key, self._deadline = findings, key, deadline
+        self.best = findings.failures[key]
+        self._has_recurred: bool | None = None
 
-    @staticmethod
-    @contextmanager
-    def of(
-        plan: Plan,
-        target: AnyTarget,
-        rejects: Iterable[type[BaseException]],
-        timeout: float,
-        memory_limit: int,
-        jobs: int | None,
-        output: _Folder | None,
-    ) -> Iterator[_Trial]:
-        subject = target if isinstance(target, Command | Method) else Function(target, rejects)
+    def would_fail(self, case: tuple[Any, ...]) -> Failure | None:
+        if monotonic() > self._deadline:
+            raise _OutOfTimeError
+        failure = self._findings.subject.attempt(case)
+        if failure.answer.is_finding and self._findings.note(failure, hits=0) == self._key:
+            return failure
+        return None
 
-        def save(finding: Finding, data: bytes) -> Finding:
-            if output is None:
-                return finding
-            return save_finding(Path(output), finding, data, plan, subject._arguments())
+    def fails(self, case: tuple[Any, ...]) -> bool:
+        self.best = (failure := self.would_fail(case)) or self.best
+        self._has_recurred = True if failure else self._has_recurred
+        return failure is not None
 
-        # One core is left to propose inputs, unless a process is started for each.
-        cores = max(1, (os.cpu_count() or 1) - isinstance(subject, Function))
-        limits = Limits(timeout, memory_limit << 20)
-        with subject._running(plan.types.parse, limits, jobs or cores) as runner:
-            yield _Trial(plan, runner, save)
+    def recurs(self, case: tuple[Any, ...]) -> bool:
+        """The same, for a case that is expected to."""
+        if not (does_fail := self.fails(case)):
+            self._has_recurred = bool(self._has_recurred)
+        return does_fail
 
-    def answer(self, data: bytes) -> Answer:
-        (answer,) = self.runner.start([data])
-        return answer
+    def remark(self, note: str) -> None:
+        answer = self.best.answer
+        self.best = self.best._replace(answer=answer._replace(details=f"{answer.details}\n{note}"))
 
-    def note(self, data: bytes, answer: Answer) -> bool:
-        """Count a failure. Return whether its cause is new."""
-        known = self.findings.get(answer[:2])
-        if known is None:
-            self._record(data, answer, 1)
-        else:
-            self.findings[answer[:2]] = known._replace(hits=known.hits + 1)
-        return known is None
+    @property
+    def is_doubtful(self) -> bool:
+        return self._has_recurred is False
 
-    def _record(self, data: bytes, answer: Answer, hits: int) -> None:
-        finding = Finding(
-            answer.kind, answer.cause, self.plan.types.parse(data), answer.details, hits
-        )
-        self.findings[answer[:2]] = self._save(finding, data)
 
-    def shrink(self, data: bytes, answer: Answer, deadline: float) -> None:
-        def still_fails(smaller: bytes) -> bool:
-            nonlocal answer
-            if monotonic() > deadline:
-                raise _OutOfTimeError
-            other = self.answer(smaller)
-            if is_same := other[:2] == answer[:2]:
-                answer = other
-            elif other.is_finding and other[:2] not in self.findings:
-                self._record(smaller, other, 1)
-            return is_same
+class Findings:
+    """What a subject has been found to fail on, by cause. Each is saved as soon as it is met."""
 
-        minimizer = Minimizer(self.plan, data, still_fails)
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.causes = Causes()
+        self.failures: dict[CauseKey, Failure] = {}
+        self._described: dict[CauseKey, Finding] = {}
+        self._hits: Counter[CauseKey] = Counter()
+        self.unshrunk: list[CauseKey] = []
+
+    def note(self, failure: Failure, hits: int = 1) -> CauseKey:
+        key = self.causes.key(failure.answer)
+        self._hits[key] += hits
+        if key not in self.failures:
+            self._record(key, failure)
+            self.unshrunk.append(key)
+        return key
+
+    def _record(self, key: CauseKey, failure: Failure) -> None:
+        self.failures[key] = failure
+        self._described[key] = self.subject.finding(failure, file_name(Answer(*key)))
+
+    def shrink_next(self, deadline: float) -> None:
+        check = Check(self, key := self.unshrunk.pop(0), deadline)
         try:
             with suppress(_OutOfTimeError):
-                minimizer.run()
+                self.subject.shrink(check)
         finally:
-            self._record(minimizer.best, answer, self.findings[answer[:2]].hits)
+            if check.is_doubtful:
+                check.remark(_UNSURE)
+            self._record(key, check.best)
+
+    def listed(self) -> list[Finding]:
+        return [each._replace(hits=self._hits[key] or 1) for key, each in self._described.items()]
 
 
-class _Campaign:
+def replay_case(subject: Subject, case: tuple[Any, ...], *, shrink: bool) -> Finding | None:
+    findings = Findings(subject)
+    if (failure := subject.attempt(case)).answer.is_finding:
+        findings.note(failure)
+        with suppress(KeyboardInterrupt, TargetLostError):
+            if shrink:
+                findings.shrink_next(inf)
+    return next(iter(findings.listed()), None)
+
+
+class Campaign:
     def __init__(
         self,
-        trial: _Trial,
-        learner: Learner,
-        corpus: _Folder | None,
+        subject: Subject,
+        *,
+        runs: int | None,
+        seconds: float | None,
         progress: Callable[[Report], object] | None,
+        expects_acceptance: bool,
     ) -> None:
-        self._trial, self._learner, self._corpus, self._progress = trial, learner, corpus, progress
+        self._subject, self._progress = subject, progress
+        self._findings = Findings(subject)
+        self._expects_acceptance = expects_acceptance
+        self._left = maxsize if runs is None else runs
         self._runs = self._accepted = 0
-        self._complaint = ""
-        self._fields = set(trial.plan.fields)
-        self._started = monotonic()
+        self._complaints: Counter[CauseKey] = Counter()
+        self._wordings: dict[CauseKey, Answer] = {}
+        # The complaints since an input was last accepted, and a case that was.
+        self._streak: Counter[CauseKey] = Counter()
+        self._welcome: tuple[Any, ...] = ()
+        self._started, self._seconds = monotonic(), inf if seconds is None else seconds
+        self._deadline = self._started + self._seconds
 
-    def run(self, seeds: list[bytes], runs: int | None, seconds: float | None) -> Report:
+    def run(self) -> Report:
         try:
-            return self._report(self._loop(seeds, runs, inf if seconds is None else seconds))
+            ending = self._loop()
+            if self._streak.total() > min(self._runs // 2, _LONGEST_LAST_STREAK):
+                self._expect_welcome()
+            return self._report(ending)
         except KeyboardInterrupt:
             return self._report("interrupt")
-        except TargetLostError:
-            return self._report("target lost")
+        except TargetLostError as error:
+            return self._report("target lost", str(error))
 
-    def _loop(self, seeds: list[bytes], runs: int | None, seconds: float) -> str:
-        for start in range(0, len(seeds[:runs]), _BATCH):
-            given = [Proposal(data) for data in seeds[:runs][start : start + _BATCH]]
-            self._take(given, self._trial.runner.start([each.data for each in given]), is_seed=True)
-        left = None if runs is None else max(0, runs - self._runs)
-        proposals = islice(iter(self._learner.propose, None), left)
-        batch = list(islice(proposals, _BATCH))
-        while batch:
-            if monotonic() - self._started >= seconds:
-                return "time"
-            answers = self._trial.runner.start([each.data for each in batch])
-            # The next batch is made while this one runs.
-            running, batch = batch, list(islice(proposals, _BATCH))
-            self._take(running, answers, is_seed=False)
-        return "runs"
+    def _loop(self) -> str:
+        batch = self._propose()
+        while batch and monotonic() < self._deadline:
+            with closing(self._subject.start(batch)) as answers:
+                # The next batch is made while a large one runs.
+                ahead = self._propose() if len(batch) == FULL_BATCH else None
+                is_spoilt = self._take(batch, answers)
+            self._follow_up()
+            if is_spoilt:
+                self._subject.forget()
+            if self._streak.total() >= self._subject.longest_streak:
+                self._expect_welcome()
+            batch = ahead or self._propose()
+        return "time" if monotonic() >= self._deadline else "runs"
 
-    def _take(self, batch: list[Proposal], answers: Iterator[Answer], *, is_seed: bool) -> None:
-        shrunk = set(self._trial.findings)
+    def _propose(self) -> Sequence[Any]:
+        batch = self._subject.propose(self._left) if self._left > 0 else ()
+        self._left -= len(batch)
+        return batch
+
+    def _take(self, batch: Sequence[Any], answers: Generator[Answer]) -> bool:
+        """Return whether the target has shown a failure that comes of the state that it is in."""
+        subject, findings, is_spoilt = self._subject, self._findings, False
         for proposal, answer in zip(batch, answers, strict=True):
             self._runs += 1
-            self._accepted += answer.kind == "accepted"
-            if answer.kind == "rejected":
-                self._complaint = answer.cause
             if answer.is_finding:
-                self._trial.note(proposal.data, answer)
-            if self._learner.learn(proposal, answer, is_seed=is_seed) and self._corpus is not None:
-                save_input(Path(self._corpus), proposal.data)
+                key = findings.note(subject.outcome(proposal, answer))
+                is_spoilt |= len(findings.failures[key].case) > 1
+            elif answer.kind == "accepted":
+                self._accepted += 1
+                self._streak.clear()
+                self._welcome = self._welcome or subject.outcome(proposal, answer).case
+            else:
+                answer = self._count_complaint(answer)
+            subject.learn(proposal, answer)
+            if monotonic() >= self._deadline:
+                break
+        return is_spoilt
+
+    def _count_complaint(self, answer: Answer) -> Answer:
+        """Return the answer in the words in which its reason was first given."""
+        key = self._findings.causes.key(answer)
+        self._complaints[key] += 1
+        self._streak[key] += 1
+        # The shorter an input is, the fewer of the target's own words it hides.
+        if len(answer.data) <= len(self._wordings.get(key, answer).data):
+            self._wordings[key] = answer._replace(trace=None)
+        return answer._replace(words=key[2])
+
+    def _follow_up(self) -> None:
         # Shrinking one finding may turn up another.
-        while new := [cause for cause in self._trial.findings if cause not in shrunk]:
-            shrunk.add(new[0])
-            finding = self._trial.findings[new[0]]
-            answer = Answer(finding.kind, finding.cause, finding.details)
+        while self._findings.unshrunk:
             self._show()
-            self._trial.shrink(serialize(finding.message), answer, monotonic() + _SHRINKING_SECONDS)
+            latest = self._deadline + max(_LEAST_OVERTIME, self._seconds / 4)
+            self._findings.shrink_next(min(monotonic() + _SHRINKING_SECONDS, latest))
         self._show()
+
+    def _expect_welcome(self) -> None:
+        """A target that has come to reject everything, as when a token expires, shows nothing."""
+        ((usual, _),), welcome = self._streak.most_common(1), self._welcome
+        self._streak.clear()
+        answer = self._subject.attempt(welcome).answer if welcome else None
+        if answer is not None and self._findings.causes.key(answer) == usual:
+            raise TargetLostError(
+                f"the target now rejects what it had accepted{_quoted(answer.cause)}"
+            )
 
     def _show(self) -> None:
         if self._progress is not None:
             self._progress(self._report(""))
 
-    def _report(self, ending: str) -> Report:
-        findings = list(self._trial.findings.values())
-        covered, seconds = len(self._learner.covered & self._fields), monotonic() - self._started
+    def _report(self, ending: str, trouble: str = "") -> Report:
+        reach = self._subject.reach(is_final=bool(ending))
+        complaints = [
+            (self._wordings[key].cause, count)
+            for key, count in self._complaints.most_common(_MOST_COMPLAINTS)
+        ]
+        complaint = complaints[0][0] if complaints else ""
+        is_over = ending in ("runs", "time")
+        if is_over and self._runs and self._expects_acceptance and not self._accepted:
+            trouble = f"the target accepted nothing{_quoted(complaint)}"
+        elif is_over and complaint.startswith("UNAUTHENTICATED"):
+            trouble = f"the server turned calls away{_quoted(complaint)}"
+        missed = [field.full_name for field in reach.fields if field not in reach.covered]
         return Report(
-            self._runs,
-            self._accepted,
-            findings,
-            covered,
-            len(self._fields),
-            seconds,
-            ending,
-            self._complaint,
+            runs=self._runs,
+            accepted=self._accepted,
+            findings=self._findings.listed(),
+            fields_covered=len(reach.fields) - len(missed),
+            field_count=len(reach.fields),
+            seconds=monotonic() - self._started,
+            ending=ending,
+            complaint=complaint,
+            complaints=complaints,
+            trouble=trouble,
+            unreached_fields=missed,
+            unreached_methods=reach.methods,
+            unreached_lines=reach.lines,
+            branches=reach.branches,
         )
+
+
+def _quoted(complaint: str) -> str:
+    return f" ({complaint})" if complaint else ""

@@ -9,8 +9,11 @@ from pathlib import Path
 from time import monotonic
 from typing import IO, Any, NamedTuple
 
-from dynproto.fuzz._running.answers import Answer, gist, last_part
+from dynproto.fuzz._running.answers import Answer, last_part, spoken
 
+SECONDS_AN_INPUT = 5
+MEMORY_MIB = 2048
+_MOST_EXTRA_SECONDS = 25
 _LOOK_EVERY = 0.02
 _OUTPUT_READ = 1 << 16
 _SANITIZER = re.compile(r"(?m)^SUMMARY: (\w+Sanitizer: .*)")
@@ -24,20 +27,46 @@ _FATAL_HEADING = "Fatal Python error"
 
 
 class Limits(NamedTuple):
-    """For one input: seconds, and bytes of resident memory."""
+    """For one input: seconds, and MiB of resident memory."""
 
     seconds: float
-    memory: int
+    memory: int = MEMORY_MIB
+
+    def options(self) -> list[str]:
+        """Return the command's options for those that are not the usual ones."""
+        timeout = [f"--timeout={self.seconds}"] if self.seconds != SECONDS_AN_INPUT else []
+        return timeout + ([f"--memory-limit={self.memory}"] if self.memory != MEMORY_MIB else [])
 
 
-def watch(pid: int, is_done: Callable[[float], bool], limits: Limits) -> Answer | None:
+class Patience:
+    """How long to wait. A call may be slow just once, as when it loads a model.
+
+    So a late call is let finish and is timed again, until the target is seen really to hang.
+    """
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self.longest = timeout + min(9 * timeout, _MOST_EXTRA_SECONDS)
+        self.has_seen_hang = False
+        # The seconds that the first call in a process has been seen to take.
+        self.start_up: float | None = None
+
+    def seconds(self, *, is_cold: bool) -> float:
+        if not self.has_seen_hang or (is_cold and self.start_up is None):
+            return self.longest
+        return self._timeout + (2 * (self.start_up or 0) if is_cold else 0)
+
+
+def watch(
+    pid: int, is_done: Callable[[float], bool], limits: Limits, seconds: float
+) -> Answer | None:
     """Wait on `is_done(seconds)`. Return what went wrong if a limit is passed first."""
-    deadline = monotonic() + limits.seconds
+    deadline = monotonic() + seconds
     while not is_done(_LOOK_EVERY):
-        if _resident_size(pid) > limits.memory:
-            return Answer("memory", "out of memory", f"It took over {limits.memory >> 20} MiB.")
+        if _resident_size(pid) > limits.memory << 20:
+            return Answer("memory", "out of memory", details=f"It took over {limits.memory} MiB.")
         if monotonic() > deadline:
-            return Answer("hang", "hang", f"It gave no answer in {limits.seconds:g} s.")
+            return Answer("hang", "hang", details=f"It gave no answer in {limits.seconds:g} s.")
     return None
 
 
@@ -75,7 +104,7 @@ def is_crash(status: int, output: str) -> bool:
 def crash(status: int, output: str, data: bytes) -> Answer:
     """Name a death by the best that its last output offers."""
     if report := _SANITIZER.search(output):
-        return Answer("crash", report[1], last_part(output))
+        return Answer("crash", report[1], details=last_part(output))
     number = -status if status < 0 else status - 128
     cause = signal.Signals(number).name if number in set(signal.Signals) else f"exit {status}"
     if status >= _WINDOWS_FAULT:
@@ -84,6 +113,5 @@ def crash(status: int, output: str, data: bytes) -> Answer:
         cause += f" at {Path(frame[1]).name}:{frame[2]}"
     # Only an abort has last words of its own.
     lines = output.partition(_FATAL_HEADING)[0].strip().splitlines()
-    if number == signal.SIGABRT and lines and (words := gist(lines[-1], data)):
-        cause += f": {words}"
-    return Answer("crash", cause, last_part(output))
+    last_words = lines[-1] if number == signal.SIGABRT and lines else ""
+    return spoken("crash", cause, last_words, data, output)

@@ -1,17 +1,22 @@
 """`dynproto fuzz`."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from dynproto import GetMessageClass, fuzz
 from dynproto.cli._commands.fuzzing.targets import (
+    TargetOptions,
+    explaining,
     read_messages,
     rules_option,
     split_options,
@@ -25,10 +30,12 @@ _INTERRUPTED = 130
 _DEFAULT_RUNS = 10_000
 _REFRESH_SECONDS = 0.1
 _LOG_SECONDS = 30
+_MOST_GAPS = 5
+_SETTINGS = ("runs", "seconds", "seed", "jobs", "max_size", "corpus", "output", "rules")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-@click.command("fuzz", short_help="Fuzz a Python function, a command or a gRPC method.")
+@click.command("fuzz", short_help="Fuzz a Python function, a command or a gRPC server.")
 @click.option(
     "--seeds",
     multiple=True,
@@ -60,49 +67,77 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     help="Where to save findings.",
 )
 @click.option(
+    "--word",
+    "words",
+    multiple=True,
+    metavar="TEXT",
+    help="A value to try in any field. Repeatable.",
+)
+@click.option(
+    "--dict",
+    "dictionaries",
+    multiple=True,
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A file of such words, in libFuzzer's format. Repeatable.",
+)
+@click.option(
+    "--junit",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False),
+    help="Also write the report here, as JUnit XML.",
+)
+@click.option(
     "--replay",
     metavar="FILE",
     type=click.Path(exists=True, dir_okay=False),
-    help="Only run the target on this file.",
+    help="Only run the target on this finding or message.",
 )
 @rules_option
 @input_options
 @target_options
-def command(seeds: tuple[str, ...], replay: str | None, **values: Any) -> None:
-    """Fuzz a Python function, a command or a gRPC method, and save what makes it fail.
+@explaining()
+def command(
+    seeds: tuple[str, ...],
+    words: tuple[str, ...],
+    dictionaries: tuple[str, ...],
+    junit: str | None,
+    replay: str | None,
+    **values: Any,
+) -> None:
+    """Fuzz a Python function, a command or a gRPC server, and save what makes it fail.
 
     A command gets each input on stdin, or as the file {}. The exit status is 1 if there is a
-    finding, 0 if there is none, and 2 if the target accepted no input.
+    finding, 0 if there is none, and 2 if the target accepted no input, or stopped accepting any.
 
     \b
     Examples:
       dynproto fuzz --seeds model.onnx --class onnx:ModelProto --function checks.py:check
       dynproto fuzz --schema feed.proto --type Feed --corpus corpus -- ./convert {}
-      dynproto fuzz --address grpc://localhost:50051 --method shop.Till/Total --runs 1000
+      dynproto fuzz grpc://localhost:50051 --runs 1000
     """
     settings = {name: values.pop(name) for name in _SETTINGS}
     options = split_options(values)
     reading = Reading(**values)
-    target = options.target(lambda: reading.pool if reading.schemas else None)
-    given = (replay,) if replay else seeds
-    message_class = options.message_class(target) or _class_of(reading, given)
-    messages = list(read_messages(given, reading, message_class))
     if replay:
-        found = [fuzz.replay(message, target, **options.keywords()) for message in messages]
-        _show_replays(list(filter(None, found)))
-        sys.exit(FINDING if any(found) else 0)
+        found = list(filter(None, _replays(replay, options, reading)))
+        _show_replays(found)
+        sys.exit(FINDING if found else 0)
     if settings["runs"] is None and settings["seconds"] is None:
         settings["runs"] = _DEFAULT_RUNS
+    listed = (word for path in dictionaries for word in fuzz.read_dictionary(path))
+    settings["words"] = [*map(os.fsencode, words), *listed]
+    start = _starter(seeds, options, reading, settings.pop("jobs"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with _display() as progress:
-            result = fuzz.run(
-                message_class, target, messages, progress=progress, **settings, **options.keywords()
-            )
-    except ValueError as error:
-        raise click.ClickException(str(error)) from None
+    # The file is opened first, so that a wrong name does not cost a run.
+    with open_output(junit) if junit else nullcontext() as xml, _display() as progress:
+        result = start(progress=progress, **settings)
+        if xml is not None:
+            xml.write_text(fuzz.to_junit(result))
     _show_result(result)
-    trouble = _trouble(result, has_seeds=bool(messages))
+    trouble = escape_controls(result.trouble)
+    if trouble and not result.accepted and result.ending != "target lost":
+        trouble += "; check that it takes a seed" if seeds else "; give real inputs with --seeds"
     if trouble and not result.findings:
         raise click.ClickException(trouble)
     if trouble:
@@ -110,7 +145,48 @@ def command(seeds: tuple[str, ...], replay: str | None, **values: Any) -> None:
     sys.exit(FINDING if result.findings else _INTERRUPTED if result.ending == "interrupt" else 0)
 
 
-_SETTINGS = ("runs", "seconds", "seed", "jobs", "max_size", "corpus", "output", "rules")
+def _given_pool(reading: Reading) -> Callable[[], Any]:
+    return lambda: reading.pool if reading.schemas else None
+
+
+def _starter(
+    seeds: tuple[str, ...], options: TargetOptions, reading: Reading, jobs: int | None
+) -> Callable[..., fuzz.Report]:
+    if not options.address:
+        target, message_class, messages = _read(seeds, options, reading)
+        return partial(fuzz.run, message_class, target, messages, jobs=jobs, **options.keywords())
+    server, messages = options.server(_given_pool(reading)), []
+    if seeds and len(options.methods) == 1:
+        _, _, messages = _read(seeds, options, reading)
+    elif seeds:
+        messages = list(read_messages(seeds, reading, _class_of(reading, seeds)))
+    return partial(
+        fuzz.run_server, server, methods=options.methods, seeds=messages, timeout=options.timeout
+    )
+
+
+def _read(
+    files: tuple[str, ...], options: TargetOptions, reading: Reading
+) -> tuple[Any, Any, list[Any]]:
+    """Return the target, the class that it takes, and the messages in the files."""
+    target = options.target(_given_pool(reading))
+    message_class = options.message_class(target) or _class_of(reading, files)
+    return target, message_class, list(read_messages(files, reading, message_class))
+
+
+def _replays(file: str, options: TargetOptions, reading: Reading) -> list[fuzz.Finding | None]:
+    keywords = options.keywords()
+    if not (file.endswith(".json") and Path(file) in fuzz.saved_findings(Path(file).parent)):
+        target, _, messages = _read((file,), options, reading)
+        return [fuzz.replay(message, target, **keywords) for message in messages]
+    # The file has the limits that it was found with.
+    for name in ("timeout", "memory_limit"):
+        if click.get_current_context().get_parameter_source(name) is ParameterSource.DEFAULT:
+            del keywords[name]
+    if options.address:
+        return [fuzz.replay(file, options.server(_given_pool(reading)), **keywords)]
+    target, message_class, _ = _read((), options, reading)
+    return [fuzz.replay(file, target, message_type=message_class, **keywords)]
 
 
 def _class_of(reading: Reading, files: tuple[str, ...]) -> Any:
@@ -120,14 +196,6 @@ def _class_of(reading: Reading, files: tuple[str, ...]) -> Any:
         raise click.UsageError("Missing option '--type' or '--class'.")
     with open_input(files[0], reading) as source:
         return GetMessageClass(source.require_type())
-
-
-def _summary(run: fuzz.Report) -> str:
-    count, share = len(run.findings), run.accepted / max(run.runs, 1)
-    return (
-        f"{run.runs:,} runs in {run.seconds:.0f} s, {share:.0%} accepted, "
-        f"{run.fields_covered} of {run.field_count} fields, {count} finding{'s' * (count != 1)}"
-    )
 
 
 @contextmanager
@@ -143,7 +211,7 @@ def _display() -> Iterator[Callable[[fuzz.Report], None]]:
             click.echo(f"{erase}found: {escape_controls(finding.cause)}", err=True, color=True)
         shown = len(run.findings)
         if monotonic() - last >= (_REFRESH_SECONDS if is_live else _LOG_SECONDS):
-            click.echo(erase + _summary(run), nl=not is_live, err=True, color=True)
+            click.echo(erase + run.summary(), nl=not is_live, err=True, color=True)
             last = monotonic()
 
     try:
@@ -153,25 +221,21 @@ def _display() -> Iterator[Callable[[fuzz.Report], None]]:
 
 
 def _show_result(run: fuzz.Report) -> None:
+    lines = []
+    for finding in run.findings:
+        size = f"{finding.message.ByteSize():,} bytes"
+        if finding.calls:
+            size = ", ".join(
+                name.rpartition("/")[2] or "an input" for name, _ in finding.calls[-9:]
+            )
+            size = f"{len(finding.calls)} calls, ending with {size}," if finding.calls[9:] else size
+        lines += [finding.cause, f"  met {finding.hits:,} times; {size} in {finding.file}"]
+        lines += [f"  {finding.replay}"] if finding.replay else []
+    lines += run.gaps(_MOST_GAPS)
+    lines += [f"guided by {run.branches:,} branches"] if run.branches else []
     with open_output(None) as out:
-        for finding in run.findings:
-            size = finding.message.ByteSize()
-            out.write_text(f"{escape_controls(finding.cause)}\n")
-            out.write_text(f"  met {finding.hits:,} times; {size:,} bytes in {finding.file}\n")
-            if finding.replay:
-                out.write_text(f"  {escape_controls(finding.replay)}\n")
-        out.write_text(f"{_summary(run)}\n")
-
-
-def _trouble(run: fuzz.Report, *, has_seeds: bool) -> str | None:
-    """Say why a run shows less than it seems to."""
-    if run.ending == "target lost":
-        return "the server did not come back; run it under something that restarts it"
-    if run.accepted or not run.runs or run.ending == "interrupt":
-        return None
-    complaint = f" ({escape_controls(run.complaint)})" if run.complaint else ""
-    advice = "check that it takes a seed" if has_seeds else "give real inputs with --seeds"
-    return f"the target accepted nothing{complaint}; {advice}"
+        for line in (*lines, run.summary()):
+            out.write_text(f"{escape_controls(line)}\n")
 
 
 def _show_replays(findings: list[fuzz.Finding]) -> None:

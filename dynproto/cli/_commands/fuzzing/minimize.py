@@ -5,7 +5,12 @@ from typing import Any
 import click
 
 from dynproto import GetMessageClass, fuzz
-from dynproto.cli._commands.fuzzing.targets import own_descriptor, split_options, target_options
+from dynproto.cli._commands.fuzzing.targets import (
+    explaining,
+    own_descriptor,
+    split_options,
+    target_options,
+)
 from dynproto.cli._input import open_input
 from dynproto.cli._options import output_option
 from dynproto.cli._output import escape_controls, report
@@ -17,6 +22,7 @@ from dynproto.cli._reading import Reading, input_options
 @output_option
 @input_options
 @target_options
+@explaining()
 def command(file: str, output: str | None, **values: Any) -> None:
     """Shrink FILE by its structure, for as long as the target fails for the same cause.
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -15,6 +16,7 @@ from attrs import define, fields
 
 import dynproto
 from dynproto import Descriptor, DescriptorPool, fuzz
+from dynproto._support.grpc_channels import is_address
 from dynproto.cli._input import open_input
 from dynproto.cli._options import connection
 from dynproto.cli._reading import Reading
@@ -56,7 +58,27 @@ _OPTIONS = [
     click.option(
         "--address", metavar="ADDRESS", help="A gRPC server of yours, as grpc://HOST:PORT."
     ),
-    click.option("--method", metavar="NAME", help="The method to call there."),
+    click.option(
+        "--method",
+        "methods",
+        multiple=True,
+        metavar="NAME",
+        help="A method or a service to call there. Repeatable. Default: all.",
+    ),
+    click.option(
+        "--my-server",
+        "is_mine",
+        is_flag=True,
+        help="Allow an address that is not loopback. Methods that delete are called too.",
+    ),
+    click.option(
+        "--restart-wait",
+        type=click.FloatRange(0),
+        default=10,
+        show_default=True,
+        metavar="SECONDS",
+        help="The time that a dead or stuck server has to come back.",
+    ),
     click.option(
         "--rate", type=_POSITIVE, default=100, show_default=True, help="The most calls a second."
     ),
@@ -76,7 +98,9 @@ _OPTIONS = [
         metavar="MIB",
         help="An input that takes more is a finding.",
     ),
-    click.argument("program", nargs=-1, metavar="[-- COMMAND...]", type=click.UNPROCESSED),
+    click.argument(
+        "program", nargs=-1, metavar="[ADDRESS | -- COMMAND...]", type=click.UNPROCESSED
+    ),
 ]
 
 
@@ -94,28 +118,43 @@ class TargetOptions:
     class_name: str | None
     failing_statuses: tuple[int, ...]
     address: str | None
-    method: str | None
+    methods: tuple[str, ...]
+    is_mine: bool
+    restart_wait: float
     rate: float
     timeout: float
     memory_limit: int
     program: tuple[str, ...]
 
     def __attrs_post_init__(self) -> None:
+        if not self.address and len(self.program) == 1 and is_address(self.program[0]):
+            self.address, self.program = self.program[0], ()
         if sum(map(bool, (self.function, self.address, self.program))) != 1:
-            raise click.UsageError("Give one target: --function, --address, or a command after --.")
-        if bool(self.address) != bool(self.method):
-            raise click.UsageError("--address and --method go together.")
+            raise click.UsageError(
+                "Give one target: --function, an address, or a command after --."
+            )
+        if self.methods and not self.address:
+            raise click.UsageError("--method needs the address of a server.")
+
+    def server(self, pool: Callable[[], DescriptorPool | None]) -> fuzz.Server:
+        assert self.address is not None
+        # The address is judged before a schema is asked for, perhaps of that very server.
+        server = fuzz.Server(self.address, **self._server_keywords())
+        server.pool = pool()
+        return server
+
+    def _server_keywords(self) -> dict[str, Any]:
+        own = {"rate": self.rate, "restart_wait": self.restart_wait, "is_mine": self.is_mine}
+        return own | connection()
 
     def target(self, pool: Callable[[], DescriptorPool | None]) -> Any:
         if self.function:
             return self._imported(self.function, callable, "a function")
-        if self.address and self.method:
-            try:
-                return fuzz.Method(
-                    self.address, self.method, pool(), rate=self.rate, **connection()
-                )
-            except (KeyError, ValueError) as error:
-                raise click.ClickException(error.args[0]) from None
+        if self.address:
+            if len(self.methods) != 1:
+                raise click.UsageError("Name the one method that takes the message, with --method.")
+            given = self.server(pool).pool
+            return fuzz.Method(self.address, self.methods[0], given, **self._server_keywords())
         return fuzz.Command(self.program, failing_statuses=self.failing_statuses)
 
     def message_class(self, target: Any) -> Any:
@@ -160,6 +199,15 @@ def _is_message_class(value: Any) -> bool:
 
 def _is_exception(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, BaseException)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Show the kit's complaints about its arguments as the command's own."""
+    try:
+        yield
+    except (dynproto.NotFoundError, ValueError) as error:
+        raise click.ClickException(str(error)) from None
 
 
 def split_options(values: dict[str, Any]) -> TargetOptions:

@@ -1,0 +1,1 @@
+"""Fuzzing a gRPC server, with sequences of calls."""
