@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from math import gcd
 from operator import sub
@@ -15,6 +16,9 @@ from dynproto.raw._inference.scanning import TagColumn
 SAMPLE_SIZE = 256
 _SAMPLES = 48
 _MOST_NUMBERS = 1024
+_WINDOW = 1 << 16
+# An ASCII byte ends both a character and a varint.
+_BETWEEN_ASCII = re.compile(rb"(?s)[\0-\x7f](.*[\0-\x7f])")
 _BATCH = 2048
 
 _NOT_CONTROLS = bytes(byte for byte in range(256) if not wire.CONTROL_BYTE.match(bytes([byte])))
@@ -100,6 +104,8 @@ class Values:
             self.size += sum(lengths)
             self.zeros += lengths.count(0)
             self.width = gcd(self.width, *lengths)
+            if (longest := max(lengths)) > 4 * _WINDOW:
+                self._glance(data, starts[at + lengths.index(longest)] + longest // 2)
             if self.is_utf8 or self.are_varints:
                 self._inspect([data[start:end] for start, end in zip(*bounds, strict=True)])
         if len(self.samples) < 2 * _SAMPLES:
@@ -108,6 +114,13 @@ class Values:
                 if len(self.samples) >= _SAMPLES and is_first:
                     break
             self.samples.pop(b"", None)
+
+    def _glance(self, data: bytes, start: int) -> None:
+        """A window of a long payload mostly rules out both readings, and spares copying it all."""
+        if window := _BETWEEN_ASCII.search(data, start, start + _WINDOW):
+            controls = self.controls
+            self._inspect([window[1]])
+            self.controls = controls
 
     def _inspect(self, payloads: list[bytes]) -> None:
         """A zero after each payload shows up a character or a varint that it leaves unfinished."""

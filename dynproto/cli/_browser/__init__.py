@@ -1,0 +1,1 @@
+"""The screen of `dynproto browse`, and what it shows."""

@@ -1,0 +1,1 @@
+"""Messages, descriptors and differences as trees, for a person to open."""
