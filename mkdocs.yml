@@ -55,6 +55,7 @@ nav:
       - typed.md
       - tools.md
       - configs.md
+      - looking-inside.md
       - raw.md
       - command-line.md
       - fuzzing.md

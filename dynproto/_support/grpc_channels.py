@@ -15,6 +15,10 @@ Headers = tuple[tuple[str, str | bytes], ...]
 
 # gRPC's clock overflows far beyond this.
 LONGEST_WAIT = 10**8
+REFLECTION_METHODS = [
+    f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
+    for version in ("v1", "v1alpha")
+]
 
 _DEFAULT_PORTS = {"grpc": 80, "grpcs": 443}
 _HEADER_NAME = re.compile(r"[0-9a-z_.-]+")

@@ -56,6 +56,11 @@ def highlight(text: str) -> str:
     return _TOKENS.sub(lambda match: click.style(match[0], **_STYLES[match.lastgroup]), text)
 
 
+def bar(share: float, width: int) -> str:
+    whole, part = divmod(round(share * width * 8), 8)
+    return ("█" * whole + " ▏▎▍▌▋▊▉"[part])[:width].ljust(width)
+
+
 def output_form(to: str | None, path: str | None, *others: str) -> str:
     """Return "json", "yaml" or "text", and refuse a name that promises another form."""
     promised = promised_form(path)

@@ -20,10 +20,10 @@ _INTERRUPTED = 130
 
 _FOLDERS = {
     "converting": ("decode", "encode"),
-    "inspecting": ("get", "diff", "sizes", "validate", "textconv"),
+    "inspecting": ("get", "diff", "sizes", "browse", "validate", "textconv"),
     "editing": ("set", "delete"),
     "schemas": ("schema", "infer", "compat"),
-    "programs": ("run", "call"),
+    "programs": ("run", "call", "serve"),
     "fuzzing": ("fuzz", "minimize", "generate"),
 }
 _COMMANDS = {name: f"{folder}.{name}" for folder, names in _FOLDERS.items() for name in names}

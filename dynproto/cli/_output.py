@@ -120,11 +120,11 @@ def report(label: Literal["error", "warning", "note"], message: str) -> None:
 
 
 @contextmanager
-def no_remarks() -> Iterator[None]:
-    """Drop the remarks of a block."""
+def no_remarks() -> Iterator[list[str]]:
+    """Keep the remarks of a block from stderr, in the list that this yields."""
     _paged.append([])
     try:
-        yield
+        yield _paged[-1]
     finally:
         _paged.pop()
 

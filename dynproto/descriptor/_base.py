@@ -87,6 +87,12 @@ class Element:
         """The field numbers and indexes that lead here from the FileDescriptorProto."""
         raise NotImplementedError
 
+    _repr_html_ = _hooks.repr_html
+
+    def __init_subclass__(cls) -> None:
+        # IPython would prefer a subclass's `__repr__` to an inherited one of these.
+        cls._repr_pretty_ = _hooks.repr_pretty  # type: ignore[attr-defined]
+
     def __copy__(self) -> Self:
         return self
 

@@ -1,4 +1,4 @@
-"""The one call from descriptors up to messages."""
+"""The calls from descriptors up to messages, and from both up to what a notebook shows."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -15,3 +15,14 @@ def _first_message_class(descriptor: "Descriptor") -> type[Any]:
 
 # `dynproto.reflection` puts GetMessageClass here as it is imported.
 message_class: Callable[["Descriptor"], type[Any]] = _first_message_class
+
+_NOTEBOOK = "dynproto.tools._viewing.notebook"
+
+
+def repr_html(value: Any, field: Any = None) -> str:
+    """`field` is that of a list or a map."""
+    return str(import_module(_NOTEBOOK).to_html(value, field))
+
+
+def repr_pretty(value: Any, printer: Any, is_cycle: bool, field: Any = None) -> None:
+    import_module(_NOTEBOOK).pretty(value, printer, field)

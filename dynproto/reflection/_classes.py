@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from dynproto._engine import ENGINE
 from dynproto.descriptor import Descriptor
+from dynproto.descriptor._hooks import repr_html, repr_pretty
 from dynproto.reflection._core.layout import Layout, building_lock, container_classes, layout_of
 from dynproto.reflection._core.store import finish_class, make_accessor
 from dynproto.reflection._core.unknown_fields import UnknownFields
@@ -118,6 +119,8 @@ def _give_class(layout: Layout) -> None:
             for name, member in _members(layout).items()
             if not _is_reserved(name) and not (mixin and hasattr(mixin, name))
         }
+        # Not on DynamicMessage, from which the drop-in's classes would inherit them.
+        namespace.update(_repr_html_=repr_html, _repr_pretty_=repr_pretty)
         bases = (mixin, DynamicMessage) if mixin else (DynamicMessage,)
         cls = MessageClass(descriptor.name, bases, namespace | machinery)
         publish(cls)

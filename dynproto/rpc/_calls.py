@@ -22,21 +22,21 @@ def wrong_count(count: int) -> RpcError:
     return RpcError("INTERNAL", 13, f"the server sent {'more than one' if count else 'no'} reply")
 
 
-def is_one_request(request: object) -> bool:
-    is_message = hasattr(request, "DESCRIPTOR")
-    return is_message or isinstance(request, Mapping | bytes | bytearray | memoryview | str)
+def is_one_message(given: object) -> bool:
+    is_message = hasattr(given, "DESCRIPTOR")
+    return is_message or isinstance(given, Mapping | bytes | bytearray | memoryview | str)
 
 
-def request_bytes(descriptor: Descriptor, request: Any) -> bytes:
+def message_bytes(descriptor: Descriptor, message: Any, role: str = "request") -> bytes:
     """Serialize a message of any pool or library, a dict, bytes, or None for an empty message."""
-    if isinstance(request, bytes | bytearray | memoryview):
-        return bytes(request)
-    if request is None or isinstance(request, Mapping):
-        request = _from_dict(descriptor, request or {})
-    given = getattr(getattr(request, "DESCRIPTOR", None), "full_name", type(request).__name__)
-    if given != descriptor.full_name or isinstance(request, type):
-        raise TypeError(f"the request must be a {descriptor.full_name} or a dict, got {given}")
-    return bytes(request.SerializeToString())
+    if isinstance(message, bytes | bytearray | memoryview):
+        return bytes(message)
+    if message is None or isinstance(message, Mapping):
+        message = _from_dict(descriptor, message or {})
+    given = getattr(getattr(message, "DESCRIPTOR", None), "full_name", type(message).__name__)
+    if given != descriptor.full_name or isinstance(message, type):
+        raise TypeError(f"the {role} must be a {descriptor.full_name} or a dict, got {given}")
+    return bytes(message.SerializeToString())
 
 
 def _from_dict(descriptor: Descriptor, fields: Mapping[str, Any]) -> DynamicMessage:
@@ -123,7 +123,7 @@ class _Sender:
 
     def __init__(self, descriptor: Descriptor, requests: Iterable[Any]) -> None:
         self.fault: BaseException | None = None
-        self._payloads: Iterable[bytes] = (request_bytes(descriptor, each) for each in requests)
+        self._payloads: Iterable[bytes] = (message_bytes(descriptor, each) for each in requests)
         if isinstance(requests, list | tuple):
             # Nothing is sent if one of them is wrong.
             self._payloads = list(self._payloads)

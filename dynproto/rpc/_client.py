@@ -11,7 +11,6 @@ from dynproto import (
     DescriptorPool,
     GetMessageClass,
     MethodDescriptor,
-    NotFoundError,
     ServiceDescriptor,
 )
 from dynproto._support.grpc_channels import (
@@ -26,8 +25,9 @@ from dynproto._support.grpc_channels import (
     is_channel,
 )
 from dynproto._support.limits import MAX_MESSAGE_SIZE
-from dynproto.rpc._calls import Call, is_one_request, request_bytes, wrong_count
+from dynproto.rpc._calls import Call, is_one_message, message_bytes, wrong_count
 from dynproto.rpc._describing import describe_method, describe_services
+from dynproto.rpc._naming import check_pool, find, find_method, path_of, services_of
 from dynproto.rpc._status import RpcError, failure_of
 
 _PathLike = str | os.PathLike[str]
@@ -56,8 +56,8 @@ class Client:
     ) -> None:
         if not isinstance(server, str) and not is_channel(server):
             raise TypeError(f"expected an address or a grpc.Channel, got {type(server).__name__}")
-        if pool is not None and not isinstance(pool, DescriptorPool):
-            raise TypeError(f"pool must be one that dynproto.load gave, got {type(pool).__name__}")
+        if pool is not None:
+            check_pool(pool)
         options = ServerOptions(metadata, ca_file, cert_file, key_file, authority)
         try:
             self._connection = Connection(server, options, MAX_MESSAGE_SIZE)
@@ -86,26 +86,12 @@ class Client:
     @property
     def services(self) -> list[ServiceDescriptor]:
         """Those that the server lists, or all those of the pool that was given, by name."""
-        services, listed = self._all_services(), self._connection.services
+        services, listed = services_of(self.pool), self._connection.services
         return [each for each in services if listed is None or each.full_name in listed]
 
     def find(self, name: str) -> ServiceDescriptor | MethodDescriptor:
         """Return a service or a method. "shop.Till/Total" may be shortened while it is unique."""
-        wanted = "." + name.replace("/", ".").removeprefix(".")
-        everything: list[ServiceDescriptor | MethodDescriptor] = []
-        for service in self._all_services():
-            everything += [service, *service.methods]
-        matches = [each for each in everything if f".{each.full_name}" == wanted] or [
-            each for each in everything if f".{each.full_name}".endswith(wanted)
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise NotFoundError(
-                f"{name!r} is ambiguous; which of {', '.join(map(_path, matches))}?"
-            )
-        names = [_path(each) if "." in name or "/" in name else each.name for each in everything]
-        raise NotFoundError(f"no service or method is named {name!r}", name, lambda: names)
+        return find(self.pool, name)
 
     def method(self, name: str | MethodDescriptor) -> MethodDescriptor:
         """Return a method, by a name as `find` takes it, or raise KeyError."""
@@ -114,11 +100,7 @@ class Client:
         if not isinstance(name, str):
             raise TypeError(f"a method is given by name or descriptor, got {type(name).__name__}")
         if name not in self._methods:
-            found = self.find(name)
-            if not isinstance(found, MethodDescriptor):
-                methods = ", ".join(each.name for each in found.methods)
-                raise NotFoundError(f"{found.full_name} is a service; its methods are {methods}")
-            self._methods[name] = found
+            self._methods[name] = find_method(self.pool, name)
         return self._methods[name]
 
     def describe(self, name: str | None = None) -> str:
@@ -150,9 +132,9 @@ class Client:
             return reply
         # This kind is the most common, and needs no thread.
         options = self._options(metadata, timeout)
-        data = request_bytes(found.input_type, request)
+        data = message_bytes(found.input_type, request)
         try:
-            reply = self._connection.channel.unary_unary(f"/{_path(found)}")(data, **options)
+            reply = self._connection.channel.unary_unary(f"/{path_of(found)}")(data, **options)
         except import_grpc().RpcError as error:
             raise self._failure(options["metadata"], error) from None
         if reply is None:
@@ -171,9 +153,9 @@ class Client:
         found = self.method(method)
         options = self._options(metadata, timeout)
         requests: Iterable[Any] = [request]
-        if found.client_streaming and not is_one_request(request):
+        if found.client_streaming and not is_one_message(request):
             requests = () if request is None else request
-        channel, path = self._connection.channel, f"/{_path(found)}"
+        channel, path = self._connection.channel, f"/{path_of(found)}"
 
         def begin(payloads: Iterator[bytes]) -> Any:
             if found.client_streaming:
@@ -192,10 +174,6 @@ class Client:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _all_services(self) -> list[ServiceDescriptor]:
-        services = (each for file in self.pool.files for each in file.services_by_name.values())
-        return sorted(services, key=lambda service: service.full_name)
-
     def _options(self, metadata: Metadata | None, timeout: float | None) -> dict[str, Any]:
         self._expect_open()
         if timeout is not None and not timeout > 0:
@@ -211,9 +189,3 @@ class Client:
 
     def _failure(self, sent: Headers, call: Any) -> RpcError:
         return failure_of(call, self._connection, self._pool or dynproto.default_pool, sent)
-
-
-def _path(each: ServiceDescriptor | MethodDescriptor) -> str:
-    if isinstance(each, ServiceDescriptor):
-        return each.full_name
-    return f"{each.containing_service.full_name}/{each.name}"

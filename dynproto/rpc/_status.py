@@ -63,6 +63,22 @@ def failure_of(call: Any, connection: Connection, pool: DescriptorPool, sent: He
     return error
 
 
+def trailers_for(error: RpcError) -> Headers:
+    """Return the trailers with which a server gives this error."""
+    own = tuple(each for each in error.trailers if each[0] != _STATUS_TRAILER)
+    if not error.details:
+        return own
+    Status = _standard_pool().message_class("google.rpc.Status")
+    status = Status(code=error.number, message=error.message)
+    for detail in error.details:
+        name, data = detail.DESCRIPTOR.full_name, detail.SerializeToString()
+        if name == "google.protobuf.Any":
+            status.details.add().MergeFromString(data)
+        else:
+            status.details.add(type_url=f"type.googleapis.com/{name}", value=data)
+    return (*own, (_STATUS_TRAILER, status.SerializeToString()))
+
+
 def _shown(detail: DynamicMessage) -> str:
     fields = "".join(f"    {line}\n" for line in str(detail).splitlines())
     return f"\n  {detail.DESCRIPTOR.full_name} {{\n{fields}  }}"

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from dynproto.tools._validating import RuleError as RuleError
     from dynproto.tools._validating import Violation as Violation
     from dynproto.tools._validating import validate as validate
+    from dynproto.tools._viewing.parts import Part as Part
     from dynproto.tools._walk import walk as walk
 
 offer(
@@ -66,6 +67,7 @@ offer(
         "_to_python": "to_python",
         "_types": "find_type message_types outermost_type",
         "_validating": "RuleError Violation validate",
+        "_viewing.parts": "Part",
         "_walk": "walk",
     },
 )

@@ -5,6 +5,7 @@ Its own composer is not used: that recurses, forgets where aliases stand, and le
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import yaml
@@ -96,6 +97,12 @@ class Tree:
             raise self._syntax_error(error) from None
         except (ValueError, OverflowError):  # PyYAML lets these out.
             raise error_at(text, self._reached, "a tag or an escape is not Unicode") from None
+
+    def at(self, node: Node) -> "Tree":
+        """Return the tree of one node, with its places in the whole text."""
+        part = copy(self)
+        part.root = node.target
+        return part
 
     def _syntax_error(self, error: Any) -> ParseError:
         position = error.problem_mark.index

@@ -28,7 +28,7 @@ class Document:
 
     def __init__(
         self,
-        source: str | bytes | bytearray | memoryview,
+        source: str | bytes | bytearray | memoryview | Tree,
         descriptor: Descriptor,
         *,
         max_recursion_depth: int,
@@ -36,7 +36,7 @@ class Document:
     ) -> None:
         self._limit = depth_limit(max_recursion_depth)
         self._pool = pool or descriptor.file.pool
-        self.tree = _tree(source, self._limit, descriptor)
+        self.tree = source if isinstance(source, Tree) else _tree(source, self._limit, descriptor)
         self.skipped: set[Node] = set()
         self._known: dict[tuple[Node, _Shape], Any] = {}
         self._respelt: dict[Node, str] = {}

@@ -143,7 +143,7 @@ class Input:
         is_own = self.has_own_types and not self._has_given_type()
         message_class = None if is_own or not descriptor else GetMessageClass(descriptor)
         with self._explaining(None if is_own else descriptor):
-            for record in self._all_records():
+            for record in self.all_records():
                 yield self.reader.parse(record, message_class), record
 
     def of_one_type(self, descriptor: Descriptor) -> Iterator[tuple[DynamicMessage, Record]]:
@@ -172,7 +172,7 @@ class Input:
     def sound_records(self) -> Iterator[Record]:
         """Yield each binary message that is well formed, whatever its type."""
         with self._explaining():
-            for record in self._all_records():
+            for record in self.all_records():
                 if error := dynproto.raw.salvage(
                     record.data, max_recursion_depth=self._reading.max_depth
                 ).error:
@@ -233,7 +233,8 @@ class Input:
             self._fault = error
         return sample
 
-    def _all_records(self) -> Iterator[Record]:
+    def all_records(self) -> Iterator[Record]:
+        """Yield the records unparsed. A fault is a RecordError, for `explained`."""
         while self._sample:
             yield self._sample.popleft()
         if self._fault:

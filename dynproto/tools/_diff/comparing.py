@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -25,17 +26,41 @@ from dynproto.tools._paths.matching import Matcher
 from dynproto.tools._paths.steps import ANY_PAYLOAD, EVERY_FIELD
 from dynproto.tools._types import value_field
 
+_NOTEBOOK = "dynproto.tools._viewing.notebook"
 
-class Difference(NamedTuple):
-    """One value that differs. The side that lacks it is None.
 
-    An index in `path` is the left message's, except the last index of something added.
-    """
-
+class _Difference(NamedTuple):
     path: str
     kind: Literal["added", "removed", "changed"]
     left: Any
     right: Any
+
+
+class _InNotebook:
+    def _repr_html_(self) -> str:
+        return str(import_module(_NOTEBOOK).to_html(self))
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        import_module(_NOTEBOOK).pretty(self, printer)
+
+
+class Difference(_InNotebook, _Difference):
+    """One value that differs, as `(path, kind, left, right)`. The side that lacks it is None.
+
+    `kind` is "added", "removed" or "changed". An index in `path` is the left message's, except
+    the last index of something added.
+    """
+
+    # The type that the path starts in, by which a notebook knows what to hide.
+    _descriptor: Descriptor | None = None
+
+    def __getstate__(self) -> None:
+        """A pickle does without the schema."""
+
+
+class _Differences(_InNotebook, list[Difference]):
+    def __reduce__(self) -> Any:
+        return list, (list(self),)
 
 
 # An element's index in each list that has it.
@@ -67,7 +92,7 @@ def diff(
         raise TypeError(f"cannot compare {descriptor.full_name} with {right.DESCRIPTOR.full_name}")
     if right.DESCRIPTOR is not descriptor:
         if (pair := as_one_version(right, left)) is None:
-            return [Difference("", "changed", left, right)]
+            return _Differences([Difference("", "changed", left, right)])
         right, left = pair
         descriptor = left.DESCRIPTOR
     ignored = [ignore] if isinstance(ignore, str) else ignore
@@ -75,7 +100,11 @@ def diff(
         Matcher([(resolve_path(descriptor, path), True) for path in ignored], left),
         Matcher([(_keyed_list(descriptor, *pair), pair[1]) for pair in (keys or {}).items()], left),
     )
-    return list(flatten(_Differ(tolerance).messages(left, right, "", rules.at(None, left, right))))
+    differ = _Differ(tolerance)
+    found = _Differences(flatten(differ.messages(left, right, "", rules.at(None, left, right))))
+    for difference in found:
+        difference._descriptor = descriptor
+    return found
 
 
 def _keyed_list(descriptor: Descriptor, path: str, key: str) -> tuple[Step, ...]:

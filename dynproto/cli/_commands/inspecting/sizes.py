@@ -9,7 +9,7 @@ import click
 
 from dynproto import DynamicMessage, tools
 from dynproto._support.recursion import Nested, flatten
-from dynproto.cli._display import Display
+from dynproto.cli._display import Display, bar
 from dynproto.cli._input import Input, open_input
 from dynproto.cli._options import full_option, output_option
 from dynproto.cli._output import Output, audience_of, check_name, open_output, report, tab_separated
@@ -20,7 +20,6 @@ from dynproto.records import Record
 from dynproto.tools import Element, SizeNode
 
 _BAR_WIDTH = 20
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _LEAST_SHARE_SHOWN = 0.005
 _ELEMENTS_SHOWN = 5
 
@@ -130,9 +129,7 @@ def _rows(parent: SizeNode, pad: str, least: float) -> "Nested[tuple[str, int]]"
 
 def _figures(size: int, total: int) -> str:
     share = size / total if total else 0
-    whole, part = divmod(round(share * _BAR_WIDTH * 8), 8)
-    bar = ("█" * whole + _EIGHTHS[part])[:_BAR_WIDTH]
-    return f"{bar:{_BAR_WIDTH}} {share:6.1%} {size:>{len(f'{total:,}')},} B"
+    return f"{bar(share, _BAR_WIDTH)} {share:6.1%} {size:>{len(f'{total:,}')},} B"
 
 
 def _coloured(row: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from dynproto._support.errors import DecodeError, SchemaError, SchemaWarning
 from dynproto._support.grpc_channels import (
     LONGEST_WAIT,
+    REFLECTION_METHODS,
     CannotConnectError,
     Connection,
     Headers,
@@ -37,10 +38,6 @@ from dynproto.wire import (
 MAX_REPLY_TOTAL = 256 * 2**20
 MAX_REQUESTS = 100_000
 
-_METHODS = [
-    f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
-    for version in ("v1", "v1alpha")
-]
 # The field numbers of ServerReflectionRequest, then of ServerReflectionResponse.
 _BY_FILE_NAME, _BY_SYMBOL, _BY_EXTENSION, _LIST_EXTENSIONS, _LIST_SERVICES = range(3, 8)
 _FILES, _EXTENSION_NUMBERS, _SERVICES, _ERROR = range(4, 8)
@@ -136,7 +133,7 @@ class _Client:
 
     def __init__(self, channel: Any, headers: Headers) -> None:
         self._grpc = import_grpc()
-        self._calls = [channel.stream_stream(method) for method in _METHODS]
+        self._calls = [channel.stream_stream(method) for method in REFLECTION_METHODS]
         self._headers = headers
         self._deadline = 0.0
         self._sent = 0
