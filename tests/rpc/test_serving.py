@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from importlib import metadata
 
 import grpc
 import pytest
@@ -323,6 +324,10 @@ print([reply.count for reply in replies])
 """
 
 
+@pytest.mark.skipif(
+    grpc.__version__ != metadata.version("grpcio-tools"),
+    reason="stubs need their own version of grpcio",
+)
 def test_a_generated_client_calls_all_four_kinds(tmp_path):
     sources = map(str, PROTOS.rglob("*.proto"))
     protoc = ["-m", "grpc_tools.protoc", f"-I{PROTOS}", "--python_out=.", "--grpc_python_out=."]

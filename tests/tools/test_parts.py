@@ -109,6 +109,15 @@ def test_a_long_list_comes_in_pages():
     assert (page.path, page.summary, len(page.children)) == ("named", "1 key", 1)
 
 
+def test_a_deep_part_has_its_bytes():
+    inner = message = Box()
+    for _ in range(500):
+        inner = inner.inner
+    inner.screws = 1
+    last = tools.Part(message).trail(*tools.Path(Box, "..screws").find(message))[-1]
+    assert content(last) == b"\x40\x01"
+
+
 def test_a_part_is_described_by_its_schema():
     name, inner = tools.Part(Box(name="a\x1b\n" * 50, inner={"screws": 2})).children
     assert (name.declaration, name.comment) == ("optional string name = 1", "What it is called.")

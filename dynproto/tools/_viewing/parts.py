@@ -193,8 +193,20 @@ class Part:
     def _keys(self) -> Any:
         return list(self.value) if self._is_map else range(len(self.value))
 
-    @cached_property
+    @property
     def _pieces(self) -> list[Piece]:
+        """Those of the parts above are found first, from the top, so that depth takes no stack."""
+        waiting, part = [], self
+        while part._holder is not None and "_own_pieces" not in vars(part):
+            waiting.append(part)
+            part = part._holder
+        pieces = part._own_pieces
+        for part in reversed(waiting):
+            pieces = part._own_pieces
+        return pieces
+
+    @cached_property
+    def _own_pieces(self) -> list[Piece]:
         holder, via, places = self._holder, self._match._via, self._places
         if holder is None:
             return [whole(self.data)]
