@@ -324,11 +324,8 @@ print([reply.count for reply in replies])
 """
 
 
-@pytest.mark.skipif(
-    grpc.__version__ != metadata.version("grpcio-tools"),
-    reason="stubs need their own version of grpcio",
-)
 def test_a_generated_client_calls_all_four_kinds(tmp_path):
+    pytest.importorskip("grpc", minversion=metadata.version("grpcio-tools"))  # as its stubs insist
     sources = map(str, PROTOS.rglob("*.proto"))
     protoc = ["-m", "grpc_tools.protoc", f"-I{PROTOS}", "--python_out=.", "--grpc_python_out=."]
     subprocess.run([sys.executable, *protoc, *sources], cwd=tmp_path, check=True)
