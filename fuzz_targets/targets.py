@@ -4,6 +4,7 @@ import gzip
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,29 @@ def _message_seeds(write: Callable[[Any], bytes | str]) -> Iterator[bytes]:
 def binary(data: bytes) -> None:
     message_type, payload = _split(data)
     check_against_upb(message_type, payload, observe(message_type, payload))
+
+
+def building(data: bytes) -> None:
+    """A list that grows turns its elements into bytes, which must not show."""
+    message_type, payload = _split(data)
+    try:
+        parsed = message_type.ours().FromString(payload)
+    except dynproto.DecodeError:
+        return
+    built, expected = type(parsed)(), type(parsed)()
+    for field, elements in parsed.ListFields():
+        if field.message_type is not None and field.is_repeated and not field.is_map:
+            for element in islice(cycle(elements), 20):
+                _fill(built.GetField(field).add(), element)
+            expected.SetField(field, islice(cycle(elements), 20))
+    assert built.SerializePartialToString() == expected.SerializePartialToString()
+    assert (built, built.IsInitialized()) == (expected, expected.IsInitialized())
+
+
+def _fill(target: Any, source: Any) -> None:
+    target.CopyFrom(source)
+    for field, value in source.ListFields():
+        target.SetField(field, value)
 
 
 def _written(parse: Any, write: Any, data: bytes) -> None:
@@ -140,6 +164,7 @@ def _extractor_seeds() -> Iterator[bytes]:
 
 TARGETS = {
     "binary": (binary, partial(_message_seeds, lambda message: message.SerializeToString())),
+    "building": (building, partial(_message_seeds, lambda message: message.SerializeToString())),
     "descriptor": (descriptor, _descriptor_seeds),
     "json": (json, partial(_message_seeds, json_format.MessageToJson)),
     "text": (text, partial(_message_seeds, text_format.MessageToString)),

@@ -203,3 +203,16 @@ cdef inline const uint8_t* read_record(const uint8_t* p, Record* record) noexcep
         record.payload_end = find_end_tag(record.payload)
         record.end = read_varint(record.payload_end, &end_tag)
     return record.end
+
+
+cdef inline size_t count_packed(const uint8_t* p, const uint8_t* end, int wire_type) noexcept nogil:
+    cdef size_t count = end - p
+    if wire_type != VARINT:
+        return count // width_of(wire_type)
+    while end - p >= 8:
+        count -= (((load64(p) & HIGH_BITS) >> 7) * LOW_BITS) >> 56
+        p += 8
+    while p < end:
+        count -= p[0] >> 7
+        p += 1
+    return count

@@ -53,17 +53,3 @@ cdef Verdict check_packed(Rule* rule, const uint8_t* p, const uint8_t* end) noex
         if not is_as_written(rule, raw, start, p) or rule.is_closed and not is_declared(rule, raw):
             verdict = VALID
     return verdict
-
-
-cdef Py_ssize_t count_packed(Record* record, int wire_type) noexcept:
-    cdef const uint8_t* p = record.payload
-    cdef Py_ssize_t count = record.end - p
-    if wire_type != VARINT:
-        return count // width_of(wire_type)
-    while record.end - p >= 8:
-        count -= (((load64(p) & HIGH_BITS) >> 7) * LOW_BITS) >> 56
-        p += 8
-    while p < record.end:
-        count -= p[0] >> 7
-        p += 1
-    return count

@@ -58,25 +58,6 @@ cdef int out_of_stack_to_read() except -1 with gil:
     raise DecodeError(OUT_OF_STACK)
 
 
-cdef const uint8_t* fail(Scan* scan, const uint8_t* record) noexcept nogil:
-    if scan.fault == NULL:
-        scan.fault = record
-    return NULL
-
-
-cdef inline const uint8_t* scan_prefix(
-    Scan* scan, const uint8_t* p, const uint8_t* end, uint64_t* value
-) noexcept nogil:
-    """Read a tag or a length."""
-    if likely(p < end and p[0] < 0x80):
-        value[0] = p[0]
-        return p + 1
-    p = read_varint_checked(p, end, MAX_PREFIX_BYTES, value)
-    if p != NULL and byte_before(p) == 0:
-        flaw(scan, p - 1)
-    return p
-
-
 cdef const uint8_t* scan_group(
     Scan* scan, Table* table, const uint8_t* p, const uint8_t* end, int room, uint64_t end_tag
 ) except? NULL nogil:
@@ -122,7 +103,7 @@ cdef const uint8_t* scan_record(
         level.seen, level.earlier = 0, level.earlier | level.seen
     level.next_number = rule.number + (not may_repeat(rule))
     if action == AS_ENTRY:
-        p = scan_entries(scan, rule, start, end, room)
+        p = scan_entries(scan, rule, start, end, room, NO_SINK)
     elif action >= AS_BYTES:
         p = scan_payload(scan, rule, action, p, end, room)
     elif action == AS_GROUP and room:
@@ -145,7 +126,7 @@ cdef inline const uint8_t* scan_payload(
     if p == NULL or size > <uint64_t>(end - p):
         return NULL
     if action == AS_MESSAGE:
-        return scan_child(scan, rule, p, p + size, room)
+        return scan_child(scan, rule, p, p + size, room, NO_SINK)
     if action == AS_PACKED:
         verdict = check_packed(rule, p, p + size)
         if verdict == VALID and rule.is_closed:
@@ -180,45 +161,6 @@ cdef inline const uint8_t* scan_number(
     if raw < rule.least:
         flaw(scan, p)
     return after
-
-
-cdef inline const uint8_t* scan_child(
-    Scan* scan, Rule* rule, const uint8_t* p, const uint8_t* end, int room
-) except? NULL nogil:
-    if unlikely(not room):
-        return NULL
-    descend(scan, room - 1)
-    return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1, NO_SINK)
-
-
-cdef const uint8_t* scan_entries(
-    Scan* scan, Rule* rule, const uint8_t* p, const uint8_t* end, int room
-) except? NULL nogil:
-    """Read all the adjacent entries of a map, which are not canonical if a key repeats."""
-    cdef Py_ssize_t count = 0
-    cdef const uint8_t* first = p
-    cdef const uint8_t* start
-    cdef uint64_t tag = 0, size = 0
-    cdef size_t flaw_count = scan.flaw_count
-    while True:
-        start = p
-        p = scan_prefix(scan, p, end, &tag)
-        if p == NULL or tag != rule.tag:
-            break
-        p = scan_prefix(scan, p, end, &size)
-        if p == NULL or size > <uint64_t>(end - p):
-            return fail(scan, start)
-        if scan_child(scan, rule, p, p + size, room) == NULL:
-            return fail(scan, start)
-        count += 1
-        p += size
-    if count > 1:
-        scan.facts &= ~SORTED
-        if (scan.marks != NULL or scan.facts & AS_ENCODED) and may_repeat_a_key(first, count):
-            flaw(scan, first + 1)
-    if scan.flaw_count != flaw_count:
-        scan.facts &= ~DISTINCT
-    return start
 
 
 cdef bint may_repeat_a_key(const uint8_t* p, Py_ssize_t count) noexcept nogil:
@@ -303,6 +245,6 @@ cdef const uint8_t* scan_item(
     cdef Record item, payload
     cdef Rule* rule = find_rule(table, read_item(p, &payload), scan.epoch)
     scan.facts &= ~SORTED
-    if rule.number and scan_child(scan, rule, payload.payload, payload.end, room) == NULL:
+    if rule.number and not scan_child(scan, rule, payload.payload, payload.end, room, NO_SINK):
         return NULL
     return read_record(p, &item)

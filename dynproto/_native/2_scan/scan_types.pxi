@@ -35,6 +35,7 @@ cdef inline bint is_as_written(
 cdef int out_of_stack_to_read() except -1 nogil
 cdef void flaw(Scan* scan, const uint8_t* p) noexcept nogil
 cdef void check_distinct(Scan* scan, Table* table, uint64_t seen, uint64_t earlier) noexcept nogil
+cdef bint may_repeat_a_key(const uint8_t* p, Py_ssize_t count) noexcept nogil
 cdef Verdict check_packed(Rule* rule, const uint8_t* p, const uint8_t* end) noexcept nogil
 cdef const uint8_t* scan_record(
     Scan* scan, Table* table, Level* level, const uint8_t* start, const uint8_t* end, int room

@@ -79,6 +79,11 @@ cdef const uint8_t* scan_message(
                 after = pass_other(rule, &value, end)
         elif rule.action == AS_VARINT:
             after = pass_varint(rule, after - 1, end, &value.raw)
+        elif rule.action == AS_ENTRY and not seen & rule.forbidden:
+            seen |= rule.bit
+            if (p := scan_entries(scan, rule, p, end, room, sink)) == NULL:
+                return NULL
+            continue
         else:
             after = NULL
         if likely(after != NULL and after <= end and not seen & rule.forbidden):
@@ -94,6 +99,66 @@ cdef const uint8_t* scan_message(
         seen = level.seen
     finish_level(scan, table, seen, level.earlier, end)
     return end
+
+
+cdef const uint8_t* scan_entries(
+    Scan* scan, Rule* rule, const uint8_t* p, const uint8_t* end, int room, Sink sink
+) except? NULL nogil:
+    """Read all the adjacent entries of a map, which are not canonical if a key repeats."""
+    cdef Py_ssize_t count = 0
+    cdef const uint8_t* first = p
+    cdef const uint8_t* start
+    cdef uint64_t tag = 0, size = 0
+    cdef size_t flaw_count = scan.flaw_count
+    cdef Sink inner
+    while True:
+        start = p
+        p = scan_prefix(scan, p, end, &tag)
+        if p == NULL or tag != rule.tag:
+            break
+        p = scan_prefix(scan, p, end, &size)
+        if p == NULL or size > <uint64_t>(end - p):
+            return fail(scan, start)
+        enter_child(sink, tag, rule, &inner)
+        if scan_child(scan, rule, p, p + size, room, inner) == NULL:
+            return fail(scan, start)
+        count += 1
+        p += size
+    if count > 1:
+        scan.facts &= ~SORTED
+        if (scan.marks != NULL or scan.facts & AS_ENCODED) and may_repeat_a_key(first, count):
+            flaw(scan, first + 1)
+    if scan.flaw_count != flaw_count:
+        scan.facts &= ~DISTINCT
+    return start
+
+
+cdef inline const uint8_t* scan_child(
+    Scan* scan, Rule* rule, const uint8_t* p, const uint8_t* end, int room, Sink sink
+) except? NULL nogil:
+    if unlikely(not room):
+        return NULL
+    descend(scan, room - 1)
+    return scan_message(scan, child_table(rule, scan.epoch), p, end, room - 1, sink)
+
+
+cdef inline const uint8_t* scan_prefix(
+    Scan* scan, const uint8_t* p, const uint8_t* end, uint64_t* value
+) noexcept nogil:
+    """Read a tag or a length."""
+    if likely(p < end and p[0] < 0x80):
+        value[0] = p[0]
+        return p + 1
+    p = read_varint_checked(p, end, MAX_PREFIX_BYTES, value)
+    if p != NULL and byte_before(p) == 0:
+        flaw(scan, p - 1)
+    return p
+
+
+cdef const uint8_t* fail(Scan* scan, const uint8_t* record) noexcept nogil:
+    if scan.fault == NULL:
+        scan.fault = record
+    return NULL
 
 
 cdef inline bint is_two_byte_length(Rule* rule, uint32_t byte, const uint8_t* after) noexcept nogil:

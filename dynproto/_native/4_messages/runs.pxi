@@ -50,7 +50,7 @@ cdef int extend_array(object items, Rule* rule, Span* run) except -1:
         if record.tag & 7 != LENGTH_DELIMITED:
             store_raw(kind, lengthen(items, 1), index, record.raw)
             continue
-        count = count_packed(&record, rule.wire_type)
+        count = count_packed(record.payload, p, rule.wire_type)
         if not count:
             continue
         elements, cursor = lengthen(items, count), record.payload

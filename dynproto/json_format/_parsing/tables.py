@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from dynproto.json_format._names import extension_key, json_names
+from dynproto.json_format._names import extension_key, json_names, other_key
 from dynproto.reflection._core.enum_names import value_names
 from dynproto.reflection._core.layout import Field, Layout, building_lock
 from dynproto.reflection._core.names import NameIndex
@@ -71,7 +71,7 @@ class JsonTable:
             members.append(member)
             self.by_json_name[name] = member
             self.index.add(name, member)
-            other_name = _other_name(field, name)
+            other_name = other_key(field.descriptor)
             self.by_other_name[other_name] = member
             if other_name not in self.by_json_name:
                 self.index.add(other_name, member)
@@ -85,14 +85,3 @@ def json_table_of(layout: Layout) -> JsonTable:
     if table is None:
         table = layout.format_tables.setdefault("json reading", JsonTable(layout))
     return table
-
-
-def _other_name(field: Field, json_name: str) -> str:
-    """Return the second key that is read for a field."""
-    if not field.is_extension:
-        return field.name
-    descriptor = field.descriptor
-    held = descriptor.message_type
-    if descriptor.containing_type.is_message_set and descriptor.extension_scope is held is not None:
-        return f"[{held.full_name}]"
-    return json_name

@@ -124,6 +124,7 @@ cdef class Builder:
         cdef Store* store = self.new_store(column)
         store.kind = MAP_COLUMN if is_map else LIST_COLUMN
         store.has_offsets, store.child_count = True, 1 + is_map
+        store.table = rule.child if is_map else NULL
         store.children = <Store**>zeroed(2 * sizeof(Store*))
         for index in range(store.child_count):
             part = rule.child.rules + index if is_map else rule

@@ -89,10 +89,19 @@ cdef int add_packed(
 ) except -1 nogil:
     cdef Store* items = store.children[0]
     cdef uint64_t raw = 0
-    cdef size_t place
-    while at < end:
-        at, place = read_number(at, rule.wire_type, &raw), add_item(store, row)
-        put_bits(items, place, rule, raw)
+    cdef size_t first = store.size, count = count_packed(at, end, rule.wire_type), index
+    if not count:
+        return 0
+    add_item(store, row)
+    start_row(items, first + count - 1)
+    store.offsets[row + 1] = store.size = first + count
+    memset(items.is_set + first, True, count)
+    if rule.wire_type != VARINT:
+        memcpy(items.values + first * items.width, at, end - at)
+        return 0
+    for index in range(first, first + count):
+        at = read_varint(at, &raw)
+        set_bits(items, index, rule, raw)
     return 0
 
 

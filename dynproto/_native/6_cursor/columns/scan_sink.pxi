@@ -1,7 +1,7 @@
 # Filling the columns as the scan passes, which saves reading each record twice.
 
 cdef struct Sink:
-    Store* store  # of a message
+    Store* store  # of a message, or of a map for its entry
     size_t row
 
 
@@ -23,7 +23,7 @@ cdef inline int take_value(Sink sink, uint32_t tag, Rule* rule, const Value* val
 
 cdef inline int take_records(Sink sink, Scan* scan, const Value* records) except -1 nogil:
     cdef Value copy = records[0]  # Only this needs an address.
-    if sink.store.kind == STRUCT_COLUMN and scan.facts & DISTINCT:
+    if sink.store.kind in (STRUCT_COLUMN, MAP_COLUMN) and scan.facts & DISTINCT:
         sink.store.work.reading.is_known = scan.facts & KNOWN
         add_fields(sink.store.work, sink.store, sink.row, &copy)
     return 0
@@ -35,7 +35,8 @@ cdef inline int enter_child(Sink sink, uint32_t tag, Rule* rule, Sink* inner) ex
     if store != NULL:
         inner.store, inner.row = store, sink.row
         if rule.is_container:
-            inner.store, inner.row = store.children[0], add_item(store, sink.row)
+            inner.row = add_item(store, sink.row)
+            inner.store = store if rule.action == AS_ENTRY else store.children[0]
     return 0
 
 

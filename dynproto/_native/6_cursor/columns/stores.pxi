@@ -115,6 +115,12 @@ cdef inline int put_bits(Store* store, size_t row, const Rule* rule, uint64_t ra
     if unlikely(row >= store.capacity):
         make_row(store, row)
     cdef uint8_t* is_set = store.is_set
+    set_bits(store, row, rule, raw)
+    store.length, is_set[row] = row + 1, True
+    return 0
+
+
+cdef inline void set_bits(Store* store, size_t row, const Rule* rule, uint64_t raw) noexcept nogil:
     if unlikely(rule.is_zigzag):
         raw = bits_of(rule, raw)
     if store.width == 8:
@@ -123,8 +129,6 @@ cdef inline int put_bits(Store* store, size_t row, const Rule* rule, uint64_t ra
         (<uint32_t*>store.values)[row] = <uint32_t>raw
     else:
         store.values[row] = raw != 0
-    store.length, is_set[row] = row + 1, True
-    return 0
 
 
 cdef int make_room(Store* store, size_t size) except -1 nogil:
