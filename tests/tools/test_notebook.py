@@ -80,6 +80,8 @@ def nested(depth):
         lambda: User(friends=[{"friends": [{"friends": [{"name": LONG}] * 16}] * 16}] * 16),
         lambda: User.FromString(b"\xa0\x06\x01" * 10_000),
         lambda: nested(300),
+        lambda: User(friends=[{"name": LONG}] * 1000).friends,
+        lambda: User(scores=dict.fromkeys(map(str, range(2000)), 1)).scores,
         lambda: tools.diff(User(), User(scores=dict.fromkeys(map(str, range(2000)), 1))),
         lambda: tools.diff(User(name=LONG * 100), User.FromString(b"\xa0\x06\x01" * 10_000)),
         lambda: dynproto.default_pool.FindFileByName("google/protobuf/descriptor.proto"),

@@ -155,7 +155,7 @@ class Layout:
         return list(islice(reversed(self.by_number.values()), len(self.by_number) - known))[::-1]
 
     def new_message(self) -> MessageStore:
-        cls = self.cls if self.has_class else descriptor_hooks.message_class(self.descriptor)
+        cls: Any = self.cls if self.has_class else descriptor_hooks.message_class(self.descriptor)
         message: MessageStore = cls.__new__(cls)
         return message
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from dynproto.descriptor._hooks import repr_html, repr_pretty
 from dynproto.reflection._copying import clone_container
 from dynproto.reflection._core.store import ContainerStore, new_message
 from dynproto.reflection._fields.assigning import message_from, pairs_of
@@ -66,6 +67,12 @@ class Map(ContainerStore):
 
     def __repr__(self) -> str:
         return repr(self._all_())
+
+    def _repr_html_(self) -> str:
+        return repr_html(self, self._field.descriptor)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        repr_pretty(self, printer, is_cycle, self._field.descriptor)
 
     def __deepcopy__(self, memo: object = None) -> Any:
         return clone_container(self)

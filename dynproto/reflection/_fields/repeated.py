@@ -9,6 +9,7 @@ from operator import index as as_index
 from sys import maxsize
 from typing import Any
 
+from dynproto.descriptor._hooks import repr_html, repr_pretty
 from dynproto.reflection._copying import clone_container, copy_of_items
 from dynproto.reflection._core.store import ContainerStore, new_message
 from dynproto.reflection._fields.assigning import fill, message_from, scalars_from
@@ -116,6 +117,12 @@ class Repeated(ContainerStore):
 
     def __repr__(self) -> str:
         return repr(list(self))
+
+    def _repr_html_(self) -> str:
+        return repr_html(self, self._field.descriptor)
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        repr_pretty(self, printer, is_cycle, self._field.descriptor)
 
     def __deepcopy__(self, memo: object = None) -> Any:
         return clone_container(self)
