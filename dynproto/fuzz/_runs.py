@@ -117,7 +117,7 @@ def _runner(
     if isinstance(target, Command):
         return Launcher(target, limits, jobs or cores)
     # One core is left to propose inputs.
-    return Workers(Function(target, rejects, plan.types.parse), limits, jobs or max(1, cores - 1))
+    return Workers(Function(target, rejects, plan), limits, jobs or max(1, cores - 1))
 
 
 def run_server(

@@ -6,6 +6,7 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from random import Random
 
 import grpc
 from google.protobuf import descriptor_pool
@@ -36,6 +37,7 @@ service Library {
   rpc PutNote(Note) returns (Nothing);
   rpc GetNote(Note) returns (Note);
   rpc Search(Query) returns (Nothing);
+  rpc Watch(Nothing) returns (stream Book);
   rpc Burn(Nothing) returns (Nothing);
 }
 """
@@ -49,7 +51,8 @@ Code = grpc.StatusCode
 class Library:
     """Ids are random, unless they are "counted". `Burn` is not implemented."""
 
-    def __init__(self, *bugs):
+    def __init__(self, *bugs, seed=0):
+        self.random = Random(seed)
         self.bugs, self.calls, self.made = bugs, [], 0
         self.shelves, self.books, self.index, self.notes = set(), {}, set(), {}
         self.is_jammed, self.closing = False, threading.Event()
@@ -68,7 +71,7 @@ class Library:
             raise OverflowError("the column is too narrow")
         if len(shelf.theme) > 20:
             context.abort(Code.INVALID_ARGUMENT, "the theme is too long")
-        number = len(self.shelves) + 1 if "counted" in self.bugs else uuid.uuid4().int % 2**40
+        number = len(self.shelves) + 1 if "counted" in self.bugs else self.random.getrandbits(40)
         self.shelves.add(number)
         return Shelf(id=number, theme=shelf.theme)
 
@@ -76,7 +79,9 @@ class Library:
         if new.shelf_id not in self.shelves:
             context.abort(Code.NOT_FOUND, f"there is no shelf {new.shelf_id}")
         self.made += 1
-        name = str(self.made if "counted" in self.bugs else uuid.uuid4())
+        name = str(
+            self.made if "counted" in self.bugs else uuid.UUID(int=self.random.getrandbits(128))
+        )
         book = Book(id=name, title=new.book.title, pages=new.book.pages)
         self.books[book.id] = book
         self.index.add(book.id)
@@ -96,6 +101,11 @@ class Library:
 
     def ListBooks(self, query, context):
         yield from list(self.books.values())[-3:]
+
+    def Watch(self, nothing, context):
+        if "silence" in self.bugs:
+            self.closing.wait()
+        yield Book()
 
     def Import(self, books, context):
         if len(list(books)) >= 3 and "stream" in self.bugs:

@@ -148,6 +148,11 @@ def test_a_rule_that_cannot_be_met_is_named(rules, options, complaint):
         fuzz.Mutator(class_with(rules), **options).generate()
 
 
+def test_a_finding_is_shrunk_within_the_rules():
+    (finding,) = fuzz.run(class_with("string: {min_len: 4}"), lambda jar: 1 / 0, runs=1).findings
+    assert len(finding.message.label) == 4
+
+
 def test_cel_without_protovalidate_is_refused(monkeypatch):
     monkeypatch.setitem(sys.modules, "protovalidate", None)
     with pytest.raises(ModuleNotFoundError, match=r"size.this. > 2.*pip install protovalidate"):

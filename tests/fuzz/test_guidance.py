@@ -4,12 +4,15 @@ import ast
 import asyncio
 import difflib
 import fractions
+import re
+import struct
 import textwrap
 import tomllib
 from pathlib import Path
 
 import pytest
 
+import dynproto
 from dynproto import fuzz
 from tests.cli.running import call
 from tests.fuzz.graded import SOURCE, TARGETS, Job, any_callable, at_first_finding
@@ -19,6 +22,35 @@ from tests.fuzz.graded import SOURCE, TARGETS, Job, any_callable, at_first_findi
 def test_a_graded_target_is_passed(target):
     report = fuzz.run(Job, lambda job: target(job), runs=3000, progress=at_first_finding(), jobs=1)
     assert [each.cause.partition(" ")[0] for each in report.findings] == ["PlantedError"]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        lambda job: re.fullmatch(r"SKU-\d{4}-[A-Z]{2}\Z", job.kind),
+        lambda job: re.compile("se" + "cret[0-9]").search(job.owner),
+        lambda job: f"{job.kind}/{job.owner}" == "sort/mallory",
+        lambda job: job.kind.startswith("ab-") and job.kind.endswith("-yz") and len(job.kind) == 30,
+        lambda job: job.body[:8] == struct.pack(">IHH", 0xCAFEBABE, 7, 513),
+    ],
+)
+def test_other_ways_to_compare(condition):
+    report = fuzz.run(
+        Job, lambda job: 1 / (not condition(job)), runs=300, progress=at_first_finding()
+    )
+    assert condition(report.findings[0].message)
+
+
+def test_nested_conditions_in_a_large_schema():
+    def check(model):
+        for node in (each for each in model.graph.node if each.op_type == "Resize"):
+            if any(each.name == "axes" and each.i == 31337 for each in node.attribute):
+                raise LookupError
+
+    Model = dynproto.default_pool.message_class("onnx.ModelProto")
+    (finding,) = fuzz.run(Model, check, runs=2000, seed=3, progress=at_first_finding()).findings
+    node = {"op_type": "Resize", "attribute": [{"name": "axes", "i": 31337}]}
+    assert finding.message == Model(graph={"node": [node]})
 
 
 def busy(job):

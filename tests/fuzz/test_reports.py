@@ -98,6 +98,15 @@ def test_an_input_that_spoils_later_calls_is_blamed():
     assert fuzz.replay(finding.file, spoils, message_type=Jar).cause == finding.cause
 
 
+def test_an_input_that_makes_later_calls_hang_is_blamed():
+    def jams(jar):
+        time.sleep(60 if seen else 0)
+        seen.extend([jar] if jar.size == 2 else [])
+
+    (finding,) = fuzz.run(Jar, jams, [Jar(size=2), Jar()], runs=2, jobs=1, timeout=0.2).findings
+    assert (finding.kind, finding.message) == ("hang", Jar(size=2))
+
+
 @pytest.mark.parametrize("target", [lambda jar: time.sleep(0.2), fuzz.Command(["sleep", "0.2"])])
 def test_time_ends_a_run_between_any_two_inputs(target):
     report = fuzz.run(Jar, target, seconds=0.5, jobs=1)

@@ -37,7 +37,7 @@ def names(finding):
 
 
 def on_a_fresh_server(finding, *bugs):
-    with serving(Library(*bugs)) as address:
+    with serving(Library(*bugs, seed=1)) as address:
         return fuzz.replay(finding.file, fuzz.Server(address, POOL, rate=100_000))
 
 
@@ -102,6 +102,19 @@ def test_a_rule_that_cannot_be_met_is_named_before_any_call():
     with serving(library := Library()) as address, pytest.raises(tools.RuleError, match="theme"):
         fuzz.run_server(address, POOL, methods=["CreateShelf"], rules="break", max_size=10)
     assert library.calls == []
+
+
+def test_a_stream_that_is_watched_is_no_hang():
+    with serving(Library("silence")) as address:
+        report = fuzz.run_server(address, POOL, methods=["Watch"], runs=2, timeout=0.1)
+    assert (report.findings, report.complaint) == ([], "a stream that stays open and silent")
+
+
+def test_a_damaged_record_is_refused():
+    Path("a.json").write_text('{"dynproto_finding": 1, "calls": [{"method": "Search"}]}')
+    with serving(Library()) as address:
+        done = call("fuzz", "--replay", "a.json", address)
+    assert (done.status, "calls are damaged" in done.remarks) == (2, True)
 
 
 def test_the_rate_holds():

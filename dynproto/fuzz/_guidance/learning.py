@@ -66,7 +66,7 @@ class Learner:
         vocabularies: Sequence[Sequence[Word]] = (),
         save: Callable[[bytes], object] | None = None,
     ) -> None:
-        self._engine, self._choices, self._save = engine, choices, save
+        self.engine, self._choices, self._save = engine, choices, save
         self._vocabularies = [self._in_turn(words) for words in vocabularies if words]
         self._leads = Leads(engine, choices)
         self._hits: Counter[int] = Counter()
@@ -152,7 +152,7 @@ class Learner:
         if self._landmarks and not (self._rejected and choices.chance(_REJECTED_PARENT_SHARE)):
             parent = self._parent()
             if choices.chance(_CROSSOVER_SHARE):
-                return Proposal(self._engine.crossover(parent, self._parent()), "crossover")
+                return Proposal(self.engine.crossover(parent, self._parent()), "crossover")
             if choices.chance(_SECOND_TRY_SHARE) and (data := self._leads.second_try(parent)):
                 return Proposal(data, matches=self._matches.get(parent))
             matches = self._matches.get(parent) if choices.chance(_MENDED_SHARE) else None
@@ -161,9 +161,9 @@ class Learner:
             data = self._edited(parent)
             if choices.chance(_SECOND_EDIT_SHARE):
                 return Proposal(self._edited(data, parent), "two edits", matches)
-            return Proposal(data, self._engine.editor.last_edit, matches)
+            return Proposal(data, self.engine.editor.last_edit, matches)
         if not self._rejected or (not self._accepted and choices.chance(_GENERATED_SHARE)):
-            return Proposal(self._engine.generate())
+            return Proposal(self.engine.generate())
         # A later answer is likely to come from a later check.
         latest = max(choices.below(len(self._rejected)) for _ in range(2))
         parent = self._rejected[latest]
@@ -190,7 +190,7 @@ class Learner:
         if not (self._vocabularies and self._choices.chance(_WORD_SHARE)):
             return None
         edit = self._leads.survey(data).with_word(next(self._choices.pick(self._vocabularies)))
-        return None if edit is None else self._engine.apply(edit, data)
+        return None if edit is None else self.engine.apply(edit, data)
 
     def _in_turn(self, words: Sequence[Word]) -> Iterator[Word]:
         while True:
@@ -198,19 +198,19 @@ class Learner:
 
     def _edited(self, data: bytes, origin: bytes | None = None) -> bytes:
         self._choices.familiar = self._words_in(data if origin is None else origin)
-        return self._engine.mutate(data)
+        return self.engine.mutate(data)
 
     def _read_words(self, data: bytes) -> dict[type, list[Any]]:
         """Return a message's values by type, since real formats refer to their own names."""
         words: dict[type, dict[Any, None]] = {str: {}, bytes: {}, int: {}}
-        values = tools.walk(parse(self._engine.plan.root, data))
+        values = tools.walk(parse(self.engine.plan.root, data))
         for _, _, value in islice(values, _MOST_VALUES_READ):
             if type(value) is int or (type(value) in words and len(value) <= _LONGEST_WORD):
                 words[type(value)][value] = None
         return {kind: list(found) for kind, found in words.items()}
 
     def _covers_more(self, data: bytes) -> bool:
-        root, before = self._engine.plan.root, len(self.covered)
+        root, before = self.engine.plan.root, len(self.covered)
         for path in tools.sizes(parse(root, data)):
             if path not in self._fields_at:
                 steps = tools.Path(root.descriptor, path).steps if path else ()

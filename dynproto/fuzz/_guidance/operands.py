@@ -1,6 +1,7 @@
 """Which instructions compare values, and what each says about the values that were wanted."""
 
 import dis
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from types import BuiltinMethodType, MethodDescriptorType, ModuleType
@@ -22,6 +23,7 @@ _METHODS: dict[str, Relation] = {
     **dict.fromkeys(("find", "rfind", "index", "count", "get"), "part"),
     **dict.fromkeys(("split", "rsplit", "partition", "rpartition"), "part"),
     **dict.fromkeys(("compare_digest", "eq", "ne", "__eq__"), "equal"),
+    **dict.fromkeys(("match", "fullmatch", "search", "findall", "finditer"), "pattern"),
 }
 # Python 3.11 makes a call in two steps, and the operands are whole only before the first.
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
@@ -98,12 +100,18 @@ def _subscript(container: Any, key: Any) -> _Found:
 
 
 def _call(function: Any, *arguments: Any) -> _Found:
-    if type(function) is BuiltinMethodType and type(function.__self__) is not ModuleType:
+    # The methods of a pattern are of a subclass.
+    if issubclass(type(function), BuiltinMethodType) and type(function.__self__) is not ModuleType:
         arguments = (function.__self__, *arguments)
-    is_named = type(function) in _CALLABLES and len(arguments) > 1
+    is_named = issubclass(type(function), _CALLABLES) and len(arguments) > 1
     relation = _METHODS.get(function.__name__) if is_named else None
     if relation == "equal":
         yield from _equal(*arguments[:2])
+    elif relation == "pattern":
+        pattern, text = arguments[:2]
+        yield from _pair(
+            relation, text, pattern.pattern if type(pattern) is re.Pattern else pattern
+        )
     elif relation == "part":
         yield from _member(arguments[1], arguments[0])
     elif relation is not None:

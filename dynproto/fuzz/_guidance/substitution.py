@@ -1,7 +1,9 @@
 """Finds where a compared value came from in a message, and puts the wanted value there."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import partial
 from itertools import islice
 from math import isfinite
@@ -23,6 +25,7 @@ _LONGEST = 1 << 16
 _EVERYWHERE_SHARE = 0.3
 _TEXTS = (str, bytes)
 _NEW = object()
+_JOINT = re.compile(r"\W")
 
 
 class _Slot(NamedTuple):
@@ -50,6 +53,7 @@ class Survey:
                 places += islice(place.children(builder.plan), _MOST_ELEMENTS)
             if not place.shape.is_atomic:
                 absent += self._read(place.address(), place.shape, dict(place.message.ListFields()))
+        self._present = [place.address() for place in places]
         # A target reads defaults through messages that are not there.
         for address, shape in absent:
             if len(self._vacancies) < _MOST_VACANCIES and len(absent) < _MOST_MESSAGES:
@@ -77,6 +81,18 @@ class Survey:
             elif value is None and not member.is_repeated and not member.kind.is_atomic:
                 yield (*address, (member, None)), member.kind
 
+    def only(self, name: str) -> "Survey":
+        """Return the part that is about the fields of some name."""
+        part = copy(self)
+        part._values, part._lists, part._vacancies = (
+            [slot for slot in slots if slot.member.field.name == name]
+            for slots in (self._values, self._lists, self._vacancies)
+        )
+        return part
+
+    def first_elements(self) -> list[Edit]:
+        return [partial(self._resize, slot, 1) for slot in self._lists if not slot.value]
+
     def exact(self, relation: Relation, found: Any, wanted: Any) -> list[Edit]:
         """Return edits of the places that hold `found`, in some form."""
         edits: list[Edit] = [
@@ -92,6 +108,18 @@ class Survey:
                 if slot.value == found and 0 <= count <= _MOST_VACANCIES
             ]
         return edits
+
+    def wholesale(self, relation: Relation, found: Any, wanted: Any) -> list[Edit]:
+        """Return an edit of all such places for each message that is there.
+
+        A default may have come from more fields than could be tried one by one.
+        """
+        writes: dict[Address, list[tuple[_Slot, Any]]] = {each: [] for each in self._present}
+        for slot in (*self._values, *self._vacancies):
+            if slot.address in writes and not slot.is_key:
+                values = islice(_replacements(slot.value, relation, found, wanted), 1)
+                writes[slot.address] += [(slot, value) for value in values]
+        return [partial(self._write_all, each) for each in writes.values() if each]
 
     def guessed(self, found: Any, wanted: Any) -> list[Edit]:
         """Return edits that suit a number which was worked out from one of the message's."""
@@ -117,19 +145,18 @@ class Survey:
             return None
         slot = choices.pick(fitting)
         if choices.chance(_EVERYWHERE_SHARE):
-            return partial(self._write_around, slot.address, word)
+            near = (each for each in fitting if each.address == slot.address and not each.is_key)
+            return partial(self._write_all, [(at, _converted(word, type(at.value))) for at in near])
         old, new = slot.value, _converted(word, type(slot.value))
         if type(old) in _TEXTS and choices.chance(0.3):
             cut = choices.pick((0, len(old), choices.below(len(old) + 1)))
             new = old[:cut] + new + old[cut:]
         return partial(self._write, slot, new)
 
-    def _write_around(self, address: Address, word: Any, root: Place) -> None:
-        """Put a word in all the fields of one message, since any of them may be waiting for it."""
-        for slot in (*self._values, *self._vacancies):
-            is_near = slot.address == address and not slot.is_key
-            if is_near and (value := _converted(word, type(slot.value))) is not None:
-                self._write(slot, value, root)
+    def _write_all(self, writes: list[tuple[_Slot, Any]], root: Place) -> None:
+        """They must be in one message, and no keys, so that none moves the place of another."""
+        for slot, value in writes:
+            self._write(slot, value, root)
 
     def _write(self, slot: _Slot, value: Any, root: Place) -> None:
         member, builder = slot.member, self._builder
@@ -179,7 +206,13 @@ def _converted(value: Any, kind: type) -> Any:
 
 
 def _near(number: Any, relation: Relation) -> tuple[Any, ...]:
-    return (number + 1, number - 1, number) if relation == "order" else (number,)
+    if relation != "order":
+        return (number,)
+    if type(number) is float:
+        # Enough to outlast the rounding of a 32-bit field.
+        step = abs(number) / 2**20 or 1.0
+        return number + step, number - step, number
+    return number + 1, number - 1, number
 
 
 def _replacements(held: Any, relation: Relation, found: Any, wanted: Any) -> Iterator[Any]:
@@ -214,11 +247,18 @@ def _in_text(held: Any, relation: Relation, old: Any, new: Any) -> Iterator[Any]
         yield held[:start] + made + held[start + len(old) :]
         if relation == "prefix":
             yield held[:start] + new + held[start + len(new) :]
+        elif relation == "suffix":
+            yield held[: max(start, start + len(old) - len(new))] + new + held[start + len(old) :]
         elif relation == "part" and len(old) > 1:
             middle = start + len(old) // 2
             yield held[:middle] + new + held[middle:]
+            yield held[:middle] + new + held[middle + len(new) :]
     if relation == "equal" and len(old) > 1 and held == old[::-1]:
         yield new[::-1]
+    # The field may be one of several pieces that were joined.
+    if relation == "equal" and type(old) is str and held != old:
+        pieces = zip(_JOINT.split(old), _JOINT.split(new), strict=False)
+        yield from (theirs for ours, theirs in pieces if ours == held != theirs)
 
 
 def _number_in_text(held: Any, old: int, new: int) -> Iterator[Any]:

@@ -2,10 +2,11 @@
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-Relation: TypeAlias = Literal["equal", "order", "prefix", "suffix", "part"]
-# A number for the place and occasion, the relation that was tested, and two plain values. For the
-# last three relations, the second was looked for in the first.
-Comparison: TypeAlias = tuple[int, Relation, Any, Any]
+Relation: TypeAlias = Literal["equal", "order", "list", "prefix", "suffix", "part", "pattern"]
+# A number for the place and occasion, the relation that was tested, two plain values, and the name
+# of the field that was read last. For the last four relations, the second value was looked for in
+# the first. "list" only says that the field, which is repeated, was read.
+Comparison: TypeAlias = tuple[int, Relation, Any, Any, str]
 
 _MOST_EXACT = 4
 

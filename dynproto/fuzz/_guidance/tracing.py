@@ -27,7 +27,10 @@ _MOST_EVENTS = 200_000
 
 
 class _Site(NamedTuple):
-    """An instruction that starts a line or a branch, or compares. `number` is alike everywhere."""
+    """An instruction that starts a line or a branch, compares, or reads a field.
+
+    Its `number` is the same in every process.
+    """
 
     number: int
     line: tuple[str, int]
@@ -35,9 +38,10 @@ class _Site(NamedTuple):
     read: Reader | None
     operand_count: int
     top: int
+    field: str
 
 
-def _sites_of(code: CodeType) -> dict[int, _Site]:
+def _sites_of(code: CodeType, fields: frozenset[str]) -> dict[int, _Site]:
     instructions = list(dis.get_instructions(code))
     tops = value_stack.stack_tops(code, instructions) if value_stack.is_readable() else {}
     name = f"{code.co_filename}:{code.co_firstlineno}:{code.co_qualname}"
@@ -47,9 +51,12 @@ def _sites_of(code: CodeType) -> dict[int, _Site]:
         own_line = (step.positions and step.positions.lineno) or line
         read, count = (step.offset in tops and reader_for(step, code.co_names)) or (None, 0)
         is_branch = starts_branch or step.is_jump_target
-        if is_branch or read or own_line != line:
+        field = step.argval if step.opname == "LOAD_ATTR" and step.argval in fields else ""
+        if is_branch or read or field or own_line != line:
             place, top = (code.co_filename, own_line), tops.get(step.offset, 0)
-            sites[step.offset] = _Site(base + step.offset, place, is_branch, read, count, top)
+            sites[step.offset] = _Site(
+                base + step.offset, place, is_branch, read, count, top, field
+            )
         # Nothing up to RESUME is reported.
         is_start = step.opname == "RESUME"
         line, starts_branch = 0 if is_start else own_line, is_start or step.opcode in dis.hasjrel
@@ -64,9 +71,13 @@ def _is_watched(frame: FrameType) -> bool:
 
 
 class Tracer:
-    """One for a process. It takes the place of any debugger while it records."""
+    """One for a process. It takes the place of any debugger while it records.
 
-    def __init__(self) -> None:
+    `fields` are the names of those that a target may read, and `lists` of those that are repeated.
+    """
+
+    def __init__(self, fields: frozenset[str], lists: frozenset[str]) -> None:
+        self._fields, self._lists = fields, lists
         # By identity, since hashing code is slow. The code is kept so that its id stays its own.
         self._sites: dict[int, dict[int, _Site]] = {}
         self._codes: list[CodeType] = []
@@ -80,7 +91,7 @@ class Tracer:
         self._matches: dict[int, int] = {}
         self._comparisons: list[Comparison] = []
         self._lines: list[tuple[str, int]] = []
-        self._previous = 0
+        self._previous, self._field = 0, ""
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -99,7 +110,7 @@ class Tracer:
         code = frame.f_code
         if id(code) not in self._sites:
             self._codes.append(code)
-            self._sites[id(code)] = _sites_of(code) if _is_watched(frame) else {}
+            self._sites[id(code)] = _sites_of(code, self._fields) if _is_watched(frame) else {}
         return self._sites[id(code)]
 
     def visit(self, site: _Site, frame: FrameType) -> bool:
@@ -114,11 +125,17 @@ class Tracer:
         if site.is_branch:
             edge, self._previous = self._previous >> 1 ^ number, number
             branches[edge] = branches.get(edge, 0) + 1
+        if site.field:
+            self._field = site.field
+            if site.field in self._lists and hits == 1:
+                self._comparisons.append((number, "list", 1, 0, site.field))
         if site.read is not None:
             operands = value_stack.operands(frame, site.top, site.operand_count)
             for index, (relation, left, right) in enumerate(site.read(*operands)):
                 if len(self._comparisons) < _MOST_COMPARISONS or hits == 1:
-                    self._comparisons.append((hash((number, index, hits)), relation, left, right))
+                    self._comparisons.append(
+                        (hash((number, index, hits)), relation, left, right, self._field)
+                    )
                 # A match is progress even where no branch follows, as in `all([a == 1, b == 2])`.
                 if left and type(left) is type(right) and left == right:
                     self._matches[number] = count = self._matches.get(number, 0) + 1

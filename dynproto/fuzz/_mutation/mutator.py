@@ -149,6 +149,10 @@ class Engine:
     def apply(self, edit: Callable[[Place], None], data: bytes) -> bytes:
         return self._attempt(edit, data, avoid=())
 
+    def obeys(self, data: bytes) -> bool:
+        """Whether a message is as `rules` would have it."""
+        return not self.constraints.are_in_force or self.constraints.hold(self.bounds.root(data))
+
     def settle(self, data: bytes) -> bytes:
         """Return the message within the limits and repaired, but not edited."""
         return self.apply(lambda root: None, data)

@@ -70,14 +70,17 @@ class Check:
         self._findings, self._key, self._deadline = findings, key, deadline
         self.best = findings.failures[key]
         self._has_recurred: bool | None = None
+        self.notes_others = True
 
     def would_fail(self, case: tuple[Any, ...]) -> Failure | None:
         if monotonic() > self._deadline:
             raise _OutOfTimeError
         failure = self._findings.subject.attempt(case)
-        if failure.answer.is_finding and self._findings.note(failure, hits=0) == self._key:
-            return failure
-        return None
+        if not failure.answer.is_finding:
+            return None
+        if self.notes_others:
+            self._findings.note(failure, hits=0)
+        return failure if self._findings.causes.key(failure.answer) == self._key else None
 
     def fails(self, case: tuple[Any, ...]) -> bool:
         self.best = (failure := self.would_fail(case)) or self.best

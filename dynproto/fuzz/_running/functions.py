@@ -6,13 +6,14 @@ import inspect
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from dynproto.fuzz._generation.plan import Plan
 from dynproto.fuzz._guidance.tracing import Tracer
 from dynproto.fuzz._running.answers import Answer, last_part, spoken
 
@@ -38,13 +39,14 @@ def checked_rejects(rejects: Any) -> tuple[type[BaseException], ...]:
 
 
 class Function:
-    def __init__(
-        self, function: Any, rejects: Iterable[type[BaseException]], parse: Callable[[bytes], Any]
-    ) -> None:
+    def __init__(self, function: Any, rejects: Iterable[type[BaseException]], plan: Plan) -> None:
         if not callable(function):
             kind = type(function).__name__
             raise TypeError(f"a target is a function, a fuzz.Command or a fuzz.Method, not {kind}")
-        self._function, self._rejects, self._parse = function, checked_rejects(rejects), parse
+        self._function, self._rejects = function, checked_rejects(rejects)
+        self._parse = plan.types.parse
+        lists = frozenset(field.name for field in plan.fields if field.is_repeated)
+        self._names = frozenset(field.name for field in plan.fields), lists
 
     def replay_arguments(self) -> list[str] | None:
         names = [import_name(each) for each in (self._function, *self._rejects)]
@@ -56,7 +58,7 @@ class Function:
         """Only for a process that does nothing else."""
         message = self._parse(data)
         try:
-            with _tracer().recording() if is_traced else nullcontext():
+            with _tracer(*self._names).recording() if is_traced else nullcontext():
                 result = finished(self._function(message))
         except self._rejects as error:
             answer = rejected(error, data)
@@ -64,7 +66,7 @@ class Function:
             answer = _raised(error, data)
         else:
             answer = returned(result, data)
-        return answer._replace(trace=_tracer().trace()) if is_traced else answer
+        return answer._replace(trace=_tracer(*self._names).trace()) if is_traced else answer
 
 
 _tracer = cache(Tracer)

@@ -1,6 +1,6 @@
 """A function or a command under test: its inputs, and how a failure is made small and sure."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import islice
 
 from dynproto.fuzz._generation.plan import Plan
@@ -28,10 +28,11 @@ class Program:
         self._fields = plan.fields
         self._runs_since_news = 0
         self._is_fresh = False
+        self._obeys: Callable[[bytes], bool] = lambda data: True
 
     def teach(self, learner: Learner, seeds: Iterable[bytes]) -> None:
         """Give it what it needs to propose inputs."""
-        self._learner = learner
+        self._learner, self._obeys = learner, learner.engine.obeys
         self._seeds = iter([Proposal(data, is_seed=True) for data in seeds])
 
     def propose(self, most: int) -> list[Proposal]:
@@ -91,7 +92,11 @@ class Program:
         def having(data: bytes) -> tuple[bytes, ...]:
             return (*case[:index], data, *case[index + 1 :])
 
-        return having(Minimizer(self._plan, case[index], lambda d: check.fails(having(d))).run())
+        def fails(data: bytes) -> bool:
+            return (is_unruly or self._obeys(data)) and check.fails(having(data))
+
+        is_unruly = not self._obeys(case[index])
+        return having(Minimizer(self._plan, case[index], fails).run())
 
     def finding(self, failure: Failure, name: str) -> Finding:
         """Of several inputs, the first is to blame: the last only shows what it has left behind."""

@@ -17,6 +17,7 @@ from dynproto.fuzz._servers.targets import Server
 
 _FAULTS = ("UNKNOWN", "INTERNAL", "DATA_LOSS")
 _LATE = "DEADLINE_EXCEEDED"
+_SILENT = "a stream that stays open and silent"
 # The packages of gRPC's own services.
 _STANDARD = ("grpc.reflection.", "grpc.health.", "grpc.channelz.")
 _MOST_REPLIES = 100
@@ -144,9 +145,9 @@ class Caller:
         if method not in self._called:
             self._called.add(method)
             started = monotonic()
-            result = self._send(
-                step, seconds if self._may_be_endless(method) else Patience(seconds).longest
-            )
+            if self._may_be_endless(method):
+                return self._send(step, seconds)
+            result = self._send(step, Patience(seconds).longest)
             if result.code == _LATE or monotonic() - started <= seconds + 1 / self.server.rate:
                 return result
             if result.code in _FAULTS or result.code == "UNAVAILABLE":
@@ -209,13 +210,14 @@ class Caller:
         except DecodeError as error:
             return _Result("a reply that cannot be read", replies, error)
         except dynproto.rpc.RpcError as error:
-            # A stream of replies that has begun and has never yet ended is one that is watched.
-            is_watched = method in self._endless or (replies and self._may_be_endless(method))
-            if error.code != _LATE or not is_watched:
+            # A stream of replies that has never yet ended is one that is watched.
+            if error.code != _LATE or not self._may_be_endless(method):
                 return _Result(error.code, replies, error)
             self._endless.add(method)
-        else:
-            self._ending.update([method] if len(replies) < _MOST_REPLIES else [])
+            return _Result("OK", replies) if replies else _Result(_SILENT, [], "")
+        if len(replies) < _MOST_REPLIES:
+            self._ending.add(method)
+            self._endless.discard(method)
         return _Result("OK", replies)
 
     def _await_restart(self) -> None:

@@ -242,11 +242,13 @@ class Proposer:
     def _share(self, guess: Hashable) -> float:
         return (self._taken[guess] + 0.5) / (self._tried[guess] + 1) + 0.02
 
+    def obeys(self, method: MethodDescriptor, data: bytes) -> bool:
+        return self.requests[method].engine.obeys(data)
+
     def lawful(self, call: Call, filled: Step) -> Step:
         """Take back the links of a request if they have spoilt what the rules ask of it."""
-        engine = self.requests[filled.method].engine
         for index, (data, links) in enumerate(filled.requests):
-            if links and not engine.constraints.hold(engine.bounds.root(data)):
+            if links and not self.obeys(filled.method, data):
                 filled = filled.having(index, Request(call.step.requests[index].data))
         return filled
 

@@ -169,7 +169,8 @@ def steps_from_record(
         links = (Link(path, (label, at)) for path, (label, at) in written["links"].items())
         return Request(from_text(written["data"]), tuple(links))
 
-    return tuple(
-        Step(find(call["method"]), tuple(map(request, call["requests"])), call["label"])
-        for call in calls
-    )
+    try:
+        read = [(str(c["method"]), tuple(map(request, c["requests"])), c["label"]) for c in calls]
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"the finding's calls are damaged: {error!r}") from None
+    return tuple(Step(find(name), requests, label) for name, requests, label in read)

@@ -16,6 +16,7 @@ from dynproto.fuzz._servers.sequences import Case, Step, bounds_of, method_name,
 from dynproto.fuzz._servers.shrinking import shrink
 
 _LONGEST_STREAK = 100
+_EITHER = "The last call has left it stuck, or else the one before."
 
 
 class Services:
@@ -70,7 +71,10 @@ class Services:
             # Whether this call or the one before has ruined the server shows only if it restarts.
             case = (*self._previous, step) if len(case) == 1 else case
             is_innocent = is_known or answer.kind == "crash"
-            case = case[:-1] if is_innocent and len(case) > 1 else case
+            if len(case) > 1 and is_innocent:
+                case = case[:-1]
+            elif len(case) > 1:
+                answer = answer._replace(details=f"{answer.details}\n{_EITHER}")
         if answer.is_finding and self._names_methods:
             answer = answer._replace(source=f"{case[-1].method.name}: {answer.source}")
         return Failure(case, answer, tuple(caller.history) if answer.is_finding else ())
@@ -101,7 +105,7 @@ class Services:
         """Only its owner can restart a server."""
 
     def shrink(self, check: Check) -> None:
-        shrink(check)
+        shrink(check, self._proposer.obeys if self._proposer else lambda method, data: True)
 
     def finding(self, failure: Failure, name: str) -> Finding:
         case, answer, past = failure

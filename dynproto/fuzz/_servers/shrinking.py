@@ -4,9 +4,12 @@ The server at hand remembers all the earlier calls, so a sequence may fail only 
 left there. A value that names such a thing is found by putting a new one in its place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import combinations
+from typing import TypeAlias
 
+from dynproto import MethodDescriptor
 from dynproto.fuzz._minimize import Minimizer, shorten
 from dynproto.fuzz._running.campaign import Check
 from dynproto.fuzz._servers.calling import Exchange
@@ -16,20 +19,26 @@ from dynproto.fuzz._servers.sequences import (
     Case,
     Link,
     Request,
+    Source,
     Step,
     bounds_of,
     is_identifier,
     with_value,
 )
 
+# Whether a request is as the run's `rules` would have it.
+Obeys: TypeAlias = Callable[[MethodDescriptor, bytes], bool]
+
 _MOST_ROUNDS = 6
 _WHOLE_PAST = "It needs what earlier calls left in the server, so they are kept."
 
 
-def shrink(check: Check) -> None:
+def shrink(check: Check, obeys: Obeys) -> None:
     found, past = check.best, Past(check.best.past)
     # This stands if the server never answers again.
     check.best = found._replace(case=past.story(found.case, reach="origins"))
+    # A server that keeps being ruined and restarted fails in ways that are no call's fault.
+    check.notes_others = found.answer.kind not in ("hang", "crash")
     stories = (
         past.story(case, renews)
         for renews in (lambda use: is_identifier(use.path), past.is_linked, lambda use: False)
@@ -38,7 +47,7 @@ def shrink(check: Check) -> None:
     if any(map(check.recurs, dict.fromkeys([*stories, found.case]))):
         judged: list[Mention] = []
         for _ in range(_MOST_ROUNDS):
-            _minimize(check)
+            _minimize(check, obeys)
             if not _renew_one(check, judged):
                 break
         if not _is_ruined(check, found.past):
@@ -48,22 +57,45 @@ def shrink(check: Check) -> None:
     check.remark(_WHOLE_PAST)
 
 
-def _minimize(check: Check) -> None:
+def _minimize(check: Check, obeys: Obeys) -> None:
     before = None
-    while before != (before := [(step.label, len(step.requests)) for step in check.best.case]):
+    while before != (before := [_outline(step) for step in check.best.case]):
         shorten(check.best.case, lambda fewer: bool(fewer) and check.fails(fewer))
         # A try may fail before its end, and the case is then shorter than it was.
         at = 0
         while at < len(check.best.case):
-            _minimize_step(check, check.best.case, at)
+            _minimize_step(check, obeys, check.best.case, at)
             at += 1
+        _merge_sources(check)
 
 
-def _minimize_step(check: Check, case: Case, at: int) -> None:
+def _outline(step: Step) -> object:
+    return step.label, [request.links for request in step.requests]
+
+
+def _merge_sources(check: Check) -> None:
+    """Where calls use two things of a kind, one may do."""
+    requests = (request for step in check.best.case for request in step.requests)
+    sources = sorted({link.source for request in requests for link in request.links})
+    for first, second in combinations(sources, 2):
+        if first[1] == second[1]:
+            check.fails(tuple(_redirected(step, second, first) for step in check.best.case))
+
+
+def _redirected(step: Step, old: Source, new: Source) -> Step:
+    for index, (data, links) in enumerate(step.requests):
+        moved = (Link(path, new if source == old else source) for path, source in links)
+        step = step.having(index, Request(data, tuple(moved)))
+    return step
+
+
+def _minimize_step(check: Check, obeys: Obeys, case: Case, at: int) -> None:
     def having(step: Step) -> Case:
         return (*case[:at], step, *case[at + 1 :])
 
     def fails(index: int, links: tuple[Link, ...], data: bytes) -> bool:
+        if not obeys(step.method, data) and obeys(step.method, step.requests[index].data):
+            return False
         return check.fails(having(step.having(index, Request(data, links))))
 
     step = case[at]
