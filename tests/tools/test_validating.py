@@ -72,12 +72,72 @@ def test_a_schema_without_rules_needs_no_library(monkeypatch):
     assert [len(tools.validate(each)) for each in (A(), A(b=1))] == [1, 0]
 
 
-def test_rules_that_are_not_checked_are_not_passed_in_silence():
-    old = """package validate; import "google/protobuf/descriptor.proto";
-        extend google.protobuf.FieldOptions { optional bool rules = 1071; }
-        message A { optional int32 b = 1 [(rules) = true]; }"""
-    with pytest.warns(dynproto.SchemaWarning, match="protoc-gen-validate"):
-        tools.validate(dynproto.load({"old.proto": old}).message_class("validate.A")())
+OLDER = """
+    package validate; import "google/protobuf/descriptor.proto";
+    extend google.protobuf.MessageOptions { optional bool disabled = 1071; }
+    extend google.protobuf.OneofOptions { optional bool required = 1071; }
+    extend google.protobuf.FieldOptions { optional Rules rules = 1071; }
+    message Rules {
+      optional Some int32 = 3; optional Some string = 14; optional Some message = 17;
+      optional Some repeated = 18;
+    }
+    message Some {
+      optional int32 gt = 1; optional int32 min_len = 2; optional bool ignore_empty = 3;
+      optional bool required = 4; optional bool skip = 5; optional Rules items = 6;
+      optional int32 well_known_regex = 7; optional bool strict = 8; optional bool novel = 9;
+    }
+"""
+
+
+def with_older_rules(body):
+    source = f"""syntax = "proto3"; import "validate/validate.proto"; message A {{ {body} }}
+        message B {{ int32 n = 1 [R.int32.gt = 0]; }}""".replace("R.", "(validate.rules).")
+    return dynproto.load({"a.proto": source, "validate/validate.proto": OLDER}).message_class("A")
+
+
+@pytest.mark.parametrize(
+    ("body", "valid", "invalid", "path"),
+    [
+        ("B v = 1;", {}, {"v": {}}, "v.n"),
+        ("B v = 1 [R.message = {required: true, skip: true}];", {"v": {}}, {}, "v"),
+        ("oneof o { B v = 1 [R.message.required = true]; }", {}, {"v": {}}, "v.n"),
+        ("oneof o { option (validate.required) = true; int32 v = 1; }", {"v": 0}, {}, "o"),
+        ("string v = 1 [R.string = {min_len: 2, ignore_empty: true}];", {}, {"v": "a"}, "v"),
+        ("oneof o { string v = 1 [R.string = {min_len: 2, ignore_empty: true}]; }",
+         {"v": ""}, {"v": "a"}, "v"),
+        ("string v = 1 [R.string = {well_known_regex: 1, strict: false}];", {}, {"v": "\n"}, "v"),
+        ("repeated int32 v = 1 [R.repeated.items.int32.gt = 0];", {"v": [1]}, {"v": [0]}, "v[0]"),
+        ("message C { option (validate.disabled) = true; B b = 1; } C v = 1; B w = 2;",
+         {"v": {"b": {}}}, {"w": {}}, "w.n"),
+    ],
+)  # fmt: skip
+def test_the_rules_of_protoc_gen_validate(body, valid, invalid, path):
+    A = with_older_rules(body)
+    assert tools.validate(A(**valid)) == []
+    assert [each.path for each in tools.validate(A(**invalid))] == [path]
+
+
+def test_the_payload_of_an_any_is_checked(Order):
+    source = """syntax = "proto3"; import "google/protobuf/any.proto"; import "shop.proto";
+        import "buf/validate/validate.proto";
+        message Box {
+          map<string, google.protobuf.Any> things = 1;
+          google.protobuf.Any loose = 2 [(buf.validate.field).ignore = IGNORE_ALWAYS];
+        }"""
+    item = '{"@type": x/Item, sku: a, count: 1}'
+    saved(f"loose: {item}\nthings:\n  a: {item}\n", "box.yaml")
+    given = ["box.yaml", "--schema", saved(source, "box.proto"), "--type", "Box"]
+    done = call("validate", *given)
+    assert done[:2] == (1, b'box.yaml:3:32: things["a"].(Item).count: must be even [even]\n')
+    assert call("validate", *given, "--skip-any") == (0, b"", "")
+    Box = dynproto.load("box.proto").message_class("Box")
+    with pytest.raises(tools.RuleError, match="damaged"):
+        tools.validate(Box(things={"a": {"type_url": "x/Item", "value": b"\xff"}}))
+
+
+def test_rules_that_cannot_be_checked_give_no_verdict():
+    with pytest.raises(tools.RuleError, match="novel"):
+        tools.validate(with_older_rules("string v = 1 [R.string.novel = true];")())
     pool = dynproto.DescriptorPool(allow_unresolved=True)
     pool.AddSerializedFile(POOL.FindFileByName("rules.proto").serialized_pb)
     with pytest.raises(tools.RuleError, match="is missing"):

@@ -27,7 +27,7 @@ _BOUNDS = {
 _FORMATS = {"uri_ref": "uri-reference"} | {
     name: name for name in ("email", "hostname", "ipv4", "ipv6", "uri", "uuid")
 }
-_NEVER_EMPTY = (*_FORMATS, "ip", "address", "tuuid", "ulid", "host_and_port")
+_NEVER_EMPTY = (*_FORMATS.keys() - {"uri_ref"}, "ip", "address", "tuuid", "ulid", "host_and_port")
 
 
 class Scalar(NamedTuple):

@@ -110,6 +110,7 @@ def test_no_valid_message_is_refused(name):
         ("string", 'string: {pattern: "^[a-z]+$", not_contains: "q"}', ["", "a", "A", "q"]),
         ("string", "ignore: IGNORE_IF_ZERO_VALUE, string: {len: 2}", ["", "a", "ab"]),
         ("string", "ignore: IGNORE_ALWAYS, required: true", ["", "a"]),
+        ("string", "string: {uri_ref: true}", ["", "a/b"]),
         ("optional string", "string: {min_len: 1}", [None, "", "a"]),
         ("optional int32", "required: true", [None, 0]),
         ("int64", "required: true", [0, 1]),

@@ -9,7 +9,7 @@ import click
 
 from dynproto import tools
 from dynproto.cli._display import highlight, output_form, respelt
-from dynproto.cli._input import DamageError, Input, input_files, open_input
+from dynproto.cli._input import DamageError, Input, message_files, open_input
 from dynproto.cli._options import output_option, to_option
 from dynproto.cli._output import FINDING, TROUBLE, open_output, report
 from dynproto.cli._reading import Reading, input_options
@@ -39,14 +39,19 @@ class _Finding(NamedTuple):
 @click.command("validate")
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(readable=False))
 @input_options
+@click.option(
+    "--skip-any", is_flag=True, help="Leave the payload of an Any unchecked, as protovalidate does."
+)
 @to_option
 @output_option
-def command(files: tuple[str, ...], to: str | None, output: str | None, **options: Any) -> None:
-    """Check messages against protovalidate's rules, and for missing required fields.
+def command(
+    files: tuple[str, ...], skip_any: bool, to: str | None, output: str | None, **options: Any
+) -> None:
+    """Check messages against their schema's rules, and for missing required fields.
 
-    FILE may be a folder, a glob or a URL, and - is stdin. The exit status is 0 if all is valid, 1
-    on a violation, and 2 on trouble. A file that does not parse is trouble, but the others are
-    still checked.
+    The rules are protovalidate's or protoc-gen-validate's. FILE may be a folder, a glob or a URL,
+    and - is stdin. The exit status is 0 if all is valid, 1 on a violation, and 2 on trouble. A
+    file that does not parse is trouble, but the others are still checked.
 
     \b
     Examples:
@@ -56,10 +61,10 @@ def command(files: tuple[str, ...], to: str | None, output: str | None, **option
     form, reading = output_form(to, output), Reading(**options)
     count, has_trouble = 0, False
     with open_output(output) as out:
-        for file in input_files(files):
+        for file in message_files(files, reading):
             try:
                 with open_input(file, reading) as source:
-                    for finding in _findings(source):
+                    for finding in _findings(source, skip_any=skip_any):
                         if form == "text":
                             out.write_text(finding.as_text())
                         else:
@@ -78,13 +83,13 @@ def command(files: tuple[str, ...], to: str | None, output: str | None, **option
         sys.exit(FINDING)
 
 
-def _findings(source: Input) -> Iterator[_Finding]:
+def _findings(source: Input, *, skip_any: bool) -> Iterator[_Finding]:
     descriptor = source.find_type() if source.has_own_types else source.require_type()
     form: Any = source.form
     for message, record in source.typed_records(descriptor):
         number = record.number or None
         try:
-            found = tools.validate(message)
+            found = tools.validate(message, skip_any=skip_any)
         except tools.RuleError as error:
             raise DamageError(f"{_place(source.name, number)}: {error}") from None
         if form == "binary":
