@@ -6,6 +6,7 @@ import struct
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -70,6 +71,13 @@ def json_dialect(descriptor: Descriptor) -> JsonDialect:
     return _OPENTELEMETRY if descriptor.full_name.startswith("opentelemetry.proto.") else _STANDARD
 
 
+class Parsed(NamedTuple):
+    """A text's message. YAML, which is slow to parse, also has the `document` that it came from."""
+
+    message: DynamicMessage
+    document: Any = None
+
+
 def parse_yaml(
     source: str | bytes,
     message_class: type[DynamicMessage],
@@ -77,7 +85,7 @@ def parse_yaml(
     ignore_unknown: bool,
     max_recursion_depth: int,
     unknown: OnReading = "keep",
-) -> DynamicMessage:
+) -> Parsed:
     """Parse one document in the dialect of its type."""
     from dynproto.yaml_format._reading import Document  # noqa: PLC0415 - slow to import
 
@@ -86,7 +94,7 @@ def parse_yaml(
     if dialect.has_hex_ids:
         document.value = json.loads(dialect.to_standard(json.dumps(document.value).encode()))
     document.merge_into(message, ignore_unknown, unknown)
-    return message
+    return Parsed(message, document)
 
 
 def _as_base64(found: re.Match[bytes]) -> bytes:

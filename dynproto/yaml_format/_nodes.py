@@ -207,7 +207,10 @@ class Tree:
                 reason = "duplicate key '<<'; to merge several, write <<: [*a, *b]"
                 raise error_at(self.text, entry.key.start, reason)
             elif key.tag != "!ignore" and node.entries.setdefault(key.text, entry) is not entry:
-                raise error_at(self.text, entry.key.start, f"duplicate key {describe(key.text)}")
+                error = error_at(self.text, entry.key.start, f"duplicate key {describe(key.text)}")
+                # Below the top it may be a key of a redacted map.
+                error.wanted = "no duplicate key" if self._open else ""
+                raise error
         if node.merged:
             node.entries = node.merged | node.entries
 

@@ -1,7 +1,8 @@
 """Turns a document into JSON's values by the schema, and lets `json_format` do the rest."""
 
+import gc
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 from dynproto import json_format
@@ -11,7 +12,6 @@ from dynproto._support.unknown import UNKNOWN_KEY, OnReading
 from dynproto.descriptor import Descriptor, DescriptorPool, FieldDescriptor
 from dynproto.descriptor._facts.redaction import may_hold_redacted
 from dynproto.json_format._any_types import any_type
-from dynproto.json_format._errors import describe
 from dynproto.json_format._names import field_at
 from dynproto.json_format._parsing.syntax import decode
 from dynproto.reflection import DynamicMessage
@@ -36,12 +36,15 @@ class Document:
     ) -> None:
         self._limit = depth_limit(max_recursion_depth)
         self._pool = pool or descriptor.file.pool
-        self.tree = source if isinstance(source, Tree) else _tree(source, self._limit, descriptor)
         self.skipped: set[Node] = set()
         self._known: dict[tuple[Node, _Shape], Any] = {}
         self._respelt: dict[Node, str] = {}
-        root = self.tree.root
-        self.value = {} if root.is_blank else run_steps(self._value(root, descriptor))
+        with _collector_paused():
+            self.tree = (
+                source if isinstance(source, Tree) else _tree(source, self._limit, descriptor)
+            )
+            root = self.tree.root
+            self.value = {} if root.is_blank else run_steps(self._value(root, descriptor))
         # A service config of Google's starts with `type: google.api.Service`.
         if root.kind == MAPPING and not descriptor.well_known_name:
             named = root.entries.get("type")
@@ -154,7 +157,7 @@ class Document:
             try:
                 key = self._respelt[entry.key] = _scalars.key_of(entry.key.target, of_keys)
                 if key in seen:
-                    raise _scalars.ScalarError(f"duplicate key {describe(key)}")
+                    raise _scalars.ScalarError("duplicate key, in another spelling")
             except _scalars.ScalarError as error:
                 raise error_at(self.tree.text, entry.key.start, str(error)) from None
             seen.add(key)
@@ -165,6 +168,18 @@ class Document:
         with suppress(KeyError, ValueError):
             return any_type(self._pool, node.entries["@type"].value.target.text)
         return None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nodes form no cycles, and searching them for one would take half the time of a parse."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _tree(source: Any, limit: int, descriptor: Descriptor) -> Tree:

@@ -116,7 +116,9 @@ def test_a_long_string_may_not_be_multiplied(Site):
         yaml_format.Parse(f"name: &a {'x' * 100_000}\ntags: [{'*a, ' * 1000}]", Site())
 
 
-@pytest.mark.parametrize("value", ["hunter2", "*hunter2", "!hunter2 a", "[hunter2]"])
+@pytest.mark.parametrize(
+    "value", ["hunter2", "*hunter2", "!hunter2 a", "[hunter2]", "{hunter2: a, hunter2: b}"]
+)
 def test_errors_hide_redacted_values(Site, value):
     with pytest.raises(yaml_format.ParseError) as caught:
         yaml_format.Parse(f"pin: {value}", Site())

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from dynproto import Descriptor, DynamicMessage, FieldDescriptor, GetMessageClass
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.json_format._names import field_at
+from dynproto.records._readable import Parsed
 from dynproto.tools._messages import require_descriptor
 from dynproto.tools._paths import Step, find_field, parse_path
 from dynproto.tools._rewriting.rewrite import read_written
@@ -49,15 +50,15 @@ def locate(
     body = (text if isinstance(text, str) else text.decode(errors="replace")).removeprefix("\ufeff")
     body = body.replace("\r\n", "\n").replace("\r", "\n")
     options = {"ignore_unknown": True, "max_recursion_depth": DEPTH_CEILING}
-    found, _ = read_written(body, GetMessageClass(descriptor), form, options)
-    finder, lines = _FINDERS[found](body, descriptor), Lines(body)
+    found, parse = read_written(body, GetMessageClass(descriptor), form, options)
+    finder, lines = _FINDERS[found](body, descriptor, parse(body)), Lines(body)
     return [lines.place(finder.position(parse_path(path))) for path in paths]
 
 
 class _Finder:
     root: _Place
 
-    def __init__(self, text: str, descriptor: Descriptor) -> None:
+    def __init__(self, text: str, descriptor: Descriptor, parsed: Parsed) -> None:
         self._text, self._descriptor = text, descriptor
         self._fields_of = cache(self._fields)
         self._elements_of = cache(self._elements)
@@ -114,8 +115,8 @@ def _map_key(key: str, field: FieldDescriptor) -> Any:
 
 
 class _JsonFinder(_Finder):
-    def __init__(self, text: str, descriptor: Descriptor) -> None:
-        super().__init__(text, descriptor)
+    def __init__(self, text: str, descriptor: Descriptor, parsed: Parsed) -> None:
+        super().__init__(text, descriptor, parsed)
         self._scanner = Scanner(text, is_json=True)
         (whole,) = self._scanner.whole().items
         self.root = _Place(whole.value, whole)
@@ -129,11 +130,9 @@ class _JsonFinder(_Finder):
 class _YamlFinder(_Finder):
     """What an alias or a merge key brings is found where its anchor is."""
 
-    def __init__(self, text: str, descriptor: Descriptor) -> None:
-        from dynproto.yaml_format._reading import Document  # noqa: PLC0415 - slow to import
-
-        super().__init__(text, descriptor)
-        self._document = Document(text, descriptor, max_recursion_depth=DEPTH_CEILING)
+    def __init__(self, text: str, descriptor: Descriptor, parsed: Parsed) -> None:
+        super().__init__(text, descriptor, parsed)
+        self._document = parsed.document
         root = self._document.tree.root
         self.root = _Place(0 if root.is_blank else root.start, root)
 
@@ -152,8 +151,8 @@ class _YamlFinder(_Finder):
 
 
 class _TextFinder(_Finder):
-    def __init__(self, text: str, descriptor: Descriptor) -> None:
-        super().__init__(text, descriptor)
+    def __init__(self, text: str, descriptor: Descriptor, parsed: Parsed) -> None:
+        super().__init__(text, descriptor, parsed)
         self._scanner = Scanner(text, is_json=False)
         self._whole = self._scanner.whole().items
         self.root = _Place(self._whole[0].start if self._whole else 0, None)

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, AnyStr, Literal, NamedTuple
 
 from dynproto import Descriptor, DynamicMessage, EncodeError, Error, json_format, text_format
 from dynproto._support.limits import DEFAULT_DEPTH
-from dynproto.records._readable import parse_yaml
+from dynproto.records._readable import Parsed, parse_yaml
 from dynproto.tools._diff.comparing import diff
 from dynproto.tools._messages import require_message
 from dynproto.tools._rewriting.binary import binary_splices
@@ -23,20 +24,31 @@ _OTHER_JSON = re.compile(r'\ufeff?\s*(?:["\[]|(?:[-\d][\w.+-]*|true|false|null)\
 
 
 class _WrittenForm(NamedTuple):
-    parse: Callable[..., DynamicMessage]
-    splices: Callable[..., list[Splice]]
+    """`edit` takes a text, a function that parses such, the edited message and the Intent."""
+
+    parse: Callable[..., Parsed]
+    edit: Callable[[str, Callable[[str], Parsed], DynamicMessage, Intent], str]
 
 
-def _yaml_splices(*arguments: Any) -> list[Splice]:
+def _in_one_pass(
+    parse: Callable[..., DynamicMessage], splices: Callable[..., list[Splice]]
+) -> _WrittenForm:
+    return _WrittenForm(
+        lambda *arguments, **options: Parsed(parse(*arguments, **options)),
+        lambda text, read, *wanted: spliced(text, splices(text, read(text).message, *wanted)),
+    )
+
+
+def _edit_yaml(*arguments: Any) -> str:
     from dynproto.tools._rewriting.yaml_text import editing  # noqa: PLC0415 - slow to import
 
-    return editing.yaml_splices(*arguments)
+    return editing.edit_yaml(*arguments)
 
 
 _WRITTEN_FORMS = {
-    "text": _WrittenForm(parse_text, text_splices),
-    "json": _WrittenForm(parse_json, json_splices),
-    "yaml": _WrittenForm(parse_yaml, _yaml_splices),
+    "text": _in_one_pass(parse_text, text_splices),
+    "json": _in_one_pass(parse_json, json_splices),
+    "yaml": _WrittenForm(parse_yaml, _edit_yaml),
 }
 
 
@@ -69,26 +81,21 @@ def rewrite(
         raise TypeError("binary is given as bytes, not as a str")
     text = original.decode() if isinstance(original, bytes) else original
     options = {"ignore_unknown": ignore_unknown, "max_recursion_depth": max_recursion_depth}
-    form, old = read_written(text, type(edited), form, options)
-    written = _WRITTEN_FORMS[form]
-
-    def parse(text: str) -> DynamicMessage:
-        return written.parse(text, type(edited), **options)
-
-    if old == edited:
+    body = text.removeprefix(_BOM)
+    ends_lines_by_cr = "\r" in body and "\n" not in body
+    body = body.replace("\r", "\n") if ends_lines_by_cr else body
+    form, parse = read_written(body, type(edited), form, options)
+    if (old := parse(body).message) == edited:
         return original
     intent = Intent(
         write_zeros=write_zeros,
         ignore_unknown=ignore_unknown,
         deleted=_deleted_indexes(old, deleted),
     )
-    body = text.removeprefix(_BOM)
-    ends_lines_by_cr = "\r" in body and "\n" not in body
-    body = body.replace("\r", "\n") if ends_lines_by_cr else body
-    body = spliced(body, written.splices(body, old, edited, intent))
+    body = _WRITTEN_FORMS[form].edit(body, parse, edited, intent)
     body = body.replace("\n", "\r") if ends_lines_by_cr else body
+    _check(lambda each: parse(each).message, body, edited)
     result = _BOM + body if text.startswith(_BOM) else body
-    _check(parse, result, edited)
     return result.encode() if isinstance(original, bytes) else result
 
 
@@ -116,12 +123,19 @@ def _deleted_indexes(old: DynamicMessage, path: str | Path | None) -> dict[Any, 
 
 def read_written(
     text: str, message_class: type[DynamicMessage], form: Any, options: dict[str, Any]
-) -> tuple[Any, DynamicMessage]:
-    """Return a text's form and its message. If no form suits, raise the later fault."""
+) -> tuple[Any, Callable[[str], Parsed]]:
+    """Return a text's form, and its parser, which remembers the last text that it was given.
+
+    If no form suits, raise the later fault.
+    """
     faults = []
     for each in [form] if form else [_form_of(text, message_class.DESCRIPTOR), "yaml"]:
+        parse = lru_cache(maxsize=1)(
+            partial(_WRITTEN_FORMS[each].parse, message_class=message_class, **options)
+        )
         try:
-            return each, _WRITTEN_FORMS[each].parse(text, message_class, **options)
+            parse(text)
+            return each, parse
         except (json_format.ParseError, text_format.ParseError) as error:
             faults.append(error)
     # JSON's fault has no line if it is one of a field, and then the text is surely JSON.

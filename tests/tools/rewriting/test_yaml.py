@@ -212,3 +212,13 @@ def test_adding_values_keeps_every_comment(Model, random):
             part.limits["new"] = 1
         result = tools.rewrite(text, wanted, form="yaml")
         assert re.findall("# [ac].{2}", result) == re.findall("# [ac].{2}", text)
+
+
+def test_an_edit_parses_the_text_once_before_and_once_after(monkeypatch):
+    A = dynproto.load({"a.proto": "message A { optional int32 size = 1; }"}).message_class("A")
+    parse, texts = yaml.parse, []
+    monkeypatch.setattr(
+        yaml, "parse", lambda text, loader: texts.append(text) or parse(text, loader)
+    )
+    assert tools.rewrite("size: 1\n", A(size=2), form="yaml") == "size: 2\n"
+    assert texts == ["size: 1\n", "size: 2\n"]

@@ -6,13 +6,13 @@ another pass gives those that should have stayed their own values in the same wa
 """
 
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from dynproto import DynamicMessage, EncodeError, FieldDescriptor
-from dynproto._support.limits import DEPTH_CEILING
 from dynproto._support.recursion import Steps, run_steps
-from dynproto.records._readable import parse_yaml
+from dynproto.records._readable import Parsed
 from dynproto.tools._rewriting.changes import Intent, Order
 from dynproto.tools._rewriting.json_values import (
     Dicts,
@@ -23,7 +23,7 @@ from dynproto.tools._rewriting.json_values import (
     number_like,
 )
 from dynproto.tools._rewriting.layout import Block
-from dynproto.tools._rewriting.splices import Splice, spliced
+from dynproto.tools._rewriting.splices import spliced
 from dynproto.tools._rewriting.yaml_text.anchors import Anchors
 from dynproto.tools._rewriting.yaml_text.layout import YamlLayout
 from dynproto.tools._rewriting.yaml_text.scanning import Slot, YamlScanner
@@ -42,30 +42,25 @@ _HEX = re.compile(r"0x([0-9a-fA-F]+)")
 _BLOCK_SCALAR = re.compile(r"[|>][-+\d]*+([^\r\n]*+)\s*?^( *+)(?=\S)", re.MULTILINE)
 
 
-def yaml_splices(
-    text: str, old: DynamicMessage, new: DynamicMessage, intent: Intent
-) -> list[Splice]:
+def edit_yaml(
+    text: str, parse: Callable[[str], Parsed], new: DynamicMessage, intent: Intent
+) -> str:
     line_end = "" if text.endswith("\n") or not text else "\r\n" if "\r\n" in text else "\n"
-    result = text + line_end
+    result, old = text + line_end, parse(text).message
     for _ in range(_MOST_PASSES):
-        editor = _Editor(result, new, intent)
+        editor = _Editor(result, parse(result).document, new, intent)
         result, before = editor.edited(old), result
         # A block scalar at the end may need the line end that the file lacked.
         for candidate in dict.fromkeys([result.removesuffix(line_end), result]):
             try:
-                old = parse_yaml(
-                    candidate,
-                    type(new),
-                    ignore_unknown=intent.ignore_unknown,
-                    max_recursion_depth=DEPTH_CEILING,
-                )
+                old = parse(candidate).message
             except ParseError as error:
                 raise editor.anchors.explain(error) from error
             if old == new or is_same(editor.dicts.of(old), editor.wanted):
-                return [Splice(0, len(text), candidate)]
+                return candidate
         if result == before:
             break
-    return [Splice(0, len(text), result)]
+    return result
 
 
 def _style_of(text: str) -> _printing.BlockStyle:
@@ -80,9 +75,9 @@ def _style_of(text: str) -> _printing.BlockStyle:
 
 
 class _Editor:
-    def __init__(self, text: str, new: DynamicMessage, intent: Intent) -> None:
+    def __init__(self, text: str, document: Document, new: DynamicMessage, intent: Intent) -> None:
         self._text, self._descriptor = text, new.DESCRIPTOR
-        self._document = Document(text, new.DESCRIPTOR, max_recursion_depth=DEPTH_CEILING)
+        self._document = document
         self.anchors = Anchors(self._document)
         self._scanner, self._layout = YamlScanner(text), YamlLayout(text)
         self._style = _style_of(text)
