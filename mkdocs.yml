@@ -63,6 +63,7 @@ nav:
       - from-google-protobuf.md
       - records.md
       - arrow.md
+      - datasets.md
       - kafka.md
       - grpc.md
   - Reference: []

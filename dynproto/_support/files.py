@@ -1,30 +1,80 @@
-"""Replacing a file so that a failure loses nothing and leaves nothing."""
+"""Replacing a file, here or at a URL, so that a failure loses and leaves nothing."""
 
 import errno
 import os
+import re
 import signal
 import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+WEB = ("http://", "https://")
+_URL = re.compile(r"\w[\w+.-]+(?:://|::)")
+_PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
 _MOST_LINKS = 40
 _ACCESS_LIST = "system.posix_acl_access"
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _drafts: dict[Path, int] = {}  # With the process that made each, since a fork inherits them.
 
 
+def is_url(name: str) -> bool:
+    return bool(_URL.match(name)) and not os.path.lexists(name)
+
+
+def shown_url(url: str) -> str:
+    """Leave out a password, and a query, which may be a signature."""
+    return _PASSWORD.sub("", url.partition("?")[0] if url.startswith(WEB) else url)
+
+
+def filesystem_of(url: str, storage_options: Mapping[str, Any] | None = None) -> tuple[Any, str]:
+    """Return fsspec's file system for a URL, and the path in it."""
+    try:
+        fsspec = import_module("fsspec")
+    except ImportError:
+        raise ModuleNotFoundError("a URL needs the urls extra: pip install fsspec") from None
+    try:
+        filesystem, path = fsspec.url_to_fs(url, **storage_options or {})
+    except ValueError as error:  # As for a protocol that it does not know.
+        raise OSError(errno.EINVAL, str(error), shown_url(url)) from None
+    # fsspec keeps its listings, and would leave out what has been written since.
+    filesystem.invalidate_cache()
+    return filesystem, path
+
+
+def destination_of(name: str, storage_options: Mapping[str, Any] | None = None) -> tuple[Any, str]:
+    """Return where to write: a file system, or None for this machine's, and the path in it."""
+    if not is_url(name):
+        return None, name
+    if name.startswith(WEB):
+        raise OSError(errno.EROFS, "a web address is only read", shown_url(name))
+    filesystem, path = filesystem_of(name, storage_options)
+    return None if "file" in filesystem.protocol else filesystem, path
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(
+    path: str | os.PathLike[str], storage_options: Mapping[str, Any] | None = None
+) -> Iterator[BinaryIO]:
     """Yield a stream whose content becomes the file at `path` if the block succeeds.
 
     A link is followed, and the file keeps its permissions and extended attributes. A folder or a
     read-only file raises OSError before the block runs. What is not a file of its own, such as a
-    device, a named pipe or /dev/stdout, is written to directly.
+    device, a named pipe or /dev/stdout, is written to directly. What is for a URL waits in a
+    temporary file until the block ends.
     """
-    name = os.fspath(path)
+    filesystem, name = destination_of(os.fspath(path), storage_options)
+    if filesystem is not None:
+        if os.fspath(path).endswith("/") or filesystem.isdir(name):
+            raise _refusal(errno.EISDIR, shown_url(os.fspath(path)))
+        with import_module("tempfile").TemporaryDirectory() as folder:
+            with open(draft := os.path.join(folder, "draft"), "wb") as stream:
+                yield stream
+            filesystem.put_file(draft, name)
+        return
     if not name:
         raise _refusal(errno.ENOENT, name)
     if os.path.basename(name) in ("", ".", "..") or os.path.isdir(name):

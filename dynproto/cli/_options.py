@@ -36,7 +36,10 @@ _include_option = click.option(
     help="Where to look for the imports of .proto files. Repeatable.",
 )
 output_option = click.option(
-    "-o", "--output", metavar="FILE", help="Write to FILE, which is replaced only on success."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write to FILE or a URL, which is replaced only on success.",
 )
 type_option = click.option(
     "-t",

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, Literal, TextIO
 import click
 
 from dynproto._support.compressions import compression_by_name, compressor, form_suffix
-from dynproto._support.files import replacing
+from dynproto._support.files import destination_of, replacing, shown_url
 from dynproto.cli._pager import Pager, pager_command
-from dynproto.records import framing_by_name
+from dynproto.records import File, framing_by_name
 
 FINDING = 1
 TROUBLE = 2
@@ -75,19 +75,28 @@ def check_name(path: str | None, *forms: str) -> None:
         )
 
 
-def note_input(file: str | int) -> None:
+def note_input(file: File | str | int) -> None:
     """Keep `open_output` from replacing a file that the command reads."""
     if context := click.get_current_context(silent=True):
         with suppress(OSError, ValueError):  # A source need not be a file.
-            context.meta.setdefault(_INPUTS, []).append(os.stat(file))
+            place = (file.filesystem, file.path) if isinstance(file, File) else (None, file)
+            context.meta.setdefault(_INPUTS, set()).add(_identity(*place))
+
+
+def _identity(filesystem: Any, path: str | int) -> object:
+    if filesystem is not None and "file" not in filesystem.protocol:
+        return filesystem.unstrip_protocol(path)
+    facts = os.stat(path)
+    return facts.st_dev, facts.st_ino
 
 
 def _refuse_input(path: str | os.PathLike[str]) -> None:
     context = click.get_current_context(silent=True)
-    if context and os.path.isfile(path):
-        ours = os.stat(path)
-        if any(os.path.samestat(ours, each) for each in context.meta.get(_INPUTS, ())):
-            raise click.UsageError(f"{path} is an input, and would be lost; give -o another name.")
+    filesystem, name = destination_of(os.fspath(path))
+    inputs = context.meta.get(_INPUTS, ()) if context else ()
+    if (filesystem or os.path.isfile(name)) and _identity(filesystem, name) in inputs:
+        shown = shown_url(os.fspath(path))
+        raise click.UsageError(f"{shown} is an input, and would be lost; give -o another name.")
 
 
 def tab_separated(cells: list[str]) -> str:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from importlib import import_module
 from itertools import filterfalse
 from typing import Any, BinaryIO
 from urllib.parse import unquote
@@ -14,16 +13,14 @@ from urllib.parse import unquote
 from attrs import field, frozen
 
 from dynproto._support.compressions import LINES_SUFFIXES, form_suffix
+from dynproto._support.files import WEB, filesystem_of, is_url, shown_url
 from dynproto.records._errors import RecordError
 from dynproto.records._reader import Reader
 
-_URL = re.compile(r"\w[\w+.-]+(?:://|::)")
 _WILDCARD = re.compile(r"[*?[]")
 # Jobs leave `_SUCCESS`, `_temporary/` and `.part.crc` beside their output. `_a=1` is a partition.
 _MARKER = re.compile(r"\.|_[^=]*$|.*_\$folder\$$")
-_PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
 _SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
-_WEB = ("http://", "https://")
 # s3fs would hold 50 MB for each open file.
 _BLOCK_SIZE = 8 << 20
 # Nothing, compressed, takes a header and perhaps the file's name.
@@ -47,7 +44,7 @@ class File:
         """Open it for reading. Unless it `seeks`, a web server need not know ranges."""
         if self.filesystem is None:
             return open(self.path, "rb")
-        is_streamed = self.path.startswith(_WEB) and not seeks
+        is_streamed = self.path.startswith(WEB) and not seeks
         size = 0 if is_streamed else _BLOCK_SIZE
         stream: BinaryIO = self.filesystem.open(self.path, "rb", block_size=size)
         return stream
@@ -81,11 +78,10 @@ def find_files(
             continue
         # A path of fsspec's own has a URL for its text, and no name in the file system.
         text = os.fsdecode(source) if not hasattr(source, "protocol") else str(source)
-        is_url = _URL.match(text) and not os.path.lexists(text)
-        files = list(_remote(text, storage_options or {}) if is_url else _local(text))
+        files = list(_remote(text, storage_options) if is_url(text) else _local(text))
         if not files:
             reason = "no data files" if os.path.isdir(text) else os.strerror(errno.ENOENT)
-            raise FileNotFoundError(errno.ENOENT, reason, _shown(text) if is_url else text)
+            raise FileNotFoundError(errno.ENOENT, reason, shown_url(text) if is_url(text) else text)
         for file in sorted(files, key=lambda each: each.name):
             found.setdefault((file.filesystem, file.path), file)
     return list(found.values())
@@ -159,22 +155,16 @@ def _is_meant(name: str, pattern: str) -> bool:
     return all(each.startswith(starts) for each in markers)
 
 
-def _remote(url: str, storage_options: Mapping[str, Any]) -> Iterator[File]:
-    try:
-        fsspec = import_module("fsspec")
-    except ImportError:
-        raise ModuleNotFoundError("a URL needs the urls extra: pip install fsspec") from None
-    filesystem, pattern = fsspec.url_to_fs(url, **storage_options)
-    if pattern.startswith(_WEB):
+def _remote(url: str, storage_options: Mapping[str, Any] | None) -> Iterator[File]:
+    filesystem, pattern = filesystem_of(url, storage_options)
+    if pattern.startswith(WEB):
         # A web server has no folders, and `?` starts a query.
         try:
             size = filesystem.info(pattern)["size"]
         except FileNotFoundError:
             return
-        yield File(_shown(pattern), pattern, size or 0, filesystem)
+        yield File(shown_url(pattern), pattern, size or 0, filesystem)
         return
-    # fsspec keeps its listings, and would leave out what has been written since.
-    filesystem.invalidate_cache()
     if _WILDCARD.search(pattern) and not filesystem.exists(pattern):
         matches = filesystem.glob(pattern, detail=True)
     else:
@@ -184,9 +174,6 @@ def _remote(url: str, storage_options: Mapping[str, Any]) -> Iterator[File]:
         for path, own in below.items():
             if not path.endswith("/") and _is_meant(path, pattern):
                 size = own["size"] if "size" in own else filesystem.size(path)
-                yield File(_shown(filesystem.unstrip_protocol(path)), path, size or 0, filesystem)
-
-
-def _shown(url: str) -> str:
-    """Leave out a password, and a query, which may be a signature."""
-    return _PASSWORD.sub("", url.partition("?")[0] if url.startswith(_WEB) else url)
+                yield File(
+                    shown_url(filesystem.unstrip_protocol(path)), path, size or 0, filesystem
+                )

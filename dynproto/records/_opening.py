@@ -10,7 +10,14 @@ from typing import Any
 from dynproto import wire
 from dynproto.records import _compression, _recognizing
 from dynproto.records._errors import DamageError, RecordError, RecordWarning, too_large
-from dynproto.records._framings import grpc_frames, json_values, lines, spellings, yaml_documents
+from dynproto.records._framings import (
+    grpc_frames,
+    json_values,
+    lines,
+    prefixed,
+    spellings,
+    yaml_documents,
+)
 from dynproto.records._pieces import SINGLE, SPELLINGS, WRITTEN, Format, Unstated
 from dynproto.records._source import CHUNK_SIZE, Source
 
@@ -248,6 +255,31 @@ class Opening:
                 else:
                     self._doubt(reason, str(likely))
 
+    def check_stream(self, declares: Callable[[bytes], bool], *, goes_on: bool) -> None:
+        """Refuse what is no stream of its framing, since some of its pieces would pass for records.
+
+        Unless the reading `goes_on`, the first piece that does not will stop it.
+        """
+        head, framing = self.head(), str(self.stored.framing)
+        if framing not in prefixed.HEADER_SIZES or framing == "tfrecord":
+            return
+        payloads, used = _recognizing.sample(head, framing)
+        is_cut = used < len(head) < CHUNK_SIZE
+        if payloads and not is_cut and all(map(declares, payloads)):
+            return
+        bad = sum(not _recognizing.may_be_record(each) for each in payloads)
+        if head and declares(head) and len(self.source.peek(len(head) + 1)) == len(head):
+            if is_cut or bad:
+                raise _no_stream(framing, SINGLE)
+            self._doubt(f"it is one message, or {_recognizing.DESCRIPTIONS[framing]}", SINGLE)
+        elif goes_on and (bad or not any(payloads)):
+            likely = _recognizing.likely_alternative(head, framing)
+            is_mostly_bad = 2 * bad > sum(map(bool, payloads))
+            if (likely and payloads) or (
+                is_mostly_bad and (is_cut or _recognizing.foreign_format(head))
+            ):
+                raise _no_stream(framing, likely)
+
     def _check_single(self, head: bytes, is_whole: bool, is_binary: bool) -> None:
         payloads, used = _recognizing.sample(head, "varint")
         is_tiled = is_whole and used == len(head) and len(payloads) > 1 and all(payloads)
@@ -256,6 +288,12 @@ class Opening:
         spelling = spellings.spelling_of(head) if is_whole and not is_binary else None
         if spelling and wire.is_well_formed(head) and _decodes(head, spelling):
             self._doubt(f"it is binary, but could also be {spelling}", spelling)
+
+
+def _no_stream(framing: str, likely: str | None) -> RecordError:
+    error = RecordError(f"it is not {_recognizing.DESCRIPTIONS[framing]}")
+    error.likely_framing = likely
+    return error
 
 
 def _size_left(stream: Any) -> int:

@@ -14,6 +14,7 @@ from dynproto import (
     DynamicMessage,
     Error,
     GetMessageClass,
+    UnknownFieldSet,
     default_pool,
     json_format,
     text_format,
@@ -125,6 +126,8 @@ class Reader:
             self.format = opening.stored
             self.format.compression = opening.decompress(compression)
             self._settle(opening, framing if framing in WRITTEN else form, expect)
+            if goes_on or isinstance(framing, Unstated):
+                opening.check_stream(self._declares, goes_on=goes_on)
             if topics is not None and self.format.framing != "mcap":
                 raise RecordError("it is not MCAP, so it has no topics")
             self._head, self._spelt_head = opening.head(), opening.spelt_head
@@ -293,7 +296,7 @@ class Reader:
                 ignore_unknown=ignore,
                 max_recursion_depth=depth,
                 unknown=self._unknown,
-            )
+            ).message
         return text_format.Parse(
             data,
             message_class(),
@@ -308,6 +311,12 @@ class Reader:
             return self._class is not None and self._parse(data, form, self._class) is not None
         except Error:
             return form == "json" and json_values.holds_many(data, may_be_arrays=False)
+
+    def _declares(self, data: bytes) -> bool:
+        """Tell whether the bytes are a message of the class, with none but its own fields."""
+        with suppress(DecodeError):
+            return self._class is not None and not UnknownFieldSet(self._class.FromString(data))
+        return False
 
     def _settle(self, opening: Opening, form: str | None, expect: str | None) -> None:
         is_stated = form is not None

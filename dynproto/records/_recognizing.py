@@ -185,9 +185,13 @@ def likely_framing(head: bytes, *, is_whole: bool) -> str | None:
     return next((each for each in candidates if _fits(head, each, is_whole)), None)
 
 
+def may_be_record(payload: bytes) -> bool:
+    return wire.is_well_formed(payload) or _confluent_header(payload) is not None
+
+
 def _fits(head: bytes, framing: str, is_whole: bool) -> bool:
     payloads, used = sample(head, framing)
-    if not all(wire.is_well_formed(each) or _confluent_header(each) for each in payloads):
+    if not all(map(may_be_record, payloads)):
         return False
     rest = head[used:]
     if framing == "grpc" and rest[:1] and rest[0] in grpc_frames.FLAGS[1:]:

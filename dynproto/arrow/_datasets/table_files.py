@@ -3,10 +3,11 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any, BinaryIO
 
@@ -14,13 +15,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dynproto import records
-from dynproto._support.files import replacing
+from dynproto._support.files import destination_of, replacing, shown_url
 from dynproto.arrow._datasets.dataset import Dataset
 from dynproto.arrow._datasets.parquet import read_parquet, with_nanoseconds
 from dynproto.arrow._datasets.partitions import partition_columns
 from dynproto.arrow._options import at_least, check_choice
 
 _FORMS = ("parquet", "arrow", "arrows")
+_IS_TAKEN = "it exists, and is no empty folder"
 _TYPE_KEY = b"dynproto.type"
 # A row group is held in memory until it is whole.
 _ROW_GROUP_BYTES = 32 << 20
@@ -33,16 +35,20 @@ def write_file(
     form: str = "parquet",
     *,
     type_name: str | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> int:
     """Write "parquet", "arrow", or "arrows" for Arrow's stream format, and return the row count.
 
-    `type_name` is stored for `read_file`, and a Dataset knows its own. A path is replaced only on
-    success.
+    `type_name` is stored for `read_file`, and a Dataset knows its own. A path or a URL is replaced
+    only on success.
     """
     check_choice("form", form, _FORMS)
     if isinstance(table, Dataset):
-        return _write(_stored(table, form), destination, form, type_name or _type_name(table))
-    return _write(table, destination, form, type_name)
+        table, type_name = _stored(table, form), type_name or _type_name(table)
+    if not isinstance(destination, str | os.PathLike):
+        return _write(table, destination, form, type_name)
+    with replacing(destination, storage_options) as stream:
+        return _write(table, stream, form, type_name)
 
 
 def _type_name(data: Dataset) -> str | None:
@@ -57,7 +63,7 @@ def _stored(data: Dataset, form: str) -> pa.RecordBatchReader:
 
 def _write(
     table: pa.RecordBatchReader,
-    destination: str | os.PathLike[str] | BinaryIO,
+    destination: BinaryIO,
     form: str,
     type_name: str | None,
     stop: Event | None = None,
@@ -66,8 +72,6 @@ def _write(
     schema = table.schema.with_metadata((table.schema.metadata or {}) | labels)
     count = 0
     with ExitStack() as stack:
-        if isinstance(destination, str | os.PathLike):
-            destination = stack.enter_context(replacing(destination))
         if form == "parquet":
             writer = pq.ParquetWriter(destination, schema)
         else:
@@ -102,18 +106,26 @@ def _groups(table: pa.RecordBatchReader) -> Iterator[list[pa.RecordBatch]]:
 
 
 def write_folder(
-    data: Dataset, folder: str | os.PathLike[str], form: str = "parquet", *, size: int | None = None
+    data: Dataset,
+    folder: str | os.PathLike[str],
+    form: str = "parquet",
+    *,
+    size: int | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> int:
     """Write a file for each part of `data.split(size)`, in its threads, and return the row count.
 
     The folder appears only on success. One that exists and is not empty raises FileExistsError.
+    The files for a URL wait in a temporary folder until all are whole.
     """
     check_choice("form", form, _FORMS)
     threads, total, report = data._threads, data.size, data._progress
     if size is None:
         size = min(max(-(-total // threads), _LEAST_PART), _LARGEST_PART)
     stop = Event()
-    with _drafting(Path(folder)) as draft, ThreadPoolExecutor(threads) as pool:
+    filesystem, path = destination_of(os.fspath(folder), storage_options)
+    drafting = _uploading(filesystem, path) if filesystem else _drafting(Path(path))
+    with drafting as draft, ThreadPoolExecutor(threads) as pool:
         parts = data.split(at_least(1, "size", size))
         done, width = [0] * len(parts), max(len(str(len(parts))), 5)
 
@@ -134,10 +146,26 @@ def write_folder(
 
 
 @contextmanager
+def _uploading(filesystem: Any, folder: str) -> Iterator[Path]:
+    """An object store renames no folder, so a failed upload is taken back."""
+    if any(not name.endswith("/") for name in filesystem.find(folder)):
+        raise FileExistsError(
+            errno.EEXIST, _IS_TAKEN, shown_url(filesystem.unstrip_protocol(folder))
+        )
+    with TemporaryDirectory() as draft, ExitStack() as undoing:
+        yield Path(draft)
+        for name in sorted(os.listdir(draft)):
+            path = f"{folder.rstrip('/')}/{name}"
+            filesystem.put(os.path.join(draft, name), path)
+            undoing.callback(filesystem.rm_file, path)
+        undoing.pop_all()
+
+
+@contextmanager
 def _drafting(folder: Path) -> Iterator[Path]:
     target = folder.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise FileExistsError(errno.EEXIST, "it exists, and is no empty folder", str(folder))
+        raise FileExistsError(errno.EEXIST, _IS_TAKEN, str(folder))
     draft = target.with_name(f".dynproto-{os.urandom(8).hex()}.tmp")
     try:
         draft.mkdir()

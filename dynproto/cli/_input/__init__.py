@@ -2,7 +2,7 @@
 
 from dynproto.cli._input.by_type import ByType
 from dynproto.cli._input.faults import DamageError, explain
-from dynproto.cli._input.opening import Input, input_files, open_input, remarks_on
+from dynproto.cli._input.opening import Input, input_files, message_files, open_input, remarks_on
 from dynproto.cli._reading import Reading
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Reading",
     "explain",
     "input_files",
+    "message_files",
     "open_input",
     "remarks_on",
 ]

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import click
@@ -13,6 +13,7 @@ import click
 import dynproto
 from dynproto import Descriptor, DynamicMessage, GetMessageClass, records, tools
 from dynproto._support.compressions import compression_by_name
+from dynproto._support.files import is_url
 from dynproto._support.limits import DEPTH_CEILING
 from dynproto.cli._input.faults import DamageError, explain, framing_advice
 from dynproto.cli._input.replaying import Replay
@@ -123,6 +124,19 @@ class Input:
             raise click.UsageError(f"{self.name} is {self.form}, so it needs --type.")
         report("note", f"reading {self.name} as {sole.full_name}, the only outermost type")
         return sole
+
+    def first_to_fit(self, names: Sequence[str]) -> Descriptor | None:
+        """Unless --type names one, return the first type that declares all of the first records."""
+        if self._reading.type_name or self.form != "binary":
+            return None
+        payloads = [each.data for each in self._look_ahead(_MESSAGES_SAMPLED)]
+        for name in names:
+            with suppress(KeyError, dynproto.DecodeError):
+                descriptor = tools.find_type(self._reading.pool, name)
+                messages = map(GetMessageClass(descriptor).FromString, payloads)
+                if not any(map(dynproto.UnknownFieldSet, messages)):
+                    return descriptor
+        return None
 
     def require_type(self) -> Descriptor:
         descriptor = self.find_type()
@@ -263,6 +277,12 @@ def input_files(paths: Sequence[str]) -> list[File | str | None]:
     return list(records.find_files(map(_file_of, paths)))
 
 
+def message_files(paths: Sequence[str], reading: Reading) -> list[Any]:
+    """List the input files, less the empty shards that would each pass for one message."""
+    files: list[Any] = input_files(paths)
+    return files if reading.framing or len(files) == 1 else records.without_empty_shards(files)
+
+
 @contextmanager
 def open_input(
     path: File | str | None,
@@ -279,6 +299,10 @@ def open_input(
         raise click.ClickException("stdin is closed; name a file")
     if path is None and sys.stdin.isatty():
         raise click.UsageError("Missing argument 'FILE' (or '-' for stdin).")
+    if isinstance(path, str) and is_url(path):
+        path, *others = records.find_files(path)
+        if others:
+            raise click.UsageError(f"The URL stands for several files, such as {path.name}.")
     file = path if isinstance(path, File) else None
     name = "stdin" if is_stdin else file.name if file else _file_of(str(path))
     expect = "text" if is_written else "binary" if is_binary else None
@@ -288,8 +312,7 @@ def open_input(
         else open(0 if is_stdin else name, "rb", closefd=not is_stdin) as stream,
         remarks_on(name, reading),
     ):
-        if file is None or file.filesystem is None:
-            note_input(stream.fileno())
+        note_input(file or stream.fileno())
         is_once = is_read_again and (file is None or file.size is None)
         own: Any = Replay(stream, name) if is_once else stream
         source = Input(name, own, reading, expect=expect, is_edited=is_edited, file=file)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from dynproto._support.errors import SchemaError
-from dynproto._support.files import replacing
+from dynproto._support.files import is_url, replacing
 from dynproto.descriptor import Descriptor, DescriptorPool, FileDescriptor, MethodDescriptor
 from dynproto.descriptor._fault import printable
 from dynproto.schema._export.python_modules import module_names, module_text
@@ -78,6 +78,10 @@ def export(
     if folder is not None:
         if not os.fspath(folder):
             raise ValueError("the folder's path is empty")
+        if is_url(os.fspath(folder)):
+            raise SchemaError(
+                "a folder of schema files is written only on this machine, not to a URL"
+            )
         _write_below(Path(folder), _sparing_code(Path(folder), files) if form == "typed" else files)
     return files
 

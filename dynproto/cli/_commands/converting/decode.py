@@ -14,7 +14,7 @@ from dynproto.cli import _tables
 from dynproto.cli._commands.converting.to_table import is_folder, make_table
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form, respelt
-from dynproto.cli._input import ByType, DamageError, Input, input_files, open_input
+from dynproto.cli._input import ByType, DamageError, Input, message_files, open_input
 from dynproto.cli._options import full_option, output_option, plain_nans_option
 from dynproto.cli._output import Audience, Output, audience_of, escape_controls, open_output, report
 from dynproto.cli._progress import with_progress
@@ -102,12 +102,12 @@ def command(
         # A single file that is named is the whole of the data, wherever it lies.
         has_partitions = len(files) != 1 or not os.path.isfile(files[0])
         shape |= {"where": where, "meta": facts, "partitions": has_partitions}
-        make_table(_sources(files, reading), reading, to, output, shape)
+        make_table(message_files(files, reading), reading, to, output, shape)
         return
     if shape:
         name = next(iter(shape)).replace("_", "-")
         raise click.UsageError(f"--{name} is for --to parquet or arrow.")
-    sources = _sources(files, reading)
+    sources = message_files(files, reading)
     is_many = len(sources) > 1
     with ExitStack() as stack:
         shower = None
@@ -134,11 +134,6 @@ def command(
                     shower.show_typed(source, descriptor, where)
                 else:
                     shower.show_untyped(source)
-
-
-def _sources(paths: tuple[str, ...], reading: Reading) -> list[Any]:
-    files: list[Any] = input_files(paths)
-    return files if reading.framing or len(files) == 1 else records.without_empty_shards(files)
 
 
 def _type_of(source: Input, reading: Reading, *, is_needed: bool) -> Descriptor | None:

@@ -50,11 +50,13 @@ def make_table(
         if descriptor is None or not isinstance(first, records.File):
             source = stack.enter_context(open_input(first, reading, is_read_again=True))
             if descriptor is None and not source.has_own_types:
-                descriptor = source.require_type()
+                if options.get("features"):
+                    descriptor = source.first_to_fit(["Example", "SequenceExample"])
+                descriptor = descriptor or source.require_type()
             first = source.from_the_start()
         for file in sources:
-            if isinstance(file, records.File) and file.filesystem is None:
-                note_input(file.path)
+            if isinstance(file, records.File):
+                note_input(file)
         try:
             with (
                 remarks_on(None, reading),

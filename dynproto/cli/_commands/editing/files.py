@@ -8,6 +8,7 @@ import click
 
 from dynproto import DynamicMessage, EncodeError, records, tools
 from dynproto._support.compressions import compression_by_name
+from dynproto._support.files import is_url
 from dynproto.cli._input import ByType, Input, open_input
 from dynproto.cli._options import output_option, path_errors
 from dynproto.cli._output import open_output, report
@@ -48,6 +49,8 @@ def edit_file(
 ) -> None:
     if in_place and (output is not None or file in (None, "-")):
         raise click.UsageError("--in-place takes a FILE, and no -o.")
+    if in_place and is_url(str(file)):
+        raise click.UsageError("--in-place is not for a URL; give it after -o as well.")
     reading, total, has_changed = Reading(**options), 0, False
     # The input is closed before the output takes its place, since Windows replaces no open file.
     with (

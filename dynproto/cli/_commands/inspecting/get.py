@@ -13,7 +13,7 @@ from dynproto import Descriptor, DynamicMessage, tools
 from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form, respelt
-from dynproto.cli._input import ByType, open_input
+from dynproto.cli._input import ByType, message_files, open_input
 from dynproto.cli._options import (
     full_option,
     output_option,
@@ -60,8 +60,8 @@ def command(
     values, [?size > 1] for a filter, ..name for any depth, and (package.name) for an extension or
     the content of an Any. With no schema, fields go by their numbers.
 
-    Several paths give a line for each element that they share. Several files are named before
-    their values.
+    Several paths give a line for each element that they share. FILE may be a folder, a glob or a
+    URL, and several files are named before their values.
 
     \b
     Examples:
@@ -70,9 +70,10 @@ def command(
       dynproto get graph.node.name graph.node.input model.onnx --to json
       dynproto get ..doc_string --with-path *.onnx
     """
-    texts, files = _paths_and_files(arguments)
+    texts, given = _paths_and_files(arguments)
     form = output_form(to, output, "tsv")
     reading = Reading(**options, audience=audience_of(output, is_for_programs=True))
+    files = message_files(given, reading)
     with open_output(output, paged=True) as out:
         written = itertools.count()
 
@@ -130,11 +131,11 @@ def _find(path: tools.Path, message: DynamicMessage) -> Iterator[Match]:
     return (each for each in path.find(message) if not (has_both and each.is_container))
 
 
-def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str | None]]:
+def _paths_and_files(arguments: tuple[str, ...]) -> tuple[Sequence[str], Sequence[str]]:
     """The paths end at the first file that exists, or else before the last argument."""
     are_files = [each == "-" or os.path.exists(each) for each in arguments]
     if len(arguments) == 1:
-        return arguments, [None]
+        return arguments, []
     if are_files == [True, False] and os.path.isfile(arguments[0]):
         return arguments[1:], arguments[:1]
     first_file = [*are_files[:-1], True].index(True, 1)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, raw, schema, tools
-from dynproto.cli._input import open_input
+from dynproto.cli._input import message_files, open_input
 from dynproto.cli._options import output_option, path_errors
 from dynproto.cli._output import check_name, open_output, report
 from dynproto.cli._progress import working
@@ -47,7 +47,7 @@ def command(
     reading = Reading(**options)
     known: Descriptor | None = None
     samples: list[bytes] = []
-    for file in files or [None]:
+    for file in message_files(files, reading):
         with open_input(file, reading, is_binary=True) as source:
             if (
                 reading.schemas
