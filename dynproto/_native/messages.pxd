@@ -123,7 +123,8 @@ cdef class MessageStore(Node):
     # A message is a span, a body, or both: opening keeps the span until something below changes.
     cdef Span _span_
     cdef Body _body_
-    cdef bint _is_changed_  # if so, neither it nor any ancestor has a span
+    cdef uint8_t _glances_  # how many values were read from the span, without opening it
+    cdef uint8_t _is_changed_  # if so, neither it nor any ancestor has a span
     cdef AtomicInt _lock_
     cdef object __weakref__
 

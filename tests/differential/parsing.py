@@ -1,6 +1,6 @@
 """What must hold for any bytes at all. The atheris target for the binary format uses it too."""
 
-from dynproto import DecodeError, EncodeError
+from dynproto import ENGINE, DecodeError, EncodeError
 from tests.differential.libraries import DECODE_ERRORS, content, reaches_message_set
 
 
@@ -12,6 +12,11 @@ def observe(message_type, data):
     except DecodeError as error:
         return {"error": str(error)}
     values = content(read)
+    if ENGINE == "native":  # It reads the first few scalars without opening the message.
+        for field in message_class.DESCRIPTOR.fields:
+            if not field.is_repeated and field.message_type is None:
+                first = message_class.FromString(data).GetField(field)
+                assert repr(first) == repr(read.GetField(field)), field.name
     results = {}
     for name, probe in _PROBES.items():
         results[name] = probe(message_class.FromString(data))

@@ -219,6 +219,16 @@ def test_a_list_that_is_built_keeps_its_finished_elements_as_bytes():
     ]
 
 
+@native_only
+def test_reading_a_scalar_of_a_small_message_makes_none_of_its_other_values():
+    N = load_n()
+    data = N(i=7, s="text " * 20, c={"i": 1}, r=[{}, {}]).SerializeToString()
+    messages = [N.FromString(data) for _ in range(1000)]
+    total, size, _ = traced(lambda: sum(message.i for message in messages))
+    assert total == 7000
+    assert size < 20 * 1000
+
+
 def test_what_is_held_stays_part_of_its_element():
     N = load_n()
     message = long_list(N)

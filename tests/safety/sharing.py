@@ -176,6 +176,6 @@ def anything_at_once():
 if __name__ == "__main__":
     sys.setswitchinterval(1e-5)
     random.seed(0)
-    works = (readers_agree, writers_of_separate_parts_lose_nothing, anything_at_once)
+    works = [globals()[name] for name in sys.argv[2:]]
     rounds = range(int(sys.argv[1]))
     apart.report((f"{work.__name__} {turn}", work) for turn in rounds for work in works)

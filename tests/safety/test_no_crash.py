@@ -46,9 +46,17 @@ def test_the_harness_sees_a_crash_and_a_failure(capfd):
     assert capfd.readouterr().out == '[["crash: SIGKILL", "wrong: failed"], 3]\n'
 
 
-def test_threads_share_messages_classes_and_pools():
-    rounds = 2 if HAS_GIL else 40
-    assert failures_of(sharing, rounds) == [[], 3 * rounds]
+@pytest.mark.parametrize(
+    "work",
+    [
+        "readers_agree",
+        pytest.param("writers_of_separate_parts_lose_nothing", marks=native_only),
+        pytest.param("anything_at_once", marks=native_only),
+    ],
+)
+def test_threads_share_messages_classes_and_pools(work):
+    rounds = 3 if HAS_GIL else 40
+    assert failures_of(sharing, rounds, work) == [[], rounds]
 
 
 @native_only

@@ -26,6 +26,8 @@ cdef inline object present_value(MessageStore message, Field field):
 cdef inline object read_field(MessageStore message, Field field):
     cdef PyObject* value
     with lock_tree(message):
+        if unlikely(not is_opened(message)) and takes_glance(message, field):
+            return glance(message, field)
         value = opened_value(message, field)
         if value != NULL:
             return <object>value

@@ -5,10 +5,33 @@ cdef enum:
     LEAST_DEFERRED = 256
     # A list's records stay a span from this size on, and a map's always.
     LEAST_DEFERRED_LIST = 24
+    # Many programs want a scalar or two of each small message, and opening makes all of its values.
+    MOST_GLANCES = 3
 
 
 cdef inline bint is_opened(MessageStore message) noexcept:
     return message._body_.slots != NULL or message._span_.buffer == NULL
+
+
+cdef inline bint takes_glance(MessageStore message, Field field) noexcept:
+    """Say whether to read a field from the span of a message that is not opened."""
+    if message._glances_ == MOST_GLANCES or field.is_container or field.is_message:
+        return False
+    cdef Span* span = &message._span_
+    if span.size >= LEAST_DEFERRED or not span.facts & DISTINCT or field.is_extension:
+        return False
+    return acquire_pointer(&field.rule) != NULL
+
+
+cdef object glance(MessageStore message, Field field):
+    cdef const uint8_t* p = message._span_.start
+    cdef Record record
+    message._glances_ += 1
+    while p < message._span_.start + message._span_.size:
+        p = read_record(p, &record)
+        if record.tag == field.rule.tag:
+            return read_scalar(field.rule, &record)
+    return field.default
 
 
 cdef inline int open_message(MessageStore message) except -1:
