@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dynproto import EncodeError, json_format, tools, yaml_format
+from dynproto import EncodeError, json_format, load, tools, yaml_format
 from tests.tools.rewriting.test_properties import any_class, quickly, versions
 
 DELETE = object()
@@ -215,7 +215,7 @@ def test_adding_values_keeps_every_comment(Model, random):
 
 
 def test_an_edit_parses_the_text_once_before_and_once_after(monkeypatch):
-    A = dynproto.load({"a.proto": "message A { optional int32 size = 1; }"}).message_class("A")
+    A = load({"a.proto": "message A { optional int32 size = 1; }"}).message_class("A")
     parse, texts = yaml.parse, []
     monkeypatch.setattr(
         yaml, "parse", lambda text, loader: texts.append(text) or parse(text, loader)
