@@ -291,3 +291,10 @@ def test_a_module_may_be_a_link_but_not_absent(tmp_path):
     (root / "third").symlink_to("../shared")
     (root / "apis" / "circle").symlink_to(".")
     assert names(dynproto.load(root)) == names(dynproto.load(root / "apis")) == BOTH
+
+
+def test_a_file_of_a_linked_module_has_its_name_there(tmp_path):
+    write(tmp_path, {"repo/buf.yaml": "version: v2\nmodules: [{path: mod}]", "real/a/n.proto": NUT})
+    (tmp_path / "repo" / "mod").symlink_to("../real")
+    for source in ("repo/mod/a/n.proto", "repo/mod/a"):
+        assert [file.name for file in dynproto.load(tmp_path / source).files] == ["a/n.proto"]

@@ -8,6 +8,7 @@ from dynproto.descriptor._fault import printable
 from dynproto.schema._sources import by_content
 from dynproto.schema._sources.found_files import Found, Standing
 from dynproto.schema._sources.omissions import Omissions
+from dynproto.schema._sources.trees import buf
 from dynproto.schema._sources.trees.archives import from_archive
 from dynproto.schema._sources.trees.searching import Search, file_of
 from dynproto.schema._sources.trees.tree import DISK
@@ -18,7 +19,7 @@ def from_path(text: str, omissions: Omissions) -> list[Found]:
     origin = printable(str(path))
     if os.path.isdir(text):
         search = Search(DISK, omissions)
-        search.add_folder(path.resolve(), origin)
+        search.add_folder(_located(path), origin)
         return search.results(origin, "folder")
     with open(text, "rb") as stream:
         head = stream.peek(by_content.HEAD)
@@ -32,8 +33,16 @@ def from_path(text: str, omissions: Omissions) -> list[Found]:
         return from_archive(io.BytesIO(data), origin, omissions)
     with omissions.of(Standing.NAMED, origin):
         # The file keeps its own name, even if that is a link.
-        return file_of(DISK, path.parent.resolve() / path.name, data, origin)
+        return file_of(DISK, _located(path.parent) / path.name, data, origin)
     return []
+
+
+def _located(folder: Path) -> Path:
+    """Links are followed, but not one by which the folder is part of a buf module."""
+    real, given = folder.resolve(), Path(os.path.abspath(folder))
+    is_linked = given != real and given.resolve() == real
+    workspace = buf.workspace_around(DISK, given) if is_linked else None
+    return given if workspace and workspace.module_of(given) else real
 
 
 def from_data(data: bytes, origin: str, name: str, omissions: Omissions) -> list[Found]:
