@@ -1,4 +1,4 @@
-"""Replacing a file, here or at a URL, so that a failure loses and leaves nothing."""
+"""Files here or at a URL, and replacing one so that a failure loses and leaves nothing."""
 
 import errno
 import os
@@ -15,6 +15,8 @@ from typing import Any, BinaryIO
 WEB = ("http://", "https://")
 _URL = re.compile(r"\w[\w+.-]+(?:://|::)")
 _PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/@]*@")
+# s3fs would hold 50 MB for each open file.
+_BLOCK_SIZE = 8 << 20
 _MOST_LINKS = 40
 _ACCESS_LIST = "system.posix_acl_access"
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -43,6 +45,13 @@ def filesystem_of(url: str, storage_options: Mapping[str, Any] | None = None) ->
     # fsspec keeps its listings, and would leave out what has been written since.
     filesystem.invalidate_cache()
     return filesystem, path
+
+
+def open_remote(filesystem: Any, path: str, *, seeks: bool = False) -> BinaryIO:
+    """Open a file for reading. Unless it `seeks`, a web server need not know ranges."""
+    is_streamed = path.startswith(WEB) and not seeks
+    stream: BinaryIO = filesystem.open(path, "rb", block_size=0 if is_streamed else _BLOCK_SIZE)
+    return stream
 
 
 def destination_of(name: str, storage_options: Mapping[str, Any] | None = None) -> tuple[Any, str]:

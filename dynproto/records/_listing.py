@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from attrs import field, frozen
 
 from dynproto._support.compressions import LINES_SUFFIXES, form_suffix
-from dynproto._support.files import WEB, filesystem_of, is_url, shown_url
+from dynproto._support.files import WEB, filesystem_of, is_url, open_remote, shown_url
 from dynproto.records._errors import RecordError
 from dynproto.records._reader import Reader
 
@@ -21,8 +21,6 @@ _WILDCARD = re.compile(r"[*?[]")
 # Jobs leave `_SUCCESS`, `_temporary/` and `.part.crc` beside their output. `_a=1` is a partition.
 _MARKER = re.compile(r"\.|_[^=]*$|.*_\$folder\$$")
 _SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
-# s3fs would hold 50 MB for each open file.
-_BLOCK_SIZE = 8 << 20
 # Nothing, compressed, takes a header and perhaps the file's name.
 _LARGEST_EMPTY = 128
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -44,10 +42,7 @@ class File:
         """Open it for reading. Unless it `seeks`, a web server need not know ranges."""
         if self.filesystem is None:
             return open(self.path, "rb")
-        is_streamed = self.path.startswith(WEB) and not seeks
-        size = 0 if is_streamed else _BLOCK_SIZE
-        stream: BinaryIO = self.filesystem.open(self.path, "rb", block_size=size)
-        return stream
+        return open_remote(self.filesystem, self.path, seeks=seeks)
 
     @property
     def partition(self) -> dict[str, str | None]:

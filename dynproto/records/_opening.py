@@ -263,12 +263,15 @@ class Opening:
         head, framing = self.head(), str(self.stored.framing)
         if framing not in prefixed.HEADER_SIZES or framing == "tfrecord":
             return
+        may_be_one = 0 < len(head) < CHUNK_SIZE and declares(head)
+        if not (may_be_one or goes_on):
+            return
         payloads, used = _recognizing.sample(head, framing)
         is_cut = used < len(head) < CHUNK_SIZE
         if payloads and not is_cut and all(map(declares, payloads)):
             return
         bad = sum(not _recognizing.may_be_record(each) for each in payloads)
-        if head and declares(head) and len(self.source.peek(len(head) + 1)) == len(head):
+        if may_be_one and len(self.source.peek(len(head) + 1)) == len(head):
             if is_cut or bad:
                 raise _no_stream(framing, SINGLE)
             self._doubt(f"it is one message, or {_recognizing.DESCRIPTIONS[framing]}", SINGLE)

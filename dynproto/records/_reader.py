@@ -19,6 +19,7 @@ from dynproto import (
     json_format,
     text_format,
 )
+from dynproto._support.files import filesystem_of, is_url, open_remote, shown_url
 from dynproto._support.limits import DEFAULT_DEPTH, MAX_MESSAGE_SIZE, depth_limit
 from dynproto._support.unknown import OnReading, check_on_reading
 from dynproto.records import _recognizing
@@ -106,8 +107,8 @@ class Reader:
         self._name, self._goes_on, self._has_nulls = name, goes_on, has_nulls
         with ExitStack() as stack, self._naming():
             if isinstance(source, str | os.PathLike):
-                self._name = name or os.fspath(source)
-                source = stack.enter_context(open(source, "rb"))
+                self._name, source = _open(os.fspath(source), name)
+                stack.enter_context(source)
             check_stream(source, "read")
             form = form or _recognizing.form_by_name(self._name)
             if framing == AUTO:
@@ -386,6 +387,12 @@ class Reader:
         except RecordError as error:
             error.file = self._name
             raise
+
+
+def _open(path: str, name: str) -> tuple[str, Any]:
+    if not is_url(path):
+        return name or path, open(path, "rb")
+    return name or shown_url(path), open_remote(*filesystem_of(path))
 
 
 def _may_be_array(message_class: type[DynamicMessage] | None) -> bool:

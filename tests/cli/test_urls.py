@@ -7,7 +7,7 @@ from tfrecord.writer import TFRecordWriter
 
 import dynproto
 from dynproto import arrow, records
-from tests.cli.running import call, refused, saved
+from tests.cli.running import call, refused, run, saved
 
 pytestmark = pytest.mark.usefixtures("in_a_folder")
 
@@ -30,6 +30,11 @@ def test_the_output_may_be_a_url(store, name):
     assert call("encode", url, *NODES, "--delimited", "-o", "memory://urls/back").status == 0
     assert store.cat("/urls/back") == b"\x03\x1a\x01a\x03\x1a\x01b"
     assert call("diff", "memory://urls/back", saved(LINES), "--delimited", *NODES).status == 0
+
+
+def test_records_go_to_a_url_and_come_back(store):
+    records.write("memory://urls/a.zst", [b"\x08\x01", b""])
+    assert list(records.read(None, "memory://urls/a.zst")) == [b"\x08\x01", b""]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +69,11 @@ def test_an_upload_that_fails_is_taken_back(store, monkeypatch):
 
 def test_a_url_is_never_taken_for_a_folder_here():
     assert "URL" in refused("schema", saved("", "a.proto"), "--to", "proto", "-o", "memory://a/")
+
+
+def test_stdin_may_stand_among_files():
+    done = run("get", "name", "-", saved('{"name": "b"}'), *NODES, stdin='{"name": "a"}')
+    assert done.text == "stdin\ta\ninput\tb\n"
 
 
 def test_an_empty_shard_is_no_message():

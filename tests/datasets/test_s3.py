@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pickle
@@ -81,3 +82,18 @@ def test_the_command(store):
     environment = os.environ | {"FSSPEC_S3": json.dumps(store[1])}
     subprocess.run([*command, "-s", "event.proto", "-o", "out/"], env=environment, check=True)
     assert parquet.read_table("out")["n"].to_pylist() == list(range(200, 3000))
+
+
+def test_writing_to_a_bucket(store):
+    client, options = store
+    data = arrow.scan(Event, "logs", columns=["n"])
+    client.put_object(Bucket="logs", Key="out/", Body=b"")
+    assert arrow.write_folder(data, "s3://logs/out", size=50_000, storage_options=options) == 3000
+    with pytest.raises(FileExistsError):
+        arrow.write_folder(data, "s3://logs/out/", storage_options=options)
+    command = [sys.executable, "-m", "dynproto", "encode", "s3://logs/out/", "-o", "s3://logs/back"]
+    Path("event.proto").write_text(SOURCE)
+    environment = os.environ | {"FSSPEC_S3": json.dumps(options)}
+    subprocess.run([*command, "-s", "event.proto", "--ignore-unknown"], env=environment, check=True)
+    back = client.get_object(Bucket="logs", Key="back")["Body"].read()
+    assert [each.n for each in records.read(Event, io.BytesIO(back))] == list(range(3000))

@@ -270,17 +270,16 @@ def _known_type(reading: Reading) -> Descriptor | None:
 
 def input_files(paths: Sequence[str]) -> list[File | str | None]:
     """List what the arguments stand for: files, folders, globs and URLs, or else stdin."""
-    if len(paths) > 1 and "-" in paths:
-        raise click.UsageError("- is stdin, and does not go with other files.")
-    if not paths or paths[0] == "-":
-        return [paths[0] if paths else None]
+    if not paths or "-" in paths:
+        return [*paths] or [None]
     return list(records.find_files(map(_file_of, paths)))
 
 
 def message_files(paths: Sequence[str], reading: Reading) -> list[Any]:
     """List the input files, less the empty shards that would each pass for one message."""
     files: list[Any] = input_files(paths)
-    return files if reading.framing or len(files) == 1 else records.without_empty_shards(files)
+    is_settled = reading.framing or len(files) == 1 or "-" in paths
+    return files if is_settled else records.without_empty_shards(files)
 
 
 @contextmanager

@@ -29,6 +29,8 @@ def make_table(
     options: dict[str, Any],
 ) -> None:
     """`options` are those of `arrow.scan` that shape the table."""
+    if len(sources) > 1 and "-" in sources:
+        raise click.UsageError("- is stdin, and does not go with other files in a table.")
     if not is_folder(output):
         check_name(output, form)
     if compression_by_name(output or ""):
