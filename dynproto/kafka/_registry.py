@@ -85,7 +85,7 @@ class Registry:
                 if not rule.disabled and rule.mode in (mode, "WRITEREAD"):
                     raise RegistryError(
                         f"{place} has the {rule.type} rule {rule.name!r}, and only Confluent's own "
-                        "serializers run rules; pass rules='ignore' to go without"
+                        "serializers run rules; kafka's classes go without, given rules='ignore'"
                     )
 
 
