@@ -41,6 +41,7 @@ def shown_by(parse, text):
         '"pin": "hush"',
         '"kind": "hush"',
         '"codes": {"hush": "x"}',
+        '"codes": {"hush": 1, "hush": 2}',
         '"inner": {"pin": "hush"}',
         '"born": "hush"',
         '"key": hush',

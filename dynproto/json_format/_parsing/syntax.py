@@ -116,7 +116,7 @@ class _Reader:
         self._advance()
         while True:
             holder = holders[-1]
-            key = self._key(holder) if type(holder) is dict else None
+            key = self._key(holders) if type(holder) is dict else None
             value = self._start_value(len(holders))
             if key is None:
                 holder.append(value)
@@ -159,14 +159,17 @@ class _Reader:
             raise self._error(too_deep(self._limit))
         return {} if token == "{" else []
 
-    def _key(self, members: dict[str, Any]) -> str:
-        """Read a key and its colon."""
+    def _key(self, holders: list[Any]) -> str:
+        """Read a key of the innermost object, and its colon."""
         if self._token != '"':
             raise self._unexpected("a key in double quotes")
         start = self._end - 1
         key = self._string()
-        if key in members:
-            raise _error_at(self._text, start, f"duplicate key {describe(key)}")
+        if key in holders[-1]:
+            error = _error_at(self._text, start, f"duplicate key {describe(key)}")
+            # Below the top it may be a key of a redacted map.
+            error.wanted = "no duplicate key" if len(holders) > 2 else ""
+            raise error
         self._advance()
         if self._token != ":":
             raise self._unexpected("':'")
