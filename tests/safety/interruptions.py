@@ -84,6 +84,7 @@ OPERATIONS = {
     "writing": {
         "fields": _edit_fields,
         "lists": _edit_lists,
+        "a growing list": lambda scene: [scene.a.r.add().c.m["k"].i for _ in range(18)],
         "constructor": lambda scene: scene.cls(**{**scene.values, "r": [scene.a, {"c": scene.b}]}),
         "merge bytes": lambda scene: scene.a.MergeFromString(subject.DATA),
         "parse bytes": lambda scene: scene.a.c.ParseFromString(subject.DATA),

@@ -206,7 +206,10 @@ cdef class MessageStore(Node):
     cdef bytes _unknown_(self):
         with lock_tree(self):
             open_message(self)
-            return b"" if self._body_.unknown == NULL else bytes(<object>self._body_.unknown)
+            if self._body_.unknown == NULL:
+                return b""
+            start = <const uint8_t*>PyByteArray_AS_STRING(self._body_.unknown)
+            return read_bytes(start, start + Py_SIZE(self._body_.unknown))
 
     cdef int _add_unknown_(self, bytes records) except -1:
         cdef const uint8_t* start = records
