@@ -152,10 +152,10 @@ class Leads:
 
 @lru_cache(maxsize=_MOST_SURVEYS)
 def _sampler(pattern: str) -> Sampler | None:
-    """Most of Python's patterns mean the same to RE2."""
+    """Most of Python's patterns mean the same to RE2, which free-threaded Python lacks."""
     try:
         compile_pattern(pattern := pattern.replace(r"\Z", r"\z"))
-    except ValueError:
+    except (ValueError, ModuleNotFoundError):
         return None
     return Sampler(pattern)
 

@@ -1,6 +1,5 @@
 """A Python function as a target."""
 
-import asyncio
 import dis
 import inspect
 import re
@@ -9,6 +8,7 @@ import traceback
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -71,7 +71,7 @@ class Function:
 
 _tracer = cache(Tracer)
 # One loop serves all calls, since what a target keeps between them may be bound to it.
-_event_loop = cache(asyncio.new_event_loop)
+_event_loop = cache(lambda: import_module("asyncio").new_event_loop())
 
 
 def finished(result: Any) -> Any:

@@ -29,6 +29,7 @@ from dynproto.fuzz._servers.sequences import (
     Values,
     is_identifier,
     kind_of,
+    leaf,
     likeness,
 )
 
@@ -220,7 +221,8 @@ class Proposer:
         origins = {step.label: step.method for step in self._accepted}
         sources = [source for source in known if source[0] in origins]
         sources = random.sample(sources, min(len(sources), _MOST_SOURCES))
-        paths = [p for p in slots if "." not in p or any(likeness(p, at) for _, at in sources)]
+        names = {leaf(at) for _, at in sources}
+        paths = [p for p in slots if "." not in p or any(likeness(p, name) for name in names)]
         paths += [random.choice(list(slots))] if slots and self._choices.chance(0.2) else []
         links = {}
         for path in random.sample(paths, min(len(paths), _MOST_SLOTS_A_REQUEST)):

@@ -21,7 +21,8 @@ Source: TypeAlias = tuple[int, str]
 NEW = 0
 
 _MOST_VALUES = 200
-_LEAF = re.compile(r"(\w+)(?:\[.*\])?$")
+_MOST_PATHS = 1 << 14
+_LEAF = re.compile(r"\b(\w+)(?:\[[^\[]*\])?$")
 _IDENTIFIER = re.compile(r"(?i)(?:^|_)(?:id|name|key|token|handle|parent|uuid|cursor|ref|path)s?$")
 _NEW_LENGTH = 8
 _ALPHABETS = ("0123456789", "abcdef", "ABCDEF", ascii_lowercase[6:], ascii_lowercase[6:].upper())
@@ -74,19 +75,20 @@ def values_in(message: Any) -> dict[str, Any]:
     return values
 
 
+@lru_cache(maxsize=_MOST_PATHS)
 def leaf(path: str) -> str:
     return match[1] if (match := _LEAF.search(path)) else path
 
 
+@lru_cache(maxsize=_MOST_PATHS)
 def is_identifier(path: str) -> bool:
     return _IDENTIFIER.search(leaf(path)) is not None
 
 
-@lru_cache(maxsize=1 << 14)
 def likeness(path: str, other: str) -> int:
     """Return 2 for names such as `id` and `book_ids`, 1 for two that identify things, or 0."""
-    names = [f"_{leaf(each).removesuffix('s')}" for each in (path, other)]
-    if names[0].endswith(names[1]) or names[1].endswith(names[0]):
+    ours, theirs = f"_{leaf(path).removesuffix('s')}", f"_{leaf(other).removesuffix('s')}"
+    if ours.endswith(theirs) or theirs.endswith(ours):
         return 2
     return int(is_identifier(path) and is_identifier(other))
 
