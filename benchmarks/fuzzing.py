@@ -117,14 +117,17 @@ _ONNX_TARGETS = {
 def _long_run(seconds: float, name: str) -> None:
     if name in _ONNX_TARGETS:
         cls, target, seed = onnx.ModelProto, _ONNX_TARGETS[name], TINY.read_bytes()
+        words = {each.name for each in onnx.defs.get_all_schemas()}
     else:
-        cls, target, seed = _sentencepiece()
+        (cls, target, seed), words = _sentencepiece(), set()
     firsts: list[int] = []
 
     def note(report: fuzz.Report) -> None:
         firsts.extend([report.runs] * (len(report.findings) - len(firsts)))
 
-    run = fuzz.run(cls, target, [seed], None, seconds=seconds, rejects=_REFUSALS, progress=note)
+    run = fuzz.run(
+        cls, target, [seed], None, seconds=seconds, rejects=_REFUSALS, words=words, progress=note
+    )
     print(f"{name}: {run.summary()}", file=sys.stderr)
     for finding, first in zip(run.findings, firsts, strict=True):
         print(

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median_low
 from time import perf_counter
@@ -18,7 +19,8 @@ ROOT = Path(__file__).resolve().parents[1]
 SEEDS = range(1, 6)
 MOST_RUNS = 20_000
 _TIMED_RUNS = 10_000
-_TIMED_COMMANDS = 1000
+_TIMED_COMMANDS = 500
+_ROUNDS = 3
 _UNDER_ATHERIS = """
 import atheris, sys, time
 from dynproto import fuzz
@@ -63,6 +65,10 @@ def _cell(counts: list[int], most: int) -> str:
     return middle if middle == worst else f"{middle} ({worst})"
 
 
+def _atheris_rate() -> float:
+    return float(re.findall(r"rate: (\S+)", _atheris("", 1, _TIMED_RUNS + 100))[0])
+
+
 def _bare_loop() -> float:
     started = perf_counter()
     for _ in range(_TIMED_COMMANDS):
@@ -82,16 +88,15 @@ def main(most: int) -> None:
         cells = (_cell([way(name, seed, most) for seed in SEEDS], most) for way in (_ours, _theirs))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print("\n| Runs a second, one job | `run` | Peer | Ratio |\n|---|--:|--:|--:|")
-    (theirs,) = re.findall(r"rate: (\S+)", _atheris("", 1, _TIMED_RUNS + 100))
-    for job, ours, peer in (
-        ("An empty function, beside `run_atheris`", _rate(lambda job: None, _TIMED_RUNS), theirs),
-        (
-            "`cat`, beside a bare `subprocess.run` loop",
-            _rate(fuzz.Command(["cat"]), _TIMED_COMMANDS),
-            _bare_loop(),
-        ),
-    ):
-        print(f"| {job} | {ours:,.0f} | {float(peer):,.0f} | {ours / float(peer):.2f} |")
+    function = partial(_rate, lambda job: None, _TIMED_RUNS)
+    command = partial(_rate, fuzz.Command(["cat"]), _TIMED_COMMANDS)
+    for job, ways in {
+        "An empty function, beside `run_atheris`": (function, _atheris_rate),
+        "`cat`, beside a bare `subprocess.run` loop": (command, _bare_loop),
+    }.items():
+        rounds = [[way() for way in ways] for _ in range(_ROUNDS)]
+        ours, peer = map(max, zip(*rounds, strict=True))
+        print(f"| {job} | {ours:,.0f} | {peer:,.0f} | {ours / peer:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

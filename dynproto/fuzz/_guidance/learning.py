@@ -210,6 +210,8 @@ class Learner:
         return {kind: list(found) for kind, found in words.items()}
 
     def _covers_more(self, data: bytes) -> bool:
+        if self.covered.issuperset(self.engine.plan.fields):
+            return False
         root, before = self.engine.plan.root, len(self.covered)
         for path in tools.sizes(parse(root, data)):
             if path not in self._fields_at:
