@@ -21,7 +21,7 @@ from dynproto.fuzz._mutation.mutator import sized_engine
 from dynproto.fuzz._mutation.repair import RepairOption
 from dynproto.fuzz._running.campaign import Campaign, replay_case
 from dynproto.fuzz._running.commands import Command, Launcher
-from dynproto.fuzz._running.corpus import stored_inputs
+from dynproto.fuzz._running.corpus import expect_folders, stored_inputs
 from dynproto.fuzz._running.findings import (
     Finding,
     Saver,
@@ -77,6 +77,7 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, got {jobs}")
+    expect_folders(corpus, output)
     plan, limits, words = Plan(message_type), Limits(timeout, memory_limit), checked_words(words)
     known, choices = plan.types.seed_bytes(seeds), RandomChoices(seed)
     fuzz = partial(
@@ -146,6 +147,7 @@ def run_server(
     counts calls, and each of `seeds` goes to the methods that take it. The rest is as for `run`.
     """
     server = _as_server(server)._with(pool, rate)
+    expect_folders(corpus, output)
     options = RequestOptions(checked_words(words), max_size, max_depth, rules, corpus)
     choices = RandomChoices(seed)
     with closing(Caller(server, Limits(timeout), choices.generator)) as caller:

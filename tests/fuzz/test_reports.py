@@ -9,7 +9,7 @@ import pytest
 
 import dynproto
 from dynproto import fuzz, records
-from tests.cli.running import call
+from tests.cli.running import call, refused
 
 SOURCE = 'syntax = "proto3"; message Jar { int32 size = 1; string label = 2; bytes lid = 3; }'
 Jar = dynproto.load({"jar.proto": SOURCE}).message_class("Jar")
@@ -204,3 +204,16 @@ def test_a_corpus_is_written_as_files_or_as_a_stream():
     streamed = {each.SerializeToString() for each in records.read(Jar, "all.binpb", "varint")}
     assert {path.read_bytes() for path in Path("corpus").iterdir()} == streamed
     assert len(streamed) == 20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["generate", *JAR, "-o", "memory://jars"], "is a URL"),
+        (["generate", *JAR, "-o", "jars.yaml"], "--framing"),
+        (["fuzz", *JAR, "--function", "repr", "--corpus", "memory://jars"], "is a URL"),
+        (["fuzz", *JAR, "--function", "repr", "-o", "memory://jars"], "is a URL"),
+    ],
+)
+def test_what_is_no_folder_is_refused(arguments, complaint):
+    assert complaint in refused(*arguments)

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from dynproto import DecodeError, records
+from dynproto._support.files import is_url, shown_url
 from dynproto.fuzz._constraints.messages import RulesOption
 from dynproto.fuzz._generation.bounds import DEFAULT_MAX_DEPTH
 from dynproto.fuzz._generation.choices import RandomChoices
@@ -20,6 +21,15 @@ from dynproto.fuzz._running.findings import save_input
 
 _MOST_REPEATS_IN_A_ROW = 1000
 _MOST_EDITS = 3
+
+
+def expect_folders(*folders: str | os.PathLike[str] | None) -> None:
+    """Refuse now what could be written to only in the wrong place, or not at all."""
+    for name in map(os.fspath, filter(None, folders)):
+        if is_url(name):
+            raise ValueError(f"{shown_url(name)} is a URL; give a folder on this machine")
+        if os.path.exists(name) and not os.path.isdir(name):
+            raise ValueError(f"{name} is a file, not a folder")
 
 
 def stored_inputs(folder: str | os.PathLike[str] | None, plan: Plan) -> Iterator[bytes]:
@@ -65,6 +75,9 @@ def write_corpus(
         return records.write(destination, messages, framing, deterministic=True)
     if not isinstance(destination, str | os.PathLike):
         raise TypeError("a stream needs a framing")
+    expect_folders(name := os.fspath(destination))
+    if (records.form_by_name(name) or records.framing_by_name(name)) and not os.path.isdir(name):
+        raise ValueError(f"{name} would be a folder; for one file, give a framing (--framing)")
     Path(destination).mkdir(parents=True, exist_ok=True)
     written = 0
     for data in distinct:

@@ -32,7 +32,7 @@ _REFRESH_SECONDS = 0.1
 _LOG_SECONDS = 30
 _MOST_GAPS = 5
 _SETTINGS = ("runs", "seconds", "seed", "jobs", "max_size", "corpus", "output", "rules")
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False)
 
 
 @click.command("fuzz", short_help="Fuzz a Python function, a command or a gRPC server.")
