@@ -25,7 +25,7 @@ _MOST_EDITS = 3
 
 def expect_folders(*folders: str | os.PathLike[str] | None) -> None:
     """Refuse now what could be written to only in the wrong place, or not at all."""
-    for name in map(os.fspath, filter(None, folders)):
+    for name in (os.fspath(each) for each in folders if each is not None):
         if is_url(name):
             raise ValueError(f"{shown_url(name)} is a URL; give a folder on this machine")
         if os.path.exists(name) and not os.path.isdir(name):
