@@ -29,7 +29,8 @@ def build(count: int) -> Any:
 def jobs(count: int) -> dict[str, Callable[[], object]]:
     """Each thread calls this for itself, so only the class is shared."""
     data = build(count).SerializeToString()
-    text = json_format.MessageToJson(Order.FromString(data))
+    json = json_format.MessageToJson(Order.FromString(data))
+    text = text_format.MessageToString(Order.FromString(data))
     return {
         "Parse": lambda: Order.FromString(data),
         "Parse, read every field": lambda: [
@@ -38,8 +39,9 @@ def jobs(count: int) -> dict[str, Callable[[], object]]:
         ],
         "Build field by field, serialize": lambda: build(count).SerializeToString(),
         "Bytes to JSON": lambda: json_format.MessageToJson(Order.FromString(data)),
-        "JSON to bytes": lambda: json_format.Parse(text, Order()).SerializeToString(),
+        "JSON to bytes": lambda: json_format.Parse(json, Order()).SerializeToString(),
         "Bytes to text": lambda: text_format.MessageToString(Order.FromString(data)),
+        "Text to bytes": lambda: text_format.Parse(text, Order()).SerializeToString(),
     }
 
 
@@ -63,7 +65,7 @@ def main() -> None:
     for name in jobs(1):
         gains = []
         for count in (4, 12_000):
-            rounds = [(rate(name, count, 1), rate(name, count, 2)) for _ in range(3)]
+            rounds = [(rate(name, count, 1), rate(name, count, 2)) for _ in range(5)]
             gains.append(max(two for _, two in rounds) / max(one for one, _ in rounds))
         print(f"| {name} | {gains[0]:.2f} | {gains[1]:.2f} |")
 

@@ -35,7 +35,7 @@ AS_IN_PYTHON = {"boundscheck": True, "wraparound": True, "nonecheck": True, "cdi
 # What other extensions reach through `wire.pxd` and `messages.pxd`.
 CIMPORTED = {"CheckedReader", "Field", "Layout", "MessageStore", "NameIndex", "Writer", "Map"}
 CIMPORTED |= {"Repeated", "RepeatedMessages", "RepeatedScalars"}
-CIMPORTED |= {"is_stack_low", "new_message", "new_writer"}
+CIMPORTED |= {"is_stack_low", "new_message", "new_writer", "reading_key"}
 
 
 class Locking(CythonTransform):

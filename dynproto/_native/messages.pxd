@@ -11,6 +11,9 @@ include "2_scan/table_types.pxi"
 
 # reflection/_core/layout.py
 cdef int _STRING, _BYTES, _BOOL, _ENUM, _FLOAT, _DOUBLE
+cdef bint _HAS_GIL
+
+cpdef reading_key(str form)
 
 
 @cython.final

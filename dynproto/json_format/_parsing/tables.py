@@ -6,7 +6,7 @@ from typing import Any
 
 from dynproto.json_format._names import extension_key, json_names, other_key
 from dynproto.reflection._core.enum_names import value_names
-from dynproto.reflection._core.layout import Field, Layout, building_lock
+from dynproto.reflection._core.layout import Field, Layout, building_lock, reading_key
 from dynproto.reflection._core.names import NameIndex
 
 
@@ -80,8 +80,9 @@ class JsonTable:
 
 
 def json_table_of(layout: Layout) -> JsonTable:
-    """Return the one table of a type. Its layout owns it."""
-    table: JsonTable | None = layout.format_tables.get("json reading")
+    """Return the table of a type. Its layout owns it."""
+    key = reading_key("json reading")
+    table: JsonTable | None = layout.format_tables.get(key)
     if table is None:
-        table = layout.format_tables.setdefault("json reading", JsonTable(layout))
+        table = layout.format_tables.setdefault(key, JsonTable(layout))
     return table

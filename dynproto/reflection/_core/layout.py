@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from _thread import RLock
+import sys
+from _thread import RLock, get_ident
 from array import array
 from itertools import islice
 from operator import attrgetter
@@ -20,6 +21,7 @@ building_lock = RLock()
 # Containers are built on these tables, so the class maker supplies their types.
 container_classes: dict[str, type[Any]] = {}
 
+_HAS_GIL = getattr(sys, "_is_gil_enabled", lambda: True)()
 _number_of = attrgetter("number")
 _STRING, _BYTES = FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_BYTES
 _BOOL, _ENUM = FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_ENUM
@@ -132,7 +134,7 @@ class Layout:
         self.convert_python: Any = None
         # Each codec's own form of this table.
         self.table: Any = None
-        self.format_tables: dict[str, Any] = {}
+        self.format_tables: dict[Any, Any] = {}
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -204,6 +206,14 @@ def _numbers_of(enum: EnumDescriptor) -> tuple[frozenset[int], array[int]]:
     if enum not in tables:
         tables[enum] = frozenset(enum.values_by_number), array("i", sorted(enum.values_by_number))
     return tables[enum]  # type: ignore[no-any-return]
+
+
+def reading_key(form: str) -> object:
+    """Return the key of a reader's table in `format_tables`.
+
+    Without a GIL each thread has its own, since threads would wait on its counts of references.
+    """
+    return form if _HAS_GIL else (form, get_ident())
 
 
 def layout_of(descriptor: Descriptor) -> Layout:

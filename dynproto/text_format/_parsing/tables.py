@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from dynproto.reflection._core.enum_names import value_names
-from dynproto.reflection._core.layout import Field, Layout, building_lock
+from dynproto.reflection._core.layout import Field, Layout, building_lock, reading_key
 from dynproto.reflection._core.names import NameIndex
 from dynproto.text_format._names import plain_spelling, spelling
 
@@ -67,8 +67,9 @@ class TextTable:
 
 
 def text_table_of(layout: Layout) -> TextTable:
-    """Return the one table of a type. Its layout owns it."""
-    table: TextTable | None = layout.format_tables.get("text reading")
+    """Return the table of a type. Its layout owns it."""
+    key = reading_key("text reading")
+    table: TextTable | None = layout.format_tables.get(key)
     if table is None:
-        table = layout.format_tables.setdefault("text reading", TextTable(layout))
+        table = layout.format_tables.setdefault(key, TextTable(layout))
     return table

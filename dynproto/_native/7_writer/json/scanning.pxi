@@ -94,7 +94,7 @@ cdef inline bint write_usual_text(JsonSource source, JsonField member, Writer ou
     cdef const uint8_t* close
     cdef Numeral numeral
     cdef bint is_negative = start[0] == c"-"
-    rule_of(member.field)
+    rule_of(<Field><PyObject*>member.field)  # The cast spares a count that threads would share.
     if start[0] == c'"':
         close = pass_plain(start + 1, source.end, c'"')
         if close[0] == c'"':

@@ -179,7 +179,7 @@ cdef inline bint write_usual_value(object value, JsonField member, Writer out) e
     cdef uint64_t size
     cdef int overflow = 0
     cdef bytes data
-    rule_of(member.field)
+    rule_of(<Field><PyObject*>member.field)
     if type(value) is str:
         if PyUnicode_IS_ASCII(<PyObject*>value):
             return write_quoted(
