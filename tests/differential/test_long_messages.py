@@ -100,7 +100,7 @@ def read_through(message):
 def grow(message, turn):
     """Add enough rows for the earlier ones to become bytes, and change them afterwards."""
     held = []
-    for number in range(24):
+    for number in range(36):
         row = message.rows.add()
         STEPS[(number + turn) % 9](row, number)
         row.pair.add().MergeFromString(

@@ -142,6 +142,7 @@ cdef extern from "1_wire/threads.h" nogil:
     void PyMutex_Lock(Mutex* mutex)
     void PyMutex_Unlock(Mutex* mutex)
     void allow_try_incref(PyObject* value)
+    void defer_counting(PyObject* value)
     bint try_incref(PyObject* value)
     bint has_references(PyObject* value)
     bint has_one_reference(PyObject* value)

@@ -11,6 +11,7 @@ typedef _Atomic int AtomicInt;
 #endif
 typedef PyMutex Mutex;
 #define allow_try_incref PyUnstable_EnableTryIncRef
+#define defer_counting PyUnstable_Object_EnableDeferredRefcount
 #define try_incref PyUnstable_TryIncRef
 /* A count has two parts, whose sum is sure only in the thread that keeps the first. */
 #define has_one_reference(value) (_Py_IsOwnedByCurrentThread(value) && Py_REFCNT(value) == 1)
@@ -27,6 +28,7 @@ typedef char Mutex;
 #define PyMutex_Lock(mutex) ((void)0)
 #define PyMutex_Unlock(mutex) ((void)0)
 #define allow_try_incref(value) ((void)0)
+#define defer_counting(value) ((void)0)
 #define try_incref(value) (Py_REFCNT(value) != 0 && Py_NewRef(value) != NULL)
 #define has_one_reference(value) (Py_REFCNT(value) == 1)
 #define has_references(value) (Py_REFCNT(value) != 0)

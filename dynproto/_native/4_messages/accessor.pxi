@@ -1,4 +1,5 @@
-# The class attribute that gets and sets one field.
+# The class attribute that gets and sets one field. Threads share it and its Field, so the calls
+# borrow that through a cast, and leave its count alone.
 
 @cython.final
 @cython.internal
@@ -11,6 +12,7 @@ cdef class Accessor:
         if field.layout is not layout:
             raise TypeError("the field belongs to another type")
         self.layout, self.field, self.assign = layout, field, assign
+        defer_counting(<PyObject*>self)
 
     cdef inline int expect_own(self, object message) except -1:
         """Slots are read unchecked, so they have to be those of this field's type."""
@@ -23,14 +25,14 @@ cdef class Accessor:
         if unlikely(message is None):
             return self
         self.expect_own(message)
-        return read_field(<MessageStore>message, self.field)
+        return read_field(<MessageStore>message, <Field><PyObject*>self.field)
 
     def __set__(self, message, value):
         self.expect_own(message)
         if self.field.is_container or self.field.is_message:
             self.assign(message, self.field, value)
         else:
-            set_scalar(<MessageStore>message, self.field, value)
+            set_scalar(<MessageStore>message, <Field><PyObject*>self.field, value)
 
     def __delete__(self, message):
         raise AttributeError(f"a field cannot be deleted; use ClearField({self.field.name!r})")

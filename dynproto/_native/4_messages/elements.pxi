@@ -215,14 +215,16 @@ cdef class Elements:
     def __iter__(self):
         return self
 
-    @cython.critical_section
     def __next__(self):
-        cdef ContainerStore container = self.container
-        cdef Py_ssize_t index = self.index
-        self.index += self.step
-        element = None if container is None or index < 0 else item_at(container, index)
+        cdef ContainerStore container
+        cdef Py_ssize_t index
+        with cython.critical_section(self):
+            container, index = self.container, self.index
+            self.index += self.step
+            element = None if container is None or index < 0 else item_at(container, index)
+            if element is None:
+                self.container = None
         if element is None:
-            self.container = None
             raise StopIteration
         return element
 
