@@ -61,25 +61,34 @@ _Source = str | bytes | os.PathLike[str] | File
 def find_files(
     sources: _Source | Iterable[_Source], *, storage_options: Mapping[str, Any] | None = None
 ) -> list[File]:
-    """Return each file once, those of one source sorted by name. URLs need fsspec.
+    """Return the files, those of one source sorted by name. URLs need fsspec.
 
-    Markers and hidden files are passed over, unless a source names them. One that stands for no
-    file raises FileNotFoundError.
+    A folder or a glob passes over markers, hidden files and what was found before. A file that a
+    source names is always taken. A source that stands for no file raises FileNotFoundError.
     """
-    found: dict[object, File] = {}
+    found: list[File] = []
+    seen: set[object] = set()
     for source in [sources] if isinstance(sources, str | bytes | os.PathLike | File) else sources:
-        if isinstance(source, File):
-            found.setdefault((source.filesystem, source.path), source)
-            continue
-        # A path of fsspec's own has a URL for its text, and no name in the file system.
-        text = os.fsdecode(source) if not hasattr(source, "protocol") else str(source)
-        files = list(_remote(text, storage_options) if is_url(text) else _local(text))
-        if not files:
-            reason = "no data files" if os.path.isdir(text) else os.strerror(errno.ENOENT)
-            raise FileNotFoundError(errno.ENOENT, reason, shown_url(text) if is_url(text) else text)
-        for file in sorted(files, key=lambda each: each.name):
-            found.setdefault((file.filesystem, file.path), file)
-    return list(found.values())
+        name, files = _listed(source, storage_options)
+        for file in files:
+            if file.name == name or (file.filesystem, file.path) not in seen:
+                seen.add((file.filesystem, file.path))
+                found.append(file)
+    return found
+
+
+def _listed(source: _Source, storage_options: Mapping[str, Any] | None) -> tuple[str, list[File]]:
+    """Return a source's name, as it is shown, and its files."""
+    if isinstance(source, File):
+        return source.name, [source]
+    # A path of fsspec's own has a URL for its text, and no name in the file system.
+    text = os.fsdecode(source) if not hasattr(source, "protocol") else str(source)
+    name = shown_url(text) if is_url(text) else text
+    files = list(_remote(text, storage_options) if is_url(text) else _local(text))
+    if not files:
+        reason = "no data files" if os.path.isdir(text) else os.strerror(errno.ENOENT)
+        raise FileNotFoundError(errno.ENOENT, reason, name)
+    return name, sorted(files, key=lambda each: each.name)
 
 
 def without_empty_shards(files: Sequence[File]) -> list[File]:

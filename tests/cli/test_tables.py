@@ -125,6 +125,17 @@ def test_many_files(sources, output):
     assert done.data == Path("jars").read_bytes()
 
 
+def test_a_file_that_is_named_twice_is_read_twice():
+    shards()
+    last = "logs/day=5/part.zst"
+    options = ["decode", last, last, "logs", *JAR, "--delimited"]
+    assert (
+        call(*options, "-o", "all.parquet").status == call(*options, "-o", "all.txtpb").status == 0
+    )
+    assert parquet.read_table("all.parquet")["size"].to_pylist() == [9, 9, 7, 0]
+    assert [each.size for each in records.read(Jar, "all.txtpb")] == [9, 9, 7, 0]
+
+
 def test_many_files_as_text_and_json():
     shards()
     options = ["decode", "logs", *JAR, "--delimited"]
