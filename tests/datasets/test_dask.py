@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from dask.distributed import Client, LocalCluster
 
@@ -36,3 +40,13 @@ def test_only_the_columns_of_a_query_are_built(logs):
 def test_the_workers_find_where_to_cut_large_files(logs):
     frame = arrow.scan(Event, two_large_files()).to_dask(size=20_000)
     assert (frame.npartitions > 4, list(frame.n.compute())) == (True, list(range(2000)))
+
+
+def test_the_dask_example_turns_shards_into_parquet_on_a_local_cluster():
+    example = Path(__file__).parents[2] / "examples" / "dask_shards.py"
+    result = subprocess.run([sys.executable, example], capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "2000 rows in 4 files\n" + "".join(
+        f"{name}: {sum(n % 7 for n in range(first, 2000, 3))} mm\n"
+        for first, name in enumerate(["Bergen", "Cairo", "Lima"])
+    )
