@@ -46,6 +46,15 @@ class Field:
     fields are `key` and `value`. A list of numbers is kept in an array like `empty_array`.
     """
 
+    # With this many attributes, CPython would give each field a dict with keys of its own.
+    __slots__ = (
+        "alone", "ascending_numbers", "checks_utf8", "child", "closed_numbers", "container_class",
+        "default", "descriptor", "empty_array", "epoch", "has_presence", "is_bool", "is_bytes",
+        "is_container", "is_enum", "is_extension", "is_float", "is_integer", "is_list", "is_map",
+        "is_message", "is_packed", "is_real", "is_required", "is_string", "key", "kind", "layout",
+        "name", "number", "oneof", "slot", "value", "wire_type",
+    )  # fmt: skip
+
     def __init__(self, layout: Layout, descriptor: FieldDescriptor, slot: int, epoch: int) -> None:
         _refuse_second_init(self)
         self.layout = layout
