@@ -128,7 +128,8 @@ def command(
     listed = (word for path in dictionaries for word in fuzz.read_dictionary(path))
     settings["words"] = [*map(os.fsencode, words), *listed]
     start = _starter(seeds, options, reading, settings.pop("jobs"))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    former = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, former))
     # The file is opened first, so that a wrong name does not cost a run.
     with open_output(junit) if junit else nullcontext() as xml, _display() as progress:
         result = start(progress=progress, **settings)
