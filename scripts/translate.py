@@ -10,7 +10,9 @@ import sysconfig
 from pathlib import Path
 
 from Cython.Compiler import Main, Options, Pipeline
+from Cython.Compiler.ParseTreeTransforms import AnalyseExpressionsTransform
 from Cython.Compiler.TreeFragment import TreeFragment
+from Cython.Compiler.TreePath import find_all
 from Cython.Compiler.Visitor import CythonTransform
 
 PACKAGE = Path("dynproto")
@@ -53,10 +55,33 @@ class Locking(CythonTransform):
         return form.substitute({"TAKE": node.manager, "BODY": node.body}, pos=node.pos)
 
 
+class RefusingNone(CythonTransform):
+    """Checks what compiled Python passes to pointer-level code, which takes None on trust."""
+
+    def visit_ModuleNode(self, node):
+        functions = find_all(node, "//CFuncDefNode")
+        self.in_python = {each.entry for each in functions if is_python(each)}
+        return self.visit_Node(node)
+
+    def visit_SimpleCallNode(self, node):
+        self.visitchildren(node)
+        entry = getattr(node.function, "entry", None)
+        if is_python(node) and entry and entry.is_cfunction and entry not in self.in_python:
+            for index, (formal, given) in enumerate(zip(entry.type.args, node.args, strict=False)):
+                if formal.type.is_extension_type or formal.type.is_builtin_type:
+                    node.args[index] = given.as_none_safe_node(f"{formal.name} cannot be None")
+        return node
+
+
+def is_python(node):
+    return str(node.pos[0].filename).endswith(".py")
+
+
 def pipeline(context, options, result, usual=Pipeline.create_pyx_pipeline):
     # Cython applies a .pxd to Python's functions and classes only where the main file is Python.
     parse, *rest = usual(context, options, result, py=True)
-    return [parse, Locking(context), *rest]
+    typed = [type(stage) for stage in rest].index(AnalyseExpressionsTransform) + 1
+    return [parse, Locking(context), *rest[:typed], RefusingNone(context), *rest[typed:]]
 
 
 def modules_of(name):

@@ -8,7 +8,8 @@ import sysconfig
 import pytest
 
 from dynproto._engine import STANDS_FOR
-from tests.safety import apart, interruptions, sharing, small_stacks, wrong_objects
+from dynproto.reflection._fields.assigning import message_from
+from tests.safety import apart, interruptions, sharing, small_stacks, subject, wrong_objects
 from tests.safety.apart import failures_of, native_only, needs_fork
 
 pytestmark = needs_fork
@@ -20,6 +21,13 @@ def test_everything_that_python_can_reach_checks_what_it_is_given():
     failures, count = failures_of(wrong_objects)
     assert failures == []
     assert count > 300
+
+
+@native_only
+def test_compiled_python_cannot_hand_none_to_pointer_level_code():
+    without_a_child = subject.new_class()._layout_.by_name["i"]
+    with pytest.raises(TypeError, match="layout cannot be None"):
+        message_from(without_a_child, {})
 
 
 @native_only
