@@ -34,6 +34,7 @@ def test_python_examples(page):
 
 
 @pytest.mark.parametrize("page", pages_with("console"))
+@pytest.mark.slow
 def test_console_examples(page):
     define = f'dynproto() {{ "{sys.executable}" -m dynproto "$@"; }}'
     for session in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:

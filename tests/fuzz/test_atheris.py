@@ -74,6 +74,7 @@ fuzz.run_atheris(onnx.ModelProto, check, rejects=[onnx.checker.ValidationError, 
 
 
 @pytest.mark.parametrize("refusal", ["raise", "return False", "return None"])
+@pytest.mark.slow
 def test_a_seed_is_kept_though_a_native_library_gives_no_coverage(tmp_path, refusal):
     (tmp_path / "program.py").write_text(NATIVE_TARGET.replace("REFUSAL", refusal))
     (tmp_path / "corpus").mkdir()

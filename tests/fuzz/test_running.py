@@ -137,6 +137,7 @@ esac
 
 
 @pytest.mark.parametrize("file", [[], ["{}"]], ids=["stdin", "file"])
+@pytest.mark.slow
 def test_a_command(file, monkeypatch):
     monkeypatch.delenv("LD_PRELOAD", raising=False)  # A sanitizer would report the shell's crash.
     command = fuzz.Command(["sh", "-c", SCRIPT, "sh", *file])

@@ -30,6 +30,7 @@ def test_models_pass_the_default_health_checks():
     assert len({model.SerializeToString() for model in examples(fuzz.messages(Model), 100)}) > 60
 
 
+@pytest.mark.slow
 def test_every_field_oneof_case_and_extension_is_reached(pools, class_of):
     sink = class_of("two.Sink")
     drawn = examples(fuzz.messages(sink), 400)
@@ -76,6 +77,7 @@ def test_googles_classes_give_googles_messages():
     assert {type(each) for each in examples(fuzz.messages(type_pb2.Type), 10)} == {type_pb2.Type}
 
 
+@pytest.mark.slow
 def test_schemas_cover_every_syntax_and_kind_of_field():
     files = [file for pool in examples(fuzz.schemas(), 150) for file in pool.files]
     own = [file for file in files if not file.name.startswith("google/")]
@@ -105,6 +107,7 @@ def test_examples_from_a_seed_are_seldom_the_same():
     assert len(set(drawn)) > 0.85 * len(drawn)
 
 
+@pytest.mark.slow
 def test_an_example_from_a_seed_shrinks_back_towards_it():
     seeded = fuzz.messages(Model, seeds=[TINY])
     assert find(seeded, lambda model: True) == TINY

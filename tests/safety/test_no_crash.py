@@ -17,6 +17,7 @@ HAS_GIL = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 @native_only
+@pytest.mark.slow
 def test_everything_that_python_can_reach_checks_what_it_is_given():
     failures, count = failures_of(wrong_objects)
     assert failures == []
@@ -40,6 +41,7 @@ def test_other_code_may_meddle_wherever_python_runs(group):
 
 
 @pytest.mark.parametrize("kilobytes", [0, 32, 64, 512])
+@pytest.mark.slow
 def test_depth_ends_in_a_result_or_an_error_on_any_stack(kilobytes):
     if 0 < kilobytes < 128 and (apart.IS_SANITIZED or sys.version_info >= (3, 14)):
         kilobytes += 128  # CPython itself needs that much there.

@@ -61,7 +61,7 @@ def test_the_right_program_runs_on_every_version(project):
     python(project, f"import {', '.join(programs)}")
 
 
-@pytest.mark.type_checker
+@pytest.mark.slow
 def test_mypy_catches_each_mistake_and_nothing_else_here_or_in_the_readme(project, tmp_path):
     """One run serves for both, since most of its time goes on reading dynproto."""
     readme = tmp_path / "readme.py"
@@ -73,7 +73,7 @@ def test_mypy_catches_each_mistake_and_nothing_else_here_or_in_the_readme(projec
     assert {(each["file"], each["line"]) for each in found} == EXPECTED, lines
 
 
-@pytest.mark.type_checker
+@pytest.mark.slow
 @pytest.mark.skipif(not PYRIGHT, reason="pyright is not installed")
 def test_pyright_catches_each_mistake_and_nothing_else(project):
     (project / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [CHECKOUT]}))
