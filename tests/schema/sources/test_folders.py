@@ -7,7 +7,7 @@ import dynproto
 from dynproto import SchemaError
 from tests.cli.running import run
 from tests.schema.samples import SOURCES, first_item, generate_python, write
-from tests.schema.sources.helpers import load_skipping, names, proto, type_of
+from tests.schema.sources.helpers import load_skipping, names, proto, type_of, zipped
 
 NUT = proto("nut", "message Nut { int32 size = 1; }")
 BROKEN = {
@@ -281,6 +281,14 @@ BOTH = {"farm/a.proto", "nut/nut.proto"}
 )
 def test_files_have_the_names_that_buf_gives_them(tmp_path, settings, source, expected):
     assert names(dynproto.load(write(tmp_path, APIS | settings) / source)) == expected
+
+
+@pytest.mark.parametrize("top", ["", "repo-main/"])
+def test_an_archive_of_a_workspace_reads_as_its_folder(tmp_path, top):
+    others = {"apis/.in/h.proto": "", "apis-old/o.proto": "", "apis0/o.proto": ""}
+    files = {top + name: text for name, text in (APIS | TWO_MODULES | others).items()}
+    for source in (write(tmp_path, files), zipped(files)):
+        assert names(dynproto.load(source)) == BOTH | {".in/h.proto"}
 
 
 def test_a_module_may_be_a_link_but_not_absent(tmp_path):

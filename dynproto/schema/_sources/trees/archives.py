@@ -14,7 +14,7 @@ from dynproto.schema._sources.found_files import Found
 from dynproto.schema._sources.import_names import stays_inside
 from dynproto.schema._sources.omissions import Omissions
 from dynproto.schema._sources.trees.searching import Search, prefer_generated_code
-from dynproto.schema._sources.trees.tree import Tree, is_hidden
+from dynproto.schema._sources.trees.tree import Listed
 
 MAX_ENTRIES = 500_000
 # Real archives shrink to between a half and a twentieth of their size.
@@ -58,7 +58,7 @@ def _refusing_damage(origin: str) -> Iterator[None]:
         raise SchemaError(reason, file=origin) from None
 
 
-class _Archive(Tree):
+class _Archive(Listed):
     def __init__(self, archive: zipfile.ZipFile, size: int, origin: str) -> None:
         if len(archive.infolist()) > MAX_ENTRIES:
             raise SchemaError(f"an archive may have at most {MAX_ENTRIES:,} entries", file=origin)
@@ -69,9 +69,7 @@ class _Archive(Tree):
         # Windows PowerShell writes backslashes, and some tools a leading "./".
         named = ((e.filename.replace("\\", "/").removeprefix("./"), e) for e in archive.infolist())
         self._entries = {name: entry for name, entry in named if stays_inside(name)}
-
-    def files_below(self, folder: Path) -> Iterator[str]:
-        return (name for name in sorted(self._entries) if not is_hidden(name))
+        super().__init__(f"/{name}" for name in self._entries)
 
     def is_file(self, path: Path) -> bool:
         """Only while it is searched: by then, every file that can be imported is found."""

@@ -12,7 +12,7 @@ from dynproto.schema._sources.by_content import MAX_DATA_SIZE
 from dynproto.schema._sources.found_files import Found, blaming
 from dynproto.schema._sources.omissions import Omissions
 from dynproto.schema._sources.trees.searching import Search
-from dynproto.schema._sources.trees.tree import Tree, is_hidden
+from dynproto.schema._sources.trees.tree import Listed
 
 _LINK, _SUBMODULE = b"120000", b"160000"
 _CHUNK = 2**20
@@ -50,7 +50,7 @@ def _git(folder: Path | None, *arguments: str, failure: str = "") -> bytes:
     return done.stdout
 
 
-class _Revision(Tree):
+class _Revision(Listed):
     """Its files have the paths that they would have if it were checked out."""
 
     def __init__(self, top: Path, revision: str) -> None:
@@ -69,6 +69,7 @@ class _Revision(Tree):
                 self._objects[top / os.fsdecode(inside)] = b"%b:%b" % (self._id.encode(), inside)
             elif mode not in (_LINK, _SUBMODULE):
                 self._objects[top / os.fsdecode(inside)] = identity
+        super().__init__(path.as_posix() for path in self._objects)
         self._reader: subprocess.Popen[bytes] | None = None
         self._latest: tuple[Path | None, int, bytes] = (None, 0, b"")
 
@@ -78,18 +79,10 @@ class _Revision(Tree):
         for start in [Path.cwd()] if is_relative else [self._top, Path.cwd()]:
             path = Path(os.path.normpath(start / inside))
             if path.is_relative_to(self._top) and (
-                path == self._top or self.is_file(path) or any(self._below(path))
+                path == self._top or self.is_file(path) or self._below(path)
             ):
                 return path
         raise SchemaError(f"the revision {self._revision!r} has no file or folder {inside!r}")
-
-    def _below(self, folder: Path) -> Iterator[str]:
-        prefix = folder.as_posix().rstrip("/") + "/"
-        names = (path.as_posix() for path in self._objects)
-        return (name[len(prefix) :] for name in names if name.startswith(prefix))
-
-    def files_below(self, folder: Path) -> Iterator[str]:
-        return (name for name in self._below(folder) if not is_hidden(name))
 
     def is_file(self, path: Path) -> bool:
         return path in self._objects

@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from attrs import frozen
@@ -17,9 +18,9 @@ class Tree(ABC):
     def files_below(self, folder: Path) -> Iterator[str]:
         """Yield relative names in a fixed order, leaving out what is hidden."""
 
+    @abstractmethod
     def sources_below(self, folder: Path, enters: Callable[[Path], bool]) -> Iterator[str]:
         """Yield the names of .proto files as buf finds them: in hidden and linked folders too."""
-        return (name for name in self.files_below(folder) if name.endswith(".proto"))
 
     @abstractmethod
     def is_file(self, path: Path) -> bool: ...
@@ -48,6 +49,25 @@ class Place:
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or "/." in name
+
+
+class Listed(Tree):
+    """A tree whose paths are all known at the start."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = sorted(paths)
+
+    def files_below(self, folder: Path) -> Iterator[str]:
+        return (name for name in self._below(folder) if not is_hidden(name))
+
+    def sources_below(self, folder: Path, enters: Callable[[Path], bool]) -> Iterator[str]:
+        return (name for name in self._below(folder) if name.endswith(".proto"))
+
+    def _below(self, folder: Path) -> list[str]:
+        stem = folder.as_posix().rstrip("/")
+        # "0" is the character after "/".
+        start, stop = (bisect_left(self._paths, stem + after) for after in "/0")
+        return [path[len(stem) + 1 :] for path in self._paths[start:stop]]
 
 
 class _Disk(Tree):
