@@ -11,10 +11,11 @@ from fuzz_targets import all_targets
 with atheris.instrument_imports(
     include=["fuzz_targets" if sys.argv[1] == "binary" else "dynproto"]
 ):
-    TARGETS = all_targets()
+    check, seeds = all_targets()[sys.argv[1]]
+    for index, seed in enumerate(seeds()):
+        Path(sys.argv[2], f"seed-{index}").write_bytes(seed)
+        # Most modules are imported at their first use, which must be here to be instrumented.
+        check(seed)
 
-check, seeds = TARGETS[sys.argv[1]]
-for index, seed in enumerate(seeds()):
-    Path(sys.argv[2], f"seed-{index}").write_bytes(seed)
 atheris.Setup([sys.argv[0], *sys.argv[2:]], atheris.instrument_func(check))
 atheris.Fuzz()
