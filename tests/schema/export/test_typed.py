@@ -62,6 +62,7 @@ def test_the_right_program_runs_on_every_version(project):
 
 
 @pytest.mark.slow
+@pytest.mark.type_checker
 def test_mypy_catches_each_mistake_and_nothing_else_here_or_in_the_readme(project, tmp_path):
     """One run serves for both, since most of its time goes on reading dynproto."""
     readme = tmp_path / "readme.py"
@@ -74,6 +75,7 @@ def test_mypy_catches_each_mistake_and_nothing_else_here_or_in_the_readme(projec
 
 
 @pytest.mark.slow
+@pytest.mark.type_checker
 @pytest.mark.skipif(not PYRIGHT, reason="pyright is not installed")
 def test_pyright_catches_each_mistake_and_nothing_else(project):
     (project / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [CHECKOUT]}))
