@@ -182,6 +182,14 @@ def test_saved_findings_replay_with_or_without_their_records():
     assert [fuzz.replay(f, repr, message_type=Jar) for f in files] == [None, None]
 
 
+def test_a_finding_of_version_1_replays():
+    Path("finding.json").write_text(
+        '{"dynproto_finding": 1, "cause": "KeyError", "timeout": 5, "memory_limit": 2048,'
+        ' "type": "Jar", "inputs": ["CE0="]}'
+    )
+    assert fuzz.replay("finding.json", picky, message_type=Jar).message == Jar(size=77)
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
