@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from importlib import import_module
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -36,6 +37,14 @@ class CannotConnectError(Error):
 
 def is_address(text: str) -> bool:
     return text.lower().startswith(("grpc://", "grpcs://", "unix:", "unix-abstract:"))
+
+
+def is_loopback_host(host: str) -> bool:
+    """Judge by its spelling alone: a name that is looked up may lead anywhere."""
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def is_channel(source: object) -> bool:

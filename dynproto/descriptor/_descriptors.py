@@ -251,10 +251,6 @@ class Descriptor(Symbol, StoredMessage):
     def extensions_by_name(self) -> Mapping[str, "FieldDescriptor"]:
         return _by_name(self.extensions, self.full_name, "extension")
 
-    @cached_property
-    def _reserved_names(self) -> frozenset[str]:
-        return frozenset(self._record.reserved_name)
-
     def EnumValueName(self, enum: str, value: int) -> str:
         """Return the name of a number in one of this message's nested enums."""
         return self.enum_types_by_name[enum].values_by_number[value].name

@@ -18,7 +18,7 @@ from grpc_reflection.v1alpha import reflection_pb2
 
 import dynproto
 from dynproto import rpc, tools
-from dynproto.cli._commands.programs.serve import _is_loopback
+from dynproto._support.grpc_channels import is_loopback_host
 from tests.cli.running import COMMAND, call
 from tests.rpc.servers import PROTOS
 from tests.rpc.test_command import needs_grpcurl
@@ -310,7 +310,7 @@ def test_it_listens_on_loopback_unless_told_and_shares_no_port(monkeypatch):
             rpc.serve(POOL, host=host)
     assert asked == ["127.0.0.1:0", "0.0.0.0:7", "[::]:0", "[::1]:0"]
     hosts = ["localhost", "127.0.0.2", "[::1]", "0.0.0.0", "::", "a.example"]
-    assert list(map(_is_loopback, hosts)) == [True] * 3 + [False] * 3
+    assert list(map(is_loopback_host, hosts)) == [True] * 3 + [False] * 3
 
 
 GENERATED_CLIENT = """

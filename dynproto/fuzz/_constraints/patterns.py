@@ -4,11 +4,11 @@ import re
 import sys
 from array import array
 from functools import cache
-from importlib import import_module
 from itertools import islice
 from string import printable
 from typing import Any, NamedTuple, TypeAlias
 
+from dynproto._support.patterns import compile_re2
 from dynproto.fuzz._generation.choices import Choices
 
 # Only the grouping is read here. What each class, escape or letter means is asked of RE2.
@@ -40,13 +40,7 @@ _Branches: TypeAlias = list[list[_Piece]]
 @cache
 def compile_pattern(pattern: str) -> Any:
     """Return RE2's pattern, which takes UTF-8. Raise ValueError if it has none."""
-    re2 = import_module("re2")
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(pattern.encode(), options)
-    except re2.error as error:
-        raise ValueError(error.args[0].decode(errors="replace")) from None
+    return compile_re2(pattern.encode())
 
 
 @cache

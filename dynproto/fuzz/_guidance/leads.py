@@ -155,7 +155,7 @@ def _sampler(pattern: str) -> Sampler | None:
     """Most of Python's patterns mean the same to RE2, which free-threaded Python lacks."""
     try:
         compile_pattern(pattern := pattern.replace(r"\Z", r"\z"))
-    except (ValueError, ModuleNotFoundError):
+    except ValueError:
         return None
     return Sampler(pattern)
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from dynproto import DescriptorPool, schema, text_format
 from dynproto._support.files import replacing
 from dynproto._support.limits import DEPTH_CEILING
+from dynproto._support.shortening import printable
 from dynproto.fuzz._generation.message_classes import serialize
 from dynproto.fuzz._generation.places import parse
 from dynproto.fuzz._generation.plan import Plan
@@ -58,10 +59,6 @@ def save_input(folder: str | os.PathLike[str], data: bytes) -> None:
 
 def file_name(answer: Answer) -> str:
     return f"{answer.kind}-{_digest(answer.cause.encode(errors='replace'))[:10]}"
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def to_text(data: bytes) -> str:

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dynproto.fuzz._running.findings import Finding, printable
+from dynproto._support.shortening import printable
+from dynproto.fuzz._running.findings import Finding
 
 
 class Report(NamedTuple):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from contextlib import closing, suppress
 from copy import copy
-from ipaddress import ip_address
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
 import dynproto
 from dynproto import DescriptorPool, GetMessageClass
-from dynproto._support.grpc_channels import Metadata
+from dynproto._support.grpc_channels import Metadata, is_loopback_host
 
 _Path: TypeAlias = str | os.PathLike[str]
 DEFAULT_RATE = 100
@@ -19,14 +18,13 @@ DEFAULT_RESTART_WAIT = 10
 
 
 def is_loopback(address: object) -> bool:
-    """Judge by its spelling alone: a name that is looked up may lead anywhere."""
     if not isinstance(address, str):
         return False
     if address.lower().startswith(("unix:", "unix-abstract:")):
         return True
     with suppress(ValueError):
         host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
-        return host == "localhost" or ip_address(host).is_loopback
+        return is_loopback_host(host)
     return False
 
 

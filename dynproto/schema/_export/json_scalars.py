@@ -9,6 +9,7 @@ from operator import ge, gt, le, lt
 from typing import Any, NamedTuple, TypeAlias
 
 from dynproto._support.floats import shortest_float32
+from dynproto._support.patterns import compile_re2
 from dynproto.descriptor import FieldDescriptor
 from dynproto.schema._export import json_patterns as patterns
 
@@ -181,13 +182,9 @@ def _string(rules: Rules) -> Scalar:
 def _matches_empty(pattern: str | None) -> bool:
     if pattern is None or not patterns.is_portable(pattern):
         return True
-    import re2  # noqa: PLC0415 - slow to import
-
-    options = re2.Options()
-    options.log_errors = False
     try:
-        return re2.compile(pattern, options).search("") is not None
-    except re2.error:
+        return compile_re2(pattern.encode()).search(b"") is not None
+    except ValueError:
         return True
 
 

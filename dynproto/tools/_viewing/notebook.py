@@ -7,10 +7,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from dynproto import DynamicMessage, FieldDescriptor
+from dynproto._support.shortening import printable
 from dynproto.tools._messages import serialize
 from dynproto.tools._viewing import rows
 from dynproto.tools._viewing.rows import LONGEST_TEXT, Row
-from dynproto.tools._viewing.values import cut, printable
+from dynproto.tools._viewing.values import cut
 
 _MOST_HTML_ROWS, _MOST_PLAIN_ROWS = 300, 60
 _MOST_UNDER_ONE, _DEEPEST = 50, 16

@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from dynproto import DynamicMessage, FieldDescriptor
+from dynproto._support.shortening import printable
 from dynproto.tools._messages import require_message, serialize, unknown_fields
 from dynproto.tools._paths import field_name, payload_name, subscript
 from dynproto.tools._paths.following import Match
 from dynproto.tools._types import is_any
 from dynproto.tools._viewing.declarations import comment_of, declaration
 from dynproto.tools._viewing.spans import Piece, by_field, joined, of_elements, whole
-from dynproto.tools._viewing.values import counted, preview, printable, scalar_text
+from dynproto.tools._viewing.values import counted, preview, scalar_text
 
 _PAGE = 100
 

@@ -48,8 +48,3 @@ def preview(message: DynamicMessage, *, is_numbered: bool = False) -> str:
 
 def cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
-
-
-def printable(text: str) -> str:
-    """Spell out line breaks, and whatever a terminal would obey or a page would reorder."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -3,13 +3,13 @@
 import os
 import signal
 from contextlib import suppress
-from ipaddress import ip_address
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import click
 
 from dynproto import rpc
+from dynproto._support.grpc_channels import is_loopback_host
 from dynproto.cli._display import highlight
 from dynproto.cli._options import full_option, include_option, load_pool, server_options
 from dynproto.cli._output import Output, escape_controls, open_output, report
@@ -104,7 +104,7 @@ def command(
         with server:
             for number in _SIGNALS:
                 signal.signal(number, lambda *_: endings.put(None))
-            if not _is_loopback(host):
+            if not is_loopback_host(host):
                 report("warning", "other machines can call, with no TLS and no credentials")
             _write(out, server.address, full=True)
             fault = _wait(endings)
@@ -119,13 +119,6 @@ def _wait(endings: "SimpleQueue[OSError | None]") -> OSError | None:
         # A signal that reaches one of gRPC's threads, or comes on Windows, ends no wait.
         with suppress(Empty):
             return endings.get(timeout=0.2)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _line(call: rpc.ServedCall, event: str, value: Any) -> str:
