@@ -2,7 +2,7 @@
 
 cimport cython
 
-from dynproto._support import shortening
+from dynproto._support import limits
 from dynproto._support.errors import DecodeError, EncodeError
 from dynproto._support.limits import DEPTH_CEILING, OUT_OF_STACK
 from dynproto._support.quoting import BYTE_ESCAPES

@@ -9,6 +9,10 @@ DEPTH_CEILING = 1000
 
 OUT_OF_STACK = "nesting is too deep for the stack that this thread has left"
 
+# What counts as long on a terminal, and how much of it is shown.
+LONG_LIST, LIST_START = 16, 8
+LONG_STRING, STRING_START = 256, 32
+
 
 def depth_limit(max_recursion_depth: int) -> int:
     """Return the limit in force for a caller's `max_recursion_depth`."""

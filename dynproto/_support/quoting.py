@@ -1,4 +1,4 @@
-"""Strings and bytes as they stand between quotes."""
+"""Strings and bytes as they stand between quotes, or on a line that a person reads."""
 
 _NAMED = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "'": r"\'", "\\": r"\\"}
 BYTE_ESCAPES = [
@@ -37,3 +37,8 @@ def escape_text(value: str | bytes, as_utf8: bool) -> str:
         return escape_bytes(data)
     text = value if isinstance(value, str) else value.decode("utf-8", "surrogateescape")
     return text.translate(_TEXT_ESCAPES)
+
+
+def printable(text: str) -> str:
+    """Spell out line breaks, and whatever a terminal would obey or a page would reorder."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -21,14 +21,14 @@ from dynproto import (
     wire,
 )
 from dynproto._support.floats import format_double, format_float32
-from dynproto._support.limits import DEPTH_CEILING
-from dynproto._support.quoting import escape_bytes, escape_text
-from dynproto._support.shortening import (
+from dynproto._support.limits import (
+    DEPTH_CEILING,
     LIST_START,
     LONG_LIST,
     LONG_STRING,
     STRING_START,
 )
+from dynproto._support.quoting import escape_bytes, escape_text
 from dynproto._support.unknown import OnWriting
 from dynproto.cli._output import Output, check_name, promised_form, report
 from dynproto.cli._shortening import cut_json, cut_text, shorten_json

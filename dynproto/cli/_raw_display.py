@@ -18,8 +18,8 @@ from dynproto import (
     default_pool,
     tools,
 )
+from dynproto._support.limits import LIST_START, LONG_LIST
 from dynproto._support.recursion import Nested, flatten
-from dynproto._support.shortening import LIST_START, LONG_LIST
 from dynproto.cli._display import Display
 from dynproto.cli._input import Input
 from dynproto.cli._output import report

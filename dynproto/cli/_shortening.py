@@ -3,7 +3,7 @@
 import json
 import re
 
-from dynproto._support.shortening import LIST_START, LONG_LIST, LONG_STRING, STRING_START
+from dynproto._support.limits import LIST_START, LONG_LIST, LONG_STRING, STRING_START
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _ELEMENT = re.compile(rf"(\s*+)({_STRING}|[\w.+-]++),?")

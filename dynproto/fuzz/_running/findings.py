@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dynproto import DescriptorPool, schema, text_format
 from dynproto._support.files import replacing
 from dynproto._support.limits import DEPTH_CEILING
-from dynproto._support.shortening import printable
+from dynproto._support.quoting import printable
 from dynproto.fuzz._generation.message_classes import serialize
 from dynproto.fuzz._generation.places import parse
 from dynproto.fuzz._generation.plan import Plan

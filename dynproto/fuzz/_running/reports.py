@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dynproto._support.shortening import printable
+from dynproto._support.quoting import printable
 from dynproto.fuzz._running.findings import Finding
 
 

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dynproto._support.floats import format_double, format_float32, round_to_float32
+from dynproto._support.limits import LIST_START, LONG_LIST, LONG_STRING, STRING_START
 from dynproto._support.quoting import BYTE_ESCAPES, escape_bytes, escape_text
 from dynproto._support.recursion import Nested, flatten
-from dynproto._support.shortening import LIST_START, LONG_LIST, LONG_STRING, STRING_START
 from dynproto.descriptor import Descriptor, FieldDescriptor
 from dynproto.reflection._classes import GetMessageClass
 from dynproto.reflection._core.cursor import read_level

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dynproto import wire
+from dynproto._support.limits import LONG_STRING, STRING_START
 from dynproto._support.quoting import escape_bytes
 from dynproto._support.recursion import Nested, flatten
-from dynproto._support.shortening import LONG_STRING, STRING_START
 from dynproto.text_format._printing.style import PIECE_SIZE, Style
 from dynproto.wire._checked_reader import CheckedReader
 

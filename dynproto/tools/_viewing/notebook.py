@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from dynproto import DynamicMessage, FieldDescriptor
-from dynproto._support.shortening import printable
+from dynproto._support.quoting import printable
 from dynproto.tools._messages import serialize
 from dynproto.tools._viewing import rows
 from dynproto.tools._viewing.rows import LONGEST_TEXT, Row

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from dynproto import DynamicMessage, FieldDescriptor
-from dynproto._support.shortening import printable
+from dynproto._support.quoting import printable
 from dynproto.tools._messages import require_message, serialize, unknown_fields
 from dynproto.tools._paths import field_name, payload_name, subscript
 from dynproto.tools._paths.following import Match

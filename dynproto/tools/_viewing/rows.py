@@ -14,7 +14,7 @@ from dynproto import (
     OneofDescriptor,
     ServiceDescriptor,
 )
-from dynproto._support.shortening import LIST_START, LONG_LIST
+from dynproto._support.limits import LIST_START, LONG_LIST
 from dynproto.tools._paths import Step, resolve_path
 from dynproto.tools._paths.following import Match
 from dynproto.tools._paths.steps import spell

@@ -1,7 +1,7 @@
 # Names and single values as text.
 
-cdef Py_ssize_t LONG_LIST = shortening.LONG_LIST, LIST_START = shortening.LIST_START
-cdef Py_ssize_t LONG_STRING = shortening.LONG_STRING, STRING_START = shortening.STRING_START
+cdef Py_ssize_t LONG_LIST = limits.LONG_LIST, LIST_START = limits.LIST_START
+cdef Py_ssize_t LONG_STRING = limits.LONG_STRING, STRING_START = limits.STRING_START
 
 cdef extern from "Python.h":
     char* PyOS_double_to_string(double, char, int, int, int*) except NULL

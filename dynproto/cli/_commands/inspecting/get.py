@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from dynproto import Descriptor, DynamicMessage, tools
-from dynproto._support.shortening import LIST_START, LONG_LIST
+from dynproto._support.limits import LIST_START, LONG_LIST
 from dynproto.cli._completion import complete_path
 from dynproto.cli._display import Display, highlight, output_form, respelt
 from dynproto.cli._input import ByType, message_files, open_input
